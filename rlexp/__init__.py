@@ -1,0 +1,1 @@
+"""rlexp: reinforcement-learning studies in minutes, with numbers you can defend."""

@@ -1,0 +1,1 @@
+"""What tasks, agents and experiments share: their interfaces and a few utilities."""

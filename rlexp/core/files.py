@@ -1,0 +1,47 @@
+"""Where rlexp keeps its files, and how it writes them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import platformdirs
+
+PACKAGE_DIR = Path(__file__).resolve().parents[1]
+
+
+def bundled(folder: str) -> Path:
+    """`conf` or `tracks`: inside the package once installed, beside it in a checkout."""
+    installed = PACKAGE_DIR / folder
+    return installed if installed.is_dir() else PACKAGE_DIR.parent / folder
+
+
+def cache_dir() -> Path:
+    """Holds what rlexp can rebuild by itself, such as compiled kernels."""
+    return platformdirs.user_cache_path("rlexp")
+
+
+def data_dir() -> Path:
+    """Holds downloaded data."""
+    return Path(os.environ.get("RLEXP_DATA") or cache_dir()).expanduser()
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Replace `path` whole or not at all, even on a full disk or a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode())

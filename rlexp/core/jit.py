@@ -1,0 +1,42 @@
+"""Compiles kernels with Numba, and caches them where an edit cannot leave them stale."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from rlexp.core.files import cache_dir
+from rlexp.core.sources import code_digest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Lets loops vectorise, but unlike full fast-math keeps NaN and infinity meaningful.
+_FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, and keep the machine code on disk."""
+    return _compile(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel for hot loops: it allocates no arrays, so it counts no references to them."""
+    return _compile(function, _nrt=False, forceinline=True, fastmath=_FAST_MATH)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # Numba notices an edit only in the kernel's own file, not in the files that it calls into.
+    users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    folder = Path(users_folder or cache_dir() / "kernels") / _digest(function.__module__)
+    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
+
+
+@cache
+def _digest(module: str) -> str:
+    return code_digest(module)[:16]

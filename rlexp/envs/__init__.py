@@ -1,0 +1,1 @@
+"""Tasks. Each declares its own suites, metrics, augmentations, baselines and drawing."""

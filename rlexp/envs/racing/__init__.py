@@ -1,0 +1,1 @@
+"""Formula Student cone racing."""
