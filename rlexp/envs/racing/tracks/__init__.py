@@ -1,0 +1,1 @@
+"""Tracks: generated, or read from the files that Formula Student teams use."""

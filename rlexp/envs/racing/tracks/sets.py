@@ -1,0 +1,116 @@
+"""Finds the tracks that a user names: a set, a circuit, a file, a folder, or a list of them."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.files import bundled
+from rlexp.envs.racing.tracks import generated
+from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circuit_path
+from rlexp.envs.racing.tracks.track import Track
+
+SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".json")
+
+
+def load_tracks(source: str | Sequence[str]) -> list[Track]:
+    """Names are unique: a second `lap` becomes `lap_2`. Results are shared, so change no array."""
+    tracks: dict[str, Track] = {}
+    for part in _parts(source):
+        for track in [_read(part)] if isinstance(part, Path) else generated.load(part):
+            name, copies = track.name, 1
+            while name in tracks:
+                copies += 1
+                name = f"{track.name}_{copies}"
+            tracks[name] = track if copies == 1 else replace(track, name=name)
+    return list(tracks.values())
+
+
+def fingerprints(source: str | Sequence[str]) -> list[str]:
+    """A digest for each of `load_tracks(source)`, whatever the track's name and place."""
+    digests: list[str] = []
+    for part in _parts(source):
+        digests += (
+            [_digest(_read(part))] if isinstance(part, Path) else generated.fingerprints(part)
+        )
+    return digests
+
+
+def is_named(source_item: str) -> bool:
+    """Whether this is the name of a set or a circuit. `./NAME` is always a path."""
+    return source_item in generated.SEEDS or source_item in _named_files()
+
+
+def competition_installed() -> bool:
+    return all(path.is_file() for path in _named_files()["competition"])
+
+
+def _named_files() -> dict[str, list[Path]]:
+    real = catalogue()
+    sets = {
+        "builtin": sorted(bundled("tracks").glob("*.yaml")),
+        "competition": [circuit_path(name) for name in real.checksums],
+        "pacsim_train": [circuit_path(name) for name in real.train],
+        "pacsim_test": [circuit_path(name) for name in real.test],
+    }
+    return sets | {path.stem: [path] for paths in sets.values() for path in paths}
+
+
+def _parts(source: str | Sequence[str]) -> list[str | Path]:
+    """The files and the generated sets that `source` stands for, each once."""
+    items = [source] if isinstance(source, str) else source
+    if not items or not all(items):
+        raise InputError("No track is given. Give a set such as builtin, a file or a folder.")
+    parts: list[str | Path] = []
+    for item in items:
+        parts += [item] if item in generated.SEEDS else _files(item)
+    return list(dict.fromkeys(parts))
+
+
+def _files(item: str) -> list[Path]:
+    named = _named_files()
+    if item in named:
+        if not all(path.is_file() for path in named[item]):
+            raise InputError(f"{item} is not installed. {HOW_TO_FETCH}")
+        return named[item]
+    path = Path(item).expanduser()
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        if files := _track_files(path):
+            return files
+        raise InputError(f"The folder {item} holds no track files ({', '.join(SUFFIXES)}).")
+    if path.name == item and not path.suffix:
+        hint = suggest(item, [*generated.SEEDS, *named], most_listed=30)
+    elif neighbours := _track_files(path.parent):
+        hint = suggest(path.name, [file.name for file in neighbours])
+    else:
+        hint = f"Looked for {path.absolute()}."
+    raise InputError(f"There is no track set, file or folder named {item}. {hint}")
+
+
+def _track_files(folder: Path) -> list[Path]:
+    visible = (path for path in folder.glob("[!.]*") if path.is_file())
+    return sorted(path for path in visible if path.suffix.lower() in SUFFIXES)
+
+
+def _read(path: Path) -> Track:
+    status = path.stat()
+    return _read_version(path.absolute(), status.st_mtime_ns, status.st_size)
+
+
+@cache
+def _read_version(path: Path, _modified_ns: int, _size: int) -> Track:
+    from rlexp.envs.racing.tracks.reading import read_track  # imports SciPy
+
+    return read_track(path)
+
+
+def _digest(track: Track) -> str:
+    shape = [track.left, track.right, track.orange, track.centreline[[0, -1]], track.start]
+    millimetres = [np.rint(np.multiply(part, 1000)).astype(np.int64).tolist() for part in shape]
+    return hashlib.sha256(repr((track.closed, millimetres)).encode()).hexdigest()

@@ -1,0 +1,50 @@
+"""A track that is ready to drive."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rlexp.envs.racing.tracks.curves import Floats, from_xy, stations_m
+
+SPACING_M = 0.5  # between centreline points
+
+# A cone is hit when its centre is this near the car's, along and across the car.
+HIT_HALF_LENGTH_M = 1.65
+HIT_HALF_WIDTH_M = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Positions are (n, 2) arrays in metres, in the frame of the file that they came from."""
+
+    name: str
+    left: Floats  # blue cones, in driving order
+    right: Floats  # yellow cones, in driving order
+    orange: Floats
+    closed: bool
+    centreline: Floats  # evenly spaced from abreast of the spawn; a circuit's does not repeat it
+    widths_m: Floats  # at each centreline point
+    start: tuple[float, float, float]  # the spawn: x, y, yaw
+    notes: tuple[str, ...] = ()  # what reading the file changed or left out
+
+    @cached_property
+    def length_m(self) -> float:
+        return float(stations_m(from_xy(self.centreline), self.closed)[-1])
+
+    @cached_property
+    def half_width_m(self) -> float:
+        return float(np.median(self.widths_m) / 2)
+
+    def mirrored(self) -> "Track":
+        """Reflected in the x axis, with the colours swapped so that blue stays on the left."""
+        flip = np.array([1.0, -1.0])
+        x, y, yaw = self.start
+        return replace(
+            self,
+            left=self.right * flip,
+            right=self.left * flip,
+            orange=self.orange * flip,
+            centreline=self.centreline * flip,
+            start=(x, -y, -yaw),
+        )
