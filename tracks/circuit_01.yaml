@@ -4,6 +4,9 @@ track:
   start:
     position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, -0.0053]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [2.082, 1.565, 0.0]
     class: blue
@@ -384,3 +387,17 @@ track:
     class: yellow
   - position: [-3.142, -1.666, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.983, 3.597, 0.0]
+    class: timekeeping
+  - position: [6.02, -3.613, 0.0]
+    class: timekeeping
+  unknown:
+  - position: [5.495, 1.59, 0.0]
+    class: big-orange
+  - position: [6.494, 1.606, 0.0]
+    class: big-orange
+  - position: [5.495, -1.61, 0.0]
+    class: big-orange
+  - position: [6.494, -1.613, 0.0]
+    class: big-orange

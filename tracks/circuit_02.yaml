@@ -2,8 +2,11 @@ track:
   version: 1.0
   lanesFirstWithLastConnected: true
   start:
-    position: [0.0, -0.0, 0.0]
+    position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0541]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [0.415, 2.767, 0.0]
     class: blue
@@ -180,3 +183,17 @@ track:
     class: yellow
   - position: [-1.507, -3.123, 0.0]
     class: yellow
+  time_keeping:
+  - position: [6.315, 4.669, 0.0]
+    class: timekeeping
+  - position: [5.671, -4.708, 0.0]
+    class: timekeeping
+  unknown:
+  - position: [5.495, -2.689, 0.0]
+    class: big-orange
+  - position: [6.494, -2.735, 0.0]
+    class: big-orange
+  - position: [5.495, 2.734, 0.0]
+    class: big-orange
+  - position: [6.494, 2.641, 0.0]
+    class: big-orange

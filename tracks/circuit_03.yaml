@@ -4,6 +4,9 @@ track:
   start:
     position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0066]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [1.975, 1.444, 0.0]
     class: blue
@@ -538,3 +541,9 @@ track:
     class: yellow
   - position: [-2.22, -1.597, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.986, 3.392, 0.0]
+    class: timekeeping
+  - position: [6.012, -3.408, 0.0]
+    class: timekeeping
+  unknown: []

@@ -2,8 +2,11 @@ track:
   version: 1.0
   lanesFirstWithLastConnected: true
   start:
-    position: [0.0, -0.0, 0.0]
+    position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, -0.0051]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [1.64, 1.926, 0.0]
     class: blue
@@ -230,3 +233,17 @@ track:
     class: yellow
   - position: [-3.58, -1.987, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.883, 4.021, 0.0]
+    class: timekeeping
+  - position: [6.108, -3.949, 0.0]
+    class: timekeeping
+  unknown:
+  - position: [5.497, -1.966, 0.0]
+    class: big-orange
+  - position: [6.496, -1.934, 0.0]
+    class: big-orange
+  - position: [5.497, 2.012, 0.0]
+    class: big-orange
+  - position: [6.496, 2.033, 0.0]
+    class: big-orange

@@ -4,6 +4,9 @@ track:
   start:
     position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0277]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [1.07, 2.015, 0.0]
     class: blue
@@ -252,3 +255,17 @@ track:
     class: yellow
   - position: [-0.035, -1.781, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.947, 3.758, 0.0]
+    class: timekeeping
+  - position: [6.049, -3.577, 0.0]
+    class: timekeeping
+  unknown:
+  - position: [5.496, 1.765, 0.0]
+    class: big-orange
+  - position: [6.495, 1.744, 0.0]
+    class: big-orange
+  - position: [5.496, -1.608, 0.0]
+    class: big-orange
+  - position: [6.495, -1.559, 0.0]
+    class: big-orange

@@ -2,8 +2,11 @@ track:
   version: 1.0
   lanesFirstWithLastConnected: true
   start:
-    position: [0.0, -0.0, 0.0]
+    position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0119]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [1.619, 1.65, 0.0]
     class: blue
@@ -396,3 +399,9 @@ track:
     class: yellow
   - position: [-2.657, -1.766, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.983, 3.688, 0.0]
+    class: timekeeping
+  - position: [6.012, -3.698, 0.0]
+    class: timekeeping
+  unknown: []

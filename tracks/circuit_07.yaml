@@ -4,6 +4,9 @@ track:
   start:
     position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0557]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [0.719, 2.705, 0.0]
     class: blue
@@ -224,3 +227,9 @@ track:
     class: yellow
   - position: [-0.888, -2.394, 0.0]
     class: yellow
+  time_keeping:
+  - position: [6.043, 4.445, 0.0]
+    class: timekeeping
+  - position: [5.95, -3.911, 0.0]
+    class: timekeeping
+  unknown: []

@@ -2,8 +2,11 @@ track:
   version: 1.0
   lanesFirstWithLastConnected: true
   start:
-    position: [0.0, -0.0, 0.0]
+    position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, 0.0098]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [2.404, 1.859, 0.0]
     class: blue
@@ -354,3 +357,9 @@ track:
     class: yellow
   - position: [-3.449, -1.527, 0.0]
     class: yellow
+  time_keeping:
+  - position: [6.121, 3.973, 0.0]
+    class: timekeeping
+  - position: [5.871, -3.733, 0.0]
+    class: timekeeping
+  unknown: []

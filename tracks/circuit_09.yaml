@@ -3,7 +3,10 @@ track:
   lanesFirstWithLastConnected: true
   start:
     position: [0.0, 0.0, 0.0]
-    orientation: [0.0, 0.0, -0.0050]
+    orientation: [0.0, 0.0, -0.005]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [0.407, 1.589, 0.0]
     class: blue
@@ -282,3 +285,17 @@ track:
     class: yellow
   - position: [-0.967, -1.596, 0.0]
     class: yellow
+  time_keeping:
+  - position: [5.947, 3.411, 0.0]
+    class: timekeeping
+  - position: [6.062, -3.518, 0.0]
+    class: timekeeping
+  unknown:
+  - position: [5.501, 1.419, 0.0]
+    class: big-orange
+  - position: [6.501, 1.396, 0.0]
+    class: big-orange
+  - position: [5.501, -1.55, 0.0]
+    class: big-orange
+  - position: [6.501, -1.497, 0.0]
+    class: big-orange

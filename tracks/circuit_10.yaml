@@ -2,8 +2,11 @@ track:
   version: 1.0
   lanesFirstWithLastConnected: true
   start:
-    position: [0.0, -0.0, 0.0]
+    position: [0.0, 0.0, 0.0]
     orientation: [0.0, 0.0, -0.0049]
+  earthToTrack:
+    position: [0.0, 0.0, 0.0]
+    orientation: [0.0, 0.0, 0.0]
   left:
   - position: [3.06, 1.745, 0.0]
     class: blue
@@ -342,3 +345,9 @@ track:
     class: yellow
   - position: [-3.21, -1.684, 0.0]
     class: yellow
+  time_keeping:
+  - position: [6.0, 3.898, 0.0]
+    class: timekeeping
+  - position: [5.998, -3.655, 0.0]
+    class: timekeeping
+  unknown: []

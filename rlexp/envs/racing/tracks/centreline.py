@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import curves
 from rlexp.envs.racing.tracks.curves import Floats, Points
+from rlexp.envs.racing.tracks.limits import require_length
+from rlexp.envs.racing.tracks.ordering import NO_LANE, Edges
 from rlexp.envs.racing.tracks.track import SPACING_M
 
 _DOUBLED_M = 0.7  # cones nearer each other than this mark one point of the edge
@@ -12,28 +15,59 @@ _SMOOTHING_M = 1.5  # about half the gap between cones, whose corners it must hi
 
 
 class Lane:
-    """The road between two edges, both in driving order."""
+    """The road between two edges. Stations are distances along `line`."""
 
-    def __init__(self, left: Points, right: Points, closed: bool) -> None:
-        self.closed = closed
-        self._edges = [_without_doubles(left), _without_doubles(right)]
-        dense = [curves.resampled(edge, 0.2, closed) for edge in self._edges]
-        self._trees = [KDTree(curves.to_xy(edge)) for edge in dense]
+    def __init__(self, edges: Edges) -> None:
+        self.closed = closed = edges.closed
+        sides = [_without_doubles(edges.left), _without_doubles(edges.right)]
+        if min(map(len, sides)) < 3:
+            raise InputError(NO_LANE)
+        require_length(curves.stations_m(sides[0], closed)[-1])
+        # Carried on a little, so that the longer edge does not pull an open end aside.
+        walls = sides if closed else [curves.extended(side, 3.0) for side in sides]
+        self._walls = [KDTree(curves.to_xy(curves.resampled(wall, 0.2, closed))) for wall in walls]
 
-    def distances_m(self, points: Points) -> tuple[Floats, Floats]:
+        left, right = (curves.resampled(side, SPACING_M, closed) for side in sides)
+        line = self._relaxed(_rung_middles(left, right, closed))
+        for _ in range(3):
+            left_m, right_m = self.edge_distances_m(line)
+            leftwards = 1j * curves.tangents(line, closed)
+            line = self._relaxed(line + leftwards * (left_m - right_m) / 2)
+        widths_m = np.add(*self.edge_distances_m(line))
+
+        along_m = curves.stations_m(line, closed)
+        self.length_m = float(along_m[-1])
+        self.line, self.widths_m, self._along_m = line, widths_m, along_m[: len(line)]
+        self._tangents = curves.tangents(line, closed)
+        self._tree = KDTree(curves.to_xy(line))
+
+    def edge_distances_m(self, points: Points) -> tuple[Floats, Floats]:
         """To the left edge, and to the right."""
-        left_m, right_m = (tree.query(curves.to_xy(points))[0] for tree in self._trees)
+        left_m, right_m = (wall.query(curves.to_xy(points))[0] for wall in self._walls)
         return left_m, right_m
 
-    def middle(self) -> Points:
-        """Smooth, evenly spaced, and equally far from both edges."""
-        left, right = (curves.resampled(edge, SPACING_M, self.closed) for edge in self._edges)
-        line = self._relaxed(_rung_middles(left, right, self.closed))
-        for _ in range(3):
-            left_m, right_m = self.distances_m(line)
-            leftwards = 1j * curves.tangents(line, self.closed)
-            line = self._relaxed(line + leftwards * (left_m - right_m) / 2)
-        return line
+    def locate(self, points: Points) -> tuple[Floats, Floats]:
+        """Each point's station, and how far it is to the left. Open ends run straight on."""
+        distances_m, index = self._tree.query(curves.to_xy(points))
+        local = (points - self.line[index]) / self._tangents[index]
+        at_end = np.isin(index, [] if self.closed else [0, len(self.line) - 1])
+        offsets_m = np.where(at_end, local.imag, np.copysign(distances_m, local.imag))
+        return self._along_m[index] + local.real, offsets_m
+
+    def points_at(self, stations_m: Floats) -> Points:
+        inside_m = stations_m if self.closed else np.clip(stations_m, 0, self.length_m)
+        run_out = (stations_m - inside_m) * self.tangents_at(inside_m)
+        return self._interpolated(self.line, inside_m) + run_out
+
+    def tangents_at(self, stations_m: Floats) -> Points:
+        return np.sign(self._interpolated(self._tangents, stations_m))
+
+    def widths_at(self, stations_m: Floats) -> Floats:
+        return self._interpolated(self.widths_m, stations_m)
+
+    def _interpolated(self, values: np.ndarray, stations_m: Floats) -> np.ndarray:
+        period_m = self.length_m if self.closed else None
+        return np.interp(stations_m, self._along_m, values, period=period_m)
 
     def _relaxed(self, line: Points) -> Points:
         line = curves.resampled(line, SPACING_M, self.closed)

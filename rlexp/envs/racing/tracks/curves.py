@@ -55,6 +55,13 @@ def tangents(points: Points, closed: bool) -> Points:
     return np.exp(1j * np.angle(steps))
 
 
+def extended(points: Points, reach_m: float) -> Points:
+    """An open curve, with a point added `reach_m` straight on beyond each end."""
+    outwards = np.sign(points[[0, -1]] - points[[1, -2]])
+    before, after = points[[0, -1]] + reach_m * outwards
+    return np.concatenate([[before], points, [after]])
+
+
 def curvatures_per_m(points: Points, closed: bool, span: int) -> Floats:
     """Of the circle through each point and those `span` either side; positive to the left."""
     before, after = points - np.roll(points, span), np.roll(points, -span) - points

@@ -2,43 +2,33 @@
 
 from pathlib import Path
 
-import numpy as np
-import yaml
-
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.centreline import Lane
-from rlexp.envs.racing.tracks.track import SPACING_M, Track
+from rlexp.envs.racing.tracks.building import build_track
+from rlexp.envs.racing.tracks.formats.documents import read_json, read_yaml
+from rlexp.envs.racing.tracks.formats.tables import read_table
+from rlexp.envs.racing.tracks.limits import MOST_BYTES
+from rlexp.envs.racing.tracks.track import Track
+
+_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
 
 
 def read_track(path: Path) -> Track:
     try:
-        body = yaml.load(path.read_bytes(), yaml.CSafeLoader)["track"]
-        cones = {
-            side: [(complex(*cone["position"][:2]), cone["class"]) for cone in body[side]]
-            for side in ("left", "right")
-        }
-        spawn = complex(*body["start"]["position"][:2])
-    except (yaml.YAMLError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not a PacSim track: {error}") from error
-    lane = Lane(*(np.array([at for at, _ in edge]) for edge in cones.values()), closed=True)
-    line = lane.middle()
-    line = np.roll(line, -np.abs(line - spawn).argmin())
-    tangent = curves.tangents(line, True)[0]
-    line[0] += tangent * ((spawn - line[0]) / tangent).real
-    line = curves.resampled(line, SPACING_M, True)
+        layout = _READERS.get(path.suffix.lower(), read_table)(_text(path))
+        return build_track(path.stem, layout)
+    except InputError as error:
+        raise InputError(f"Cannot use the track {path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read the track {path}: {error.strerror}.") from error
 
-    def pick(sides: list[str], orange: bool) -> curves.Floats:
-        found = [at for s in sides for at, kind in cones[s] if ("orange" in kind) == orange]
-        return curves.to_xy(np.array(found, dtype=complex))
 
-    return Track(
-        name=path.stem,
-        left=pick(["left"], False),
-        right=pick(["right"], False),
-        orange=pick(["left", "right"], True),
-        closed=True,
-        centreline=curves.to_xy(line),
-        widths_m=np.add(*lane.distances_m(line)),
-        start=(spawn.real, spawn.imag, float(np.angle(line[1] - line[-1]))),
-    )
+def _text(path: Path) -> str:
+    if (size := path.stat().st_size) > MOST_BYTES:
+        raise InputError(f"it takes {size / 1e6:.1f} MB, and the limit is {MOST_BYTES / 1e6:g} MB.")
+    # All that matters is ASCII, so an accent in a title may be in any encoding.
+    text = path.read_text("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
+    if not text.strip():
+        raise InputError("it is empty.")
+    return text

@@ -8,6 +8,7 @@ import numpy as np
 from rlexp.envs.racing.tracks.curves import Floats, from_xy, stations_m
 
 SPACING_M = 0.5  # between centreline points
+SPAWN_TO_GATE_M = 6.0  # where the rules stage a car, behind the start line
 
 # A cone is hit when its centre is this near the car's, along and across the car.
 HIT_HALF_LENGTH_M = 1.65
@@ -26,6 +27,7 @@ class Track:
     centreline: Floats  # evenly spaced from abreast of the spawn; a circuit's does not repeat it
     widths_m: Floats  # at each centreline point
     start: tuple[float, float, float]  # the spawn: x, y, yaw
+    small_orange_count: int = 0  # they come last in `orange`, after the big cones of the gates
     notes: tuple[str, ...] = ()  # what reading the file changed or left out
 
     @cached_property
@@ -35,6 +37,11 @@ class Track:
     @cached_property
     def half_width_m(self) -> float:
         return float(np.median(self.widths_m) / 2)
+
+    def orange_by_size(self) -> tuple[Floats, Floats]:
+        """The big orange cones, and the small ones."""
+        big_count = len(self.orange) - self.small_orange_count
+        return self.orange[:big_count], self.orange[big_count:]
 
     def mirrored(self) -> "Track":
         """Reflected in the x axis, with the colours swapped so that blue stays on the left."""

@@ -1,0 +1,100 @@
+"""Where on a lane the car starts and finishes."""
+
+import math
+
+import numpy as np
+
+from rlexp.core.errors import InputError
+from rlexp.envs.racing.tracks.centreline import Lane
+from rlexp.envs.racing.tracks.curves import Points
+from rlexp.envs.racing.tracks.layout import Kind, Layout, place
+from rlexp.envs.racing.tracks.track import (
+    HIT_HALF_LENGTH_M,
+    HIT_HALF_WIDTH_M,
+    SPACING_M,
+    SPAWN_TO_GATE_M,
+)
+
+_RUN_UP_M = 15.0  # how far before an open lane's first cones a car may start
+_GATE_DEPTH_M = 5.0  # marks within this distance along the lane make one gate
+
+
+def find_spawn(
+    layout: Layout, lane: Lane, cones: Points, notes: list[str]
+) -> tuple[complex, float]:
+    """The car's position and station: the file's own if that is on the lane and clear of cones."""
+    # Formats without a start put the car at the origin.
+    wanted = 0j if layout.start is None else layout.start
+    stations_m, offsets_m = lane.locate(np.array([wanted]))
+    station_m = float(stations_m[0])
+    on_lane = abs(offsets_m[0]) < lane.widths_at(stations_m)[0] / 2
+    if not lane.closed:
+        last_m = _RUN_UP_M if layout.start is None else lane.length_m + _RUN_UP_M
+        on_lane &= -_RUN_UP_M < station_m < last_m
+
+    if on_lane and layout.start is not None:
+        _require_agreement(layout.start, layout.start_yaw, lane, station_m)
+    if on_lane and _is_clear(wanted, lane.tangents_at(stations_m)[0], cones):
+        return wanted, station_m
+    if not on_lane:
+        station_m = _usual_start_m(layout, lane, nearest_m=station_m)
+
+    ahead_m = station_m + np.arange(0, _RUN_UP_M, SPACING_M)
+    poses = zip(ahead_m, lane.points_at(ahead_m), lane.tangents_at(ahead_m), strict=True)
+    for station_m, spawn, tangent in poses:
+        if _is_clear(spawn, tangent, cones):
+            trouble = "on a cone" if on_lane else "off the track"
+            cause = "no start" if layout.start is None else f"a start {trouble}, {place(wanted)}"
+            notes.append(f"the file gives {cause}, so the car starts at {place(spawn)}")
+            return complex(spawn), station_m
+    raise InputError(f"there is no room for a car near {place(spawn)}. Move the cones apart there.")
+
+
+def find_finish_m(layout: Layout, lane: Lane, cones: Points, spawn_m: float) -> float:
+    """A lap on from the spawn or, on an open lane, its last gate or else its last `cones`."""
+    if lane.closed:
+        return spawn_m + lane.length_m
+    last_cone_m = min(float(lane.locate(cones)[0].max()), lane.length_m)
+    for kind in (Kind.TIMING, Kind.BIG_ORANGE):
+        marks_m = _gate_stations_m(layout.points(kind), lane)
+        if len(marks_m) and marks_m.max() > (spawn_m + last_cone_m) / 2:
+            return float(marks_m[marks_m > marks_m.max() - _GATE_DEPTH_M].mean())
+    return last_cone_m
+
+
+def _gate_stations_m(marks: Points, lane: Lane) -> np.ndarray:
+    stations_m, offsets_m = lane.locate(marks)
+    beside = np.abs(offsets_m) < lane.widths_at(stations_m) / 2 + 6.0
+    return stations_m[beside & (stations_m < lane.length_m + _RUN_UP_M)]
+
+
+def _usual_start_m(layout: Layout, lane: Lane, nearest_m: float) -> float:
+    if not lane.closed:
+        return 0.0
+    gate_m = _gate_stations_m(np.sort(layout.points(Kind.BIG_ORANGE)), lane)
+    if not len(gate_m):
+        return nearest_m
+    half_lap_m = lane.length_m / 2
+    apart_m = (gate_m - gate_m[0] + half_lap_m) % lane.length_m - half_lap_m
+    return float(gate_m[0] + apart_m[np.abs(apart_m) < _GATE_DEPTH_M].mean() - SPAWN_TO_GATE_M)
+
+
+def _require_agreement(start: complex, yaw: float | None, lane: Lane, station_m: float) -> None:
+    heading = float(np.angle(lane.tangents_at(np.array([station_m]))[0]))
+    if yaw is not None and math.cos(yaw - heading) < 0:
+        raise InputError(
+            f"the start at {place(start)} faces {math.degrees(yaw):z.0f}°, which puts blue on the "
+            "car's right. Swap blue and yellow, or turn the start round."
+        )
+    if not lane.closed and station_m > max(_RUN_UP_M, lane.length_m / 4):
+        raise InputError(
+            f"the lane breaks off at {place(lane.line[-1])}, and {station_m:.0f} m of it, from "
+            f"{place(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "
+            "or move the start to where the lane begins."
+        )
+
+
+def _is_clear(position: complex, tangent: complex, cones: Points) -> bool:
+    local = (cones - position) / tangent
+    hits = (np.abs(local.real) < HIT_HALF_LENGTH_M) & (np.abs(local.imag) < HIT_HALF_WIDTH_M)
+    return not hits.any()

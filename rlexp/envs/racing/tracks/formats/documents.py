@@ -1,0 +1,186 @@
+"""PacSim YAML, FSSIM YAML and layout JSON."""
+
+import json
+import math
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from rlexp.core.errors import InputError
+from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of
+from rlexp.envs.racing.tracks.limits import DEEPEST_NESTING, MOST_VALUES
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TOO_DEEP = f"it nests more than {DEEPEST_NESTING} levels deep, so it is not a track file."
+_ORANGE = (Kind.SMALL_ORANGE, Kind.BIG_ORANGE)
+_COLOUR_CODES = {"0": "unknown", "1": "yellow", "2": "blue", "3": "orange", "4": "big_orange"}
+
+Item = TypeVar("Item")
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Position = Annotated[list[Number], Field(min_length=2, max_length=3)]  # a height is ignored
+Triple = tuple[Number, Number, Number]
+Several = Annotated[list[Item], Field(fail_fast=True), BeforeValidator(lambda items: items or [])]
+
+
+class _Node(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_case(cls, node: Any) -> Any:
+        return _lower_keys(node)
+
+
+class _PacsimCone(_Node):
+    position: Position
+    label: str = Field("unknown", alias="class")
+
+
+class _PacsimPose(_Node):
+    position: Position
+    orientation: Triple = (0.0, 0.0, 0.0)
+
+
+class _PacsimTrack(_Node):
+    closed: bool = Field(True, alias="lanesfirstwithlastconnected")
+    start: _PacsimPose | None = None
+    left: Several[_PacsimCone]
+    right: Several[_PacsimCone]
+    time_keeping: Several[_PacsimCone] = []
+    unknown: Several[_PacsimCone] = []
+
+
+class _Pacsim(_Node):
+    track: _PacsimTrack
+
+    def layout(self) -> Layout:
+        track = self.track
+        layout = Layout(closed=track.closed)
+        if track.start:
+            layout.start, layout.start_yaw = _at(track.start.position), track.start.orientation[2]
+        # The list decides the side, and off the edges only orange cones belong to the track.
+        for cones, usual, others in (
+            (track.left, Kind.BLUE, (*_ORANGE, Kind.GUIDE)),
+            (track.right, Kind.YELLOW, (*_ORANGE, Kind.GUIDE)),
+            (track.time_keeping, Kind.TIMING, ()),
+            (track.unknown, Kind.CLUTTER, _ORANGE),
+        ):
+            for cone in cones:
+                kind = find_kind(cone.label)
+                layout.marks[kind if kind and kind in others else usual].append(_at(cone.position))
+        return layout
+
+
+class _Fssim(_Node):
+    cones_left: Several[Position]
+    cones_right: Several[Position]
+    cones_orange: Several[Position] = []
+    cones_orange_big: Several[Position] = []
+    tk_device: Several[Position] = []
+    starting_pose_front_wing: Triple | None = None
+
+    def layout(self) -> Layout:
+        layout = Layout()
+        if self.starting_pose_front_wing:
+            x, y, layout.start_yaw = self.starting_pose_front_wing
+            layout.start = complex(x, y)
+        for kind, positions in (
+            (Kind.BLUE, self.cones_left),
+            (Kind.YELLOW, self.cones_right),
+            (Kind.SMALL_ORANGE, self.cones_orange),
+            (Kind.BIG_ORANGE, self.cones_orange_big),
+            (Kind.TIMING, self.tk_device),
+        ):
+            layout.marks[kind] = [_at(position) for position in positions]
+        return layout
+
+
+class _Arrays(_Node):
+    x: Several[Number]
+    y: Several[Number]
+    color: Several[int | str]
+    start_position: Position | None = None
+    start_orientation: Number | None = None  # degrees
+
+    def layout(self) -> Layout:
+        if not len(self.x) == len(self.y) == len(self.color):
+            raise InputError(
+                f"x, y and color hold {len(self.x)}, {len(self.y)} and {len(self.color)} values. "
+                "Give each of them one value per cone."
+            )
+        layout = Layout()
+        if self.start_position:
+            layout.start = _at(self.start_position)
+        if self.start_orientation is not None:
+            layout.start_yaw = math.radians(self.start_orientation)
+        for index, colour in enumerate(map(str, self.color)):
+            kind = kind_of(_COLOUR_CODES.get(colour, colour), f"color[{index}]")
+            layout.marks[kind].append(complex(self.x[index], self.y[index]))
+        return layout
+
+
+def read_yaml(text: str) -> Layout:
+    try:
+        _require_modest(text)
+        document = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError) as error:
+        problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InputError(f"it is not valid YAML: {problem}") from error
+    return _layout(document)
+
+
+def read_json(text: str) -> Layout:
+    try:
+        return _layout(json.loads(text))
+    except RecursionError:
+        raise InputError("it nests too deeply to be a track file.") from None
+    except ValueError as error:
+        raise InputError(f"it is not valid JSON: {error}.") from error
+
+
+def _require_modest(text: str) -> None:
+    """Measure the document as a stream of events, before anything is built from it."""
+    values = 0
+    sizes: dict[str | None, int] = {}  # by anchor
+    unfinished: list[tuple[str | None, int]] = []  # anchor, and values that came before
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = unfinished.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(unfinished) > DEEPEST_NESTING:
+            raise InputError(_TOO_DEEP)
+        if values > MOST_VALUES:
+            raise InputError(f"it expands to over {MOST_VALUES:,} values, too many for a track.")
+
+
+def _layout(document: Any) -> Layout:
+    keys = list(_lower_keys(document)) if isinstance(document, dict) else []
+    formats: tuple[type[_Pacsim | _Fssim | _Arrays], ...] = (_Pacsim, _Fssim, _Arrays)
+    model = next((model for model in formats if model.model_fields.keys() & keys), None)
+    if model is None:
+        found = f"it holds {', '.join(key[:30] for key in keys[:5])}" if keys else "it has no keys"
+        raise InputError(
+            f"this is not a track file: {found}. Give a file with `track` (PacSim), "
+            "`cones_left` and `cones_right` (FSSIM), or `x`, `y` and `color` (layout JSON)."
+        )
+    try:
+        return model.model_validate(document).layout()
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
+        if first["type"] == "missing":
+            raise InputError(f"{where[1:]} is missing. Add it.") from error
+        wanted = "It should hold keys and values" if first["type"] == "model_type" else first["msg"]
+        raise InputError(f"{where[1:]} is {first['input']!r:.60}. {wanted}.") from error
+
+
+def _lower_keys(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    return {str(key).strip().lower(): value for key, value in node.items()}
+
+
+def _at(position: list[float]) -> complex:
+    return complex(position[0], position[1])

@@ -1,0 +1,167 @@
+"""CSV files: cones from EUFS, FSDS, EPFL or a spreadsheet, or a centreline with its widths."""
+
+import csv
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from rlexp.core.errors import InputError
+from rlexp.envs.racing.tracks.formats.lining import line_with_cones
+from rlexp.envs.racing.tracks.layout import Layout, find_kind, kind_of, plain
+
+_SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
+_MOST_TITLE_ROWS = 50
+_START = "car_start"
+_COLUMNS = {
+    heading: column
+    for column, headings in {
+        "x": ["x", "pos_x", "x_pos", "position_x", "easting"],
+        "y": ["y", "pos_y", "y_pos", "position_y", "northing"],
+        "colour": ["colour", "color", "cone_colour", "cone_color", "tag", "cone_type"],
+        "vague_colour": ["type", "class", "side", "cone"],
+        "yaw": ["direction", "yaw"],
+        "right_width": ["right_width", "width_right", "w_tr_right"],
+        "left_width": ["left_width", "width_left", "w_tr_left"],
+    }.items()
+    for heading in headings
+}
+
+Row = tuple[int, list[str]]  # the line number, and the cells
+
+
+@dataclass
+class _Table:
+    columns: dict[str, int]
+    rows: list[Row]
+    decimal_mark: str | None = None  # the first one met
+
+    def cell(self, row: Row, column: str) -> str:
+        line, cells = row
+        index = self.columns[column]
+        if index >= len(cells) or not cells[index]:
+            raise InputError(f"line {line} has no {column}. Fill it in, or delete the line.")
+        return cells[index]
+
+    def number(self, row: Row, column: str) -> float:
+        text = self.cell(row, column)
+        value, where = _as_number(text), f"line {row[0]}: {column} is {text[:40]!r}"
+        if value is None:
+            raise InputError(f"{where}. Write a plain number, such as -12.5.")
+        if mark := next((mark for mark in ".," if mark in text), None):
+            self.decimal_mark = self.decimal_mark or mark
+            if mark != self.decimal_mark:
+                raise InputError(
+                    f"{where}, but earlier numbers have {self.decimal_mark!r} as their decimal "
+                    "mark. Use one mark throughout, and no thousands separators."
+                )
+        return value
+
+    def point(self, row: Row) -> complex:
+        return complex(self.number(row, "x"), self.number(row, "y"))
+
+
+def read_table(text: str) -> Layout:
+    try:
+        table = _find_table(text.splitlines())
+    except csv.Error as error:
+        raise InputError(f"it is not valid CSV: {error}. Look for an unclosed quote.") from error
+    return _cones(table) if "colour" in table.columns else _centreline(table)
+
+
+def _cones(table: _Table) -> Layout:
+    layout = Layout()
+    for row in table.rows:
+        label, point = table.cell(row, "colour"), table.point(row)
+        if plain(label) != _START:
+            layout.marks[kind_of(label, f"line {row[0]}")].append(point)
+        elif layout.start not in (None, point):
+            raise InputError(f"line {row[0]} is a second {_START}. Delete one of them.")
+        else:
+            layout.start = point
+            layout.start_yaw = table.number(row, "yaw") if "yaw" in table.columns else None
+    return layout
+
+
+def _centreline(table: _Table) -> Layout:
+    left_m, right_m = (
+        np.array([table.number(row, column) for row in table.rows])
+        for column in ("left_width", "right_width")
+    )
+    return line_with_cones(np.array([table.point(row) for row in table.rows]), left_m, right_m)
+
+
+def _find_table(lines: list[str]) -> _Table:
+    """The separator is the one under which a header, or a cone, turns up."""
+    for separator in _SEPARATORS:
+        rows = _rows(lines, separator)
+        for line, cells in islice(rows, _MOST_TITLE_ROWS):
+            if columns := _header(cells):
+                return _Table(columns, _body(rows, cells, columns))
+            if columns := _implied_header(cells):
+                return _Table(columns, _body(iter([(line, cells), *rows]), cells, columns))
+    first = next((line.strip() for line in lines if line.strip()), "")
+    raise InputError(
+        f"it starts with {first[:60]!r} and has no header that names its columns. Add the line "
+        "x,y,colour above cones, or x,y,right_width,left_width above a centreline (all in metres)."
+    )
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        if any(stripped := [cell.strip() for cell in cells]):
+            yield reader.line_num, stripped
+
+
+def _header(cells: list[str]) -> dict[str, int] | None:
+    headings = [_COLUMNS.get(plain(cell).removesuffix("_m")) for cell in cells]
+    columns = {column: headings.index(column) for column in headings if column}
+    if "vague_colour" in columns:
+        columns.setdefault("colour", columns["vague_colour"])
+    says_what = "colour" in columns or {"left_width", "right_width"} <= columns.keys()
+    return columns if says_what and {"x", "y"} <= columns.keys() else None
+
+
+def _implied_header(cells: list[str]) -> dict[str, int] | None:
+    """The columns of a cone with no header above it: FSDS's, or x, y and colour."""
+    shape = "".join(
+        "c"
+        if find_kind(cell) or plain(cell) == _START
+        else "?"
+        if _as_number(cell) is None
+        else "n"
+        for cell in cells
+        if cell
+    )
+    first = next(index for index, cell in enumerate(cells) if cell)
+    columns = {
+        "cnn": ["colour", "x", "y"],
+        "nnc": ["x", "y", "colour"],
+        "cnnnnnn": ["colour", "x", "y", "yaw"],
+    }.get(shape, [])
+    return {column: first + index for index, column in enumerate(columns)} or None
+
+
+def _body(rows: Iterator[Row], first: list[str], columns: dict[str, int]) -> list[Row]:
+    body = []
+    for line, cells in rows:
+        if cells[0].startswith("#") or _header(cells) == columns:
+            continue
+        if any(_as_number(cell) is not None for cell in cells[len(first) :]):
+            raise InputError(
+                f"line {line} has {len(cells)} values for {len(first)} columns. If its numbers "
+                "have decimal commas, save the file with semicolons between the columns."
+            )
+        body.append((line, cells))
+    return body
+
+
+def _as_number(text: str) -> float | None:
+    try:
+        value = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

@@ -1,0 +1,108 @@
+"""Finds the lane in a heap of blue and yellow cones.
+
+In a Delaunay triangulation of the cones, a triangle with both colours has exactly two sides that
+join blue to yellow: rungs. So such triangles link up, rung to rung, into strips that never
+branch, and the lane is the strip with the most cones. Stretches that nearly touch show each other
+the same colour, so the strip cannot jump between them.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import Delaunay
+
+from rlexp.core.errors import InputError
+from rlexp.envs.racing.tracks import curves
+from rlexp.envs.racing.tracks.curves import Points
+from rlexp.envs.racing.tracks.layout import place
+
+_WIDEST_VOID_M = 10.0  # the radius of an empty circle at which a lane is taken to have ended
+NO_LANE = "its blue and yellow cones do not line a lane. Check their positions and colours."
+
+
+class Edges(NamedTuple):
+    left: Points
+    right: Points
+    closed: bool
+
+
+class _Strip(NamedTuple):
+    rungs: Points  # (n, 2): the blue end and the yellow end, in driving order
+    closed: bool
+
+
+def find_edges(blue: Points, yellow: Points, width_m: float) -> Edges:
+    """The cones that line the lane, in the order that has blue on the left."""
+
+    def snug(strip: _Strip) -> np.ndarray:
+        return np.abs(strip.rungs[:, 0] - strip.rungs[:, 1]) < 1.6 * width_m
+
+    def size(strip: _Strip) -> int:
+        return min(len(np.unique(side)) for side in strip.rungs[snug(strip)].T)
+
+    strips = sorted(_strips(blue, yellow, max(_WIDEST_VOID_M, 2 * width_m)), key=size, reverse=True)
+    if not strips or size(strips[0]) < 3:
+        raise InputError(NO_LANE)
+    lane = strips[0]
+    # Clutter makes short strips by chance; beside a whole circuit they mean nothing.
+    if len(strips) > 1 and size(strips[1]) >= max(5, size(lane) / 4 if lane.closed else 0):
+        raise InputError(
+            f"its cones form separate lanes, one from {place(lane.rungs[0].mean())} and one from "
+            f"{place(strips[1].rungs[0].mean())}. Add the cones that join them, or delete one. "
+            "A lane may not fork or cross itself."
+        )
+    rungs = lane.rungs
+    if not lane.closed:  # at an open end, long rungs reach out to cones that lie elsewhere
+        first, last = np.flatnonzero(snug(lane))[[0, -1]]
+        rungs = rungs[first : last + 1]
+    lengths_m = np.abs(rungs[:, 0] - rungs[:, 1])
+    left, right = (_edge(ends, lengths_m, lane.closed) for ends in rungs.T)
+    return Edges(left, right, lane.closed)
+
+
+def _strips(blue: Points, yellow: Points, widest_void_m: float) -> Iterator[_Strip]:
+    cones = np.concatenate([blue, yellow])
+    # Centred, for map coordinates in the millions; joggled (QJ), for cones in exact rows.
+    mesh = Delaunay(curves.to_xy(cones - cones.mean()), qhull_options="QJ")
+    corners, is_blue = mesh.simplices, mesh.simplices < len(blue)
+    a, b, c = cones[corners].T
+    twice_area = np.abs(((b - a).conj() * (c - a)).imag)
+    is_small = np.abs((b - a) * (c - b) * (a - c)) < 2 * twice_area * widest_void_m
+    in_lane = is_small & is_blue.any(axis=1) & ~is_blue.all(axis=1)
+
+    # Corners run counter-clockwise, so a car with blue on its left enters across the side that
+    # runs from blue to yellow, and leaves across the one from yellow to blue.
+    every, next_is_blue = np.arange(len(corners)), np.roll(is_blue, -1, axis=1)
+    entry, exit_ = (is_blue > next_is_blue).argmax(axis=1), (is_blue < next_is_blue).argmax(axis=1)
+    entries = cones[corners[every[:, None], np.column_stack([entry, (entry + 1) % 3])]]
+    exits = cones[corners[every[:, None], np.column_stack([(exit_ + 1) % 3, exit_])]]
+    onward = mesh.neighbors[every, (exit_ + 2) % 3]
+
+    following = dict(zip(every[in_lane].tolist(), onward[in_lane].tolist(), strict=True))
+    open_ends = following.keys() - following.values()
+    for first in [*sorted(open_ends), *following]:
+        triangles, triangle = [], first
+        while triangle in following:
+            triangles.append(triangle)
+            triangle = following.pop(triangle)
+        if first in open_ends and triangles:
+            yield _Strip(np.vstack([entries[triangles], exits[triangles[-1]]]), closed=False)
+        elif triangles:
+            yield _Strip(entries[triangles], closed=True)
+
+
+def _edge(rung_ends: Points, rung_lengths_m: curves.Floats, closed: bool) -> Points:
+    """One side of a strip, less the cones of other stretches that show through its gaps."""
+    is_new = rung_ends != np.roll(rung_ends, 1)
+    is_new[0] |= not closed
+    visits = np.flatnonzero(is_new)
+    edge, reach_m = rung_ends[visits], np.minimum.reduceat(rung_lengths_m, visits)
+
+    cones, cone = np.unique(edge, return_inverse=True)
+    least_reach_m = np.full(len(cones), np.inf)
+    np.minimum.at(least_reach_m, cone, reach_m)
+    before, after = np.roll(edge, 1), np.roll(edge, -1)
+    detours_m = np.abs(edge - before) + np.abs(after - edge) - np.abs(after - before)
+    # A row that two stretches share lies in line with both, and stays in both.
+    return edge[(reach_m == least_reach_m[cone]) | (detours_m < 0.05)]

@@ -1,0 +1,73 @@
+"""Cones that would mislead the search for a lane: repeats, and those on the wrong edge."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rlexp.envs.racing.tracks import curves
+from rlexp.envs.racing.tracks.curves import Floats, Points
+
+_REPEAT_M = 0.05  # a cone's base is 0.23 m wide, so nothing this near is a second cone
+_INTRUDING_M = 2.2  # real lanes narrow to 2.3 m
+_NEIGHBOURS = 8
+
+
+def nearest(targets: Points, points: Points) -> tuple[Floats, np.ndarray]:
+    """For each point, the distance to the nearest target and that target's index."""
+    return KDTree(curves.to_xy(targets)).query(curves.to_xy(points))
+
+
+def without_repeats(cones: Points) -> Points:
+    """Sorted, so that nothing made from them depends on the order of the file."""
+    cones = np.unique(cones)
+    tree = KDTree(curves.to_xy(cones))
+    keep = np.ones(len(cones), dtype=bool)
+    gaps_m, _ = tree.query(tree.data, k=[2])
+    for index in np.flatnonzero(gaps_m < _REPEAT_M):
+        if keep[index]:
+            keep[tree.query_ball_point(tree.data[index], _REPEAT_M)] = False
+            keep[index] = True
+    return cones[keep]
+
+
+class _Row(NamedTuple):
+    """Cones of one colour, each with the two neighbours that it best lines up between."""
+
+    cones: Points
+    before: Points
+    after: Points
+    misfit_m: Floats
+
+
+def without_intruders(blue: Points, yellow: Points, width_m: float) -> tuple[Points, Points]:
+    """Leaves out each cone that stands by the other colour's edge and out of line with its own."""
+    rows = _row(blue), _row(yellow)
+    kept = []
+    for own, other in (rows, rows[::-1]):
+        _, rival = nearest(other.cones, own.cones)
+        to_edge_m = np.minimum(
+            _to_segment_m(own.cones, other.cones[rival], other.before[rival]),
+            _to_segment_m(own.cones, other.cones[rival], other.after[rival]),
+        )
+        intrudes = to_edge_m < min(_INTRUDING_M, 0.65 * width_m)
+        kept.append(own.cones[~(intrudes & (own.misfit_m > other.misfit_m[rival] + 0.2))])
+    return kept[0], kept[1]
+
+
+def _row(cones: Points) -> _Row:
+    xy = curves.to_xy(cones)
+    count = min(_NEIGHBOURS, len(cones) - 1)
+    gaps_m, neighbours = KDTree(xy).query(xy, k=range(2, count + 2))
+    first, second = np.triu_indices(count, 1)
+    before, after = cones[neighbours[:, first]], cones[neighbours[:, second]]
+    via_m = gaps_m[:, first] + gaps_m[:, second]
+    # The detour that the cone causes, and a little for distance so that near pairs win.
+    misfits_m = via_m - np.abs(after - before) + 0.1 * via_m
+    best = np.arange(len(cones)), misfits_m.argmin(axis=1)
+    return _Row(cones, before[best], after[best], misfits_m[best])
+
+
+def _to_segment_m(points: Points, starts: Points, ends: Points) -> Floats:
+    shares = ((points - starts) / (ends - starts)).real.clip(0, 1)
+    return np.abs(starts + shares * (ends - starts) - points)
