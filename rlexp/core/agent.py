@@ -1,0 +1,87 @@
+"""What an agent declares. Importing an agent costs little; only `learner` loads torch."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+from gymnasium.spaces import Box, Discrete
+from pydantic import Field
+
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Count, Plugin
+from rlexp.core.task import Interface, Policy, Task
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+
+Tree = dict[str, Any]
+"""Nested dictionaries and lists of arrays and JSON values, as a checkpoint holds them."""
+
+
+class Learner(ABC):
+    """An agent in training."""
+
+    @abstractmethod
+    def advance(self) -> None:
+        """Step the environment and learn, for well under a second, and not past the budget."""
+
+    @abstractmethod
+    def weights(self) -> Tree:
+        """All that `Agent.policy` needs."""
+
+    @abstractmethod
+    def load_weights(self, weights: Tree) -> None: ...
+
+    @abstractmethod
+    def state(self) -> Tree:
+        """All else that an exact resumption needs: optimisers, buffers, random streams."""
+
+    @abstractmethod
+    def load_state(self, state: Tree) -> None: ...
+
+    def statistics(self) -> dict[str, float]:
+        """The present values of the agent's own curves."""
+        return {}
+
+
+class Agent(Plugin):
+    """The `agent` node of a config."""
+
+    action_spaces: ClassVar[tuple[type, ...]] = (Box, Discrete)
+    learns: ClassVar[bool] = True
+    shape_settings: ClassVar[tuple[str, ...]] = ()  # what `init_from` needs to be the same
+
+    num_envs: Annotated[Count, Field(le=65_536)] = 1
+    """Environments stepped side by side."""
+
+    @abstractmethod
+    def policy(self, weights: Tree, interface: Interface) -> Policy:
+        """The greedy policy of a checkpoint."""
+
+    def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
+        """Start learning in `env`, which has been reset, for `total_steps` environment steps."""
+        raise NotImplementedError(f"{type(self).__name__} needs `learner`, or `learns = False`.")
+
+    def policy_in(self, env: BatchedEnv, weights: Tree) -> Policy:
+        """The policy to evaluate in `env`. Only baselines look at more than its interface."""
+        return self.policy(weights, env.interface)
+
+    def memory_bytes(self, interface: Interface, total_steps: int) -> int:
+        """The size of its tables and buffers."""
+        return 0
+
+    def check(self, task: Task) -> None:
+        """Raise InputError if this agent cannot act in `task`."""
+        actions = task.interface().actions
+        if isinstance(actions, self.action_spaces):
+            return
+        needed, given, able = (
+            ("discrete", "continuous", "agent=sac or agent=ppo")
+            if isinstance(actions, Box)
+            else ("continuous", "discrete", "agent=q, agent=dqn or agent=ppo")
+        )
+        raise InputError(
+            f"agent={self.name} needs {needed} actions, but env={task.name} has {given} ones. "
+            f"Use {able}."
+        )

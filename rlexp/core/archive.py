@@ -1,0 +1,56 @@
+"""Trees of arrays and JSON values in one .npz file. Reading one runs no code from it."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlexp.core.errors import InputError
+from rlexp.core.files import atomic_write
+
+FORMAT = 1
+"""The version of run folders and checkpoints that this release writes."""
+
+
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, which is newer than this rlexp reads ({FORMAT}). "
+            "Upgrade rlexp to open it."
+        )
+
+
+def save_tree(path: Path, tree: dict[str, Any], *, compress: bool = False) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+            raise TypeError(f"A checkpoint holds arrays and JSON values, not {type(value)}.")
+        name = f"array{len(arrays)}"
+        arrays[name] = value
+        return {"__array__": name}
+
+    text = json.dumps({"format": FORMAT, **tree}, default=set_aside)
+    save = np.savez_compressed if compress else np.savez
+    with atomic_write(path) as file:
+        save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def load_tree(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            tree = json.loads(
+                arrays["json"].tobytes(),
+                object_hook=lambda node: arrays[node["__array__"]] if "__array__" in node else node,
+            )
+        check_format(tree.pop("format"), path)
+    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path} is damaged, or is not from rlexp. Restore it, or delete its run and train "
+            f"again. ({error})"
+        ) from error
+    return tree

@@ -1,0 +1,185 @@
+"""What a task declares. Importing a task costs little; only `make_env` loads a simulator."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from pydantic import Field
+
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.drawing import Scene
+    from rlexp.core.sketches import Sketch
+
+Policy = Callable[[np.ndarray], np.ndarray]
+"""Maps a batch of observations to a batch of actions."""
+Columns = dict[str, np.ndarray]
+
+
+class Feature(NamedTuple):
+    """A named run of columns in the observation."""
+
+    name: str
+    low: float = -np.inf
+    high: float = np.inf
+    size: int = 1
+    kind: Literal["real", "integer", "one_hot"] = "real"
+
+
+@dataclass(frozen=True)
+class Interface:
+    """All that an agent knows of a task: its features, side by side, and its actions."""
+
+    features: tuple[Feature, ...]
+    actions: Box | Discrete
+
+    @property
+    def width(self) -> int:
+        return sum(feature.size for feature in self.features)
+
+    @property
+    def observations(self) -> Box:
+        sizes = [feature.size for feature in self.features]
+        low = np.repeat([feature.low for feature in self.features], sizes)
+        high = np.repeat([feature.high for feature in self.features], sizes)
+        return Box(low.astype(np.float32), high.astype(np.float32))
+
+    def feature(self, name: str) -> Feature:
+        by_name = {feature.name: feature for feature in self.features}
+        if name not in by_name:
+            raise InputError(f"The task has no feature named {name}. {suggest(name, by_name)}")
+        return by_name[name]
+
+    def columns(self, names: Sequence[str] | None = None) -> np.ndarray:
+        """Where the named features lie in an observation; by default all of them."""
+        if names is None:
+            return np.arange(self.width)
+        owners = self.column_owners()
+        return np.concatenate([np.flatnonzero(owners == self.feature(n).name) for n in names])
+
+    def column_owners(self) -> np.ndarray:
+        """The name of the feature that each column belongs to."""
+        return np.repeat([f.name for f in self.features], [f.size for f in self.features])
+
+    def stacked(self, frames: int) -> Interface:
+        """The present features, followed by those of each earlier frame."""
+        earlier = [
+            feature._replace(name=f"{feature.name}_lag{lag}")
+            for lag in range(1, frames)
+            for feature in self.features
+        ]
+        return Interface((*self.features, *earlier), self.actions)
+
+
+class Metric(NamedTuple):
+    """How tables present a column of episodes.csv."""
+
+    label: str
+    better: Literal["higher", "lower"] | None = None
+    percent: bool = False
+
+
+class Augmentation(Settings):
+    probability: Share = 0.5
+    """The share of training episodes that it applies to."""
+    level: NonNegative = 0.0
+    """Its strength is drawn evenly between the task's own level and this one."""
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A seeded set of evaluation episodes, the same for every agent."""
+
+    name: str
+    cases: tuple[str, ...]
+    episodes: int  # per case
+    trained_on: tuple[str, ...] = ()  # cases that training also uses
+    options: Mapping[str, Any] = field(default_factory=dict)  # plain data, for `make_env`
+    players: tuple[str, ...] = ()  # see `Task.players`
+
+    def with_episodes(self, episodes: int | None) -> Suite:
+        return replace(self, episodes=episodes or self.episodes)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What an experiment asks of `Task.make_env`."""
+
+    num_envs: int
+    reward: Mapping[str, float]
+    aug: Mapping[str, Augmentation] = field(default_factory=dict)
+    suite: Suite | None = None  # None while training
+    players: Mapping[str, Policy] = field(default_factory=dict)  # see `Task.players`
+
+
+class Task(Plugin):
+    """The `env` node of a config."""
+
+    reward_terms: ClassVar[tuple[str, ...]]
+    augmentations: ClassVar[tuple[str, ...]] = ()
+    baselines: ClassVar[Mapping[str, str]] = {}  # name -> what tables must say about it
+    metrics: ClassVar[Mapping[str, Metric]] = {
+        "return": Metric("Return", "higher"),
+        "length": Metric("Steps"),
+    }
+    score_label: ClassVar[str] = "Return"
+    test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
+    path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
+    sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
+    evaluation_batch: ClassVar[int] = 1024
+
+    frame_stack: Annotated[Count, Field(le=64)] = 1
+    """How many of the latest observations the agent sees at once."""
+
+    @abstractmethod
+    def frame_interface(self) -> Interface:
+        """The features of a single frame, and the actions."""
+
+    @abstractmethod
+    def make_env(self, setup: Setup) -> BatchedEnv: ...
+
+    @abstractmethod
+    def validation_suite(self) -> Suite:
+        """The cases that pick the best checkpoint and steer searches."""
+
+    @abstractmethod
+    def test_suites(self) -> list[Suite]:
+        """The cases that are only reported. Raises InputError for a bad file."""
+
+    def interface(self) -> Interface:
+        return self.frame_interface().stacked(self.frame_stack)
+
+    def score(self, episodes: Columns) -> np.ndarray:
+        """What validation maximises, for each episode."""
+        return episodes["return"]
+
+    def check(self, aug: Mapping[str, Augmentation]) -> None:
+        """Raise InputError for anything that would stop `make_env`."""
+
+    def data_digests(self) -> list[str]:
+        """Digests of the files, and users' modules, that training and validation read."""
+        return []
+
+    def players(self) -> tuple[str, ...]:
+        """Learnt policies that take part in training: `self`, or the paths of runs."""
+        return ()
+
+    def hints(self) -> list[str]:
+        """Lines to print with the results."""
+        return []
+
+    def scene(self, env: Any) -> Scene:
+        """Draws `env`, one of this task's own, for `watch` and `play`."""
+        raise InputError(f"env={self.name} cannot be drawn. Give its class a `scene` method.")
+
+    def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
+        """Pictures for reports, from the recorded steps of a suite's first episodes."""
+        return []

@@ -1,0 +1,34 @@
+"""Keeps users' text as text, wherever it is written."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A CSV cell that a spreadsheet will not take for a formula."""
+    is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text)
+    return (
+        f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number else text
+    )
+
+
+def slug(text: str, longest: int = 80) -> str:
+    """A file name that needs no quoting in any shell."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"[^\w.+-]+", "_", plain)[:longest].strip("_.-") or "run"
+
+
+def folder_name(text: str) -> str:
+    """The user's own name for one folder, which cannot lead out of its parent."""
+    return re.sub(r"[/\\\x00-\x1f]|^\.", "_", text)
+
+
+def dotted(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested dictionaries as one, with keys as they are typed: `agent.epsilon.end`."""
+    flat: dict[str, Any] = {}
+    for key, value in tree.items():
+        name = f"{prefix}{key}"
+        flat |= dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
