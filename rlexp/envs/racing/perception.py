@@ -1,0 +1,233 @@
+"""From detected cones and the car's own motion to an observation.
+
+The simulator and the exported driver both call `perceive`, and it reads nothing else: no map,
+no true pose and no friction.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rlexp.core.jit import inner
+from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip
+from rlexp.envs.racing.settings import LONGEST_DELAY_S, STEP_S, Observation, Sensor
+
+# Rows of a table of cones in the car's frame. A colour is a number, so that sightings average.
+X, Y, COLOUR, SIGHTINGS, LIFE_S = range(5)
+YELLOW, ORANGE, BLUE = 0.0, 0.5, 1.0
+MOST_CONES = 256
+HISTORY = round(LONGEST_DELAY_S / STEP_S) + 1  # steps for which poses and commands are kept
+MOTION_ENTRIES = 8
+
+_SAME_CONE_M = 0.8  # four standard deviations of the default range noise
+_LIFE_PER_SIGHTING_S = 0.25  # so a false cone, seen once, is soon forgotten
+_MOST_SIGHTINGS = 6.0  # averaged into a position; more would keep the drift of dead reckoning
+_FORGOTTEN_BEHIND_M = 2.0
+_TABLE_STEPS_PER_M = 50.0
+f32 = np.float32
+
+MIND = np.dtype(
+    [
+        ("cones", "f4", (5, MOST_CONES)),
+        ("count", "i8"),
+        ("steps", "i8"),
+        ("moves", "f4", (HISTORY, 4)),  # each step's forward, leftward, cos and sin of the turn
+        ("velocity", "f8", (3,)),  # forward, leftward and yaw, at the step before
+    ]
+)
+
+
+class Outlook(NamedTuple):
+    """`settings.Observation`, as kernels read it."""
+
+    is_grid: bool
+    memory_s: float
+    range_m: float
+    behind_m: float
+    rows: int
+    columns: int
+    first_row_m: float
+    first_column_m: float
+    row_of: np.ndarray  # fractional grid line, by distance from the first
+    column_of: np.ndarray
+
+
+def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
+    def line_table(knots: tuple[float, ...]) -> np.ndarray:
+        steps = np.arange(round((knots[-1] - knots[0]) * _TABLE_STEPS_PER_M))
+        middles_m = knots[0] + (steps + 0.5) / _TABLE_STEPS_PER_M
+        return np.interp(middles_m, knots, np.arange(len(knots))).astype(f32)
+
+    is_grid = obs.kind == "grid"
+    return Outlook(
+        is_grid=is_grid,
+        memory_s=obs.memory_s,
+        range_m=sensor.range_m,
+        behind_m=max(_FORGOTTEN_BEHIND_M, -obs.ahead_m[0]) if is_grid else sensor.range_m,
+        rows=len(obs.ahead_m),
+        columns=len(obs.aside_m),
+        first_row_m=obs.ahead_m[0],
+        first_column_m=obs.aside_m[0],
+        row_of=line_table(obs.ahead_m),
+        column_of=line_table(obs.aside_m),
+    )
+
+
+@inner
+def perceive(
+    mind: Record, motion: Record, scan: np.ndarray, detected: int, age_steps: int,
+    outlook: Outlook, chassis: Chassis, obs: np.ndarray,
+) -> None:  # fmt: skip
+    """Write one step's observation.
+
+    `scan` holds `detected` cones as they lay `age_steps` ago; -1 means that no scan arrived.
+    """
+    if outlook.memory_s > 0:
+        _dead_reckon(mind, motion)
+        for age in range(min(age_steps, mind.steps - 1) - 1, -1, -1):
+            _shift(scan, detected, mind.moves[(mind.steps - 1 - age) % HISTORY])
+        _merge(mind, scan, detected, outlook)
+    elif detected >= 0:
+        mind.count = detected
+        for row in range(COLOUR + 1):
+            for k in range(detected):
+                mind.cones[row, k] = scan[row, k]
+
+    for k in range(len(obs)):
+        obs[k] = 0.0
+    if outlook.is_grid:
+        _write_motion(motion, chassis, obs)
+        _write_grid(mind.cones, mind.count, outlook, obs)
+    else:
+        _write_study_motion(motion, chassis, obs)
+        _write_nearest(mind.cones, mind.count, outlook, obs)
+
+
+@inner
+def _dead_reckon(mind: Record, motion: Record) -> None:
+    """Move the remembered cones by the car's motion over the last step."""
+    forward = motion.speed_mps * math.cos(motion.slip_rad)
+    leftward = motion.speed_mps * math.sin(motion.slip_rad)
+    before, move = mind.velocity, mind.moves[mind.steps % HISTORY]
+    turn_rad = (motion.yaw_rate_radps + before[2]) * STEP_S / 2
+    ahead_m, aside_m = (forward + before[0]) * STEP_S / 2, (leftward + before[1]) * STEP_S / 2
+    move[0], move[1] = ahead_m - aside_m * turn_rad / 2, aside_m + ahead_m * turn_rad / 2
+    move[2], move[3] = math.cos(turn_rad), math.sin(turn_rad)
+    before[0], before[1], before[2] = forward, leftward, motion.yaw_rate_radps
+    mind.steps += 1
+    _shift(mind.cones, mind.count, move)
+
+
+@inner
+def _shift(cones: np.ndarray, count: int, move: np.ndarray) -> None:
+    ahead_m, aside_m, cos, sin = move[0], move[1], move[2], move[3]
+    for k in range(count):
+        x, y = cones[X, k] - ahead_m, cones[Y, k] - aside_m
+        cones[X, k], cones[Y, k] = x * cos + y * sin, y * cos - x * sin
+
+
+@inner
+def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> None:
+    """Average each detection into the remembered cone that it matches, or remember it anew."""
+    cones, known = mind.cones, mind.count
+    count = known
+    for d in range(detected):
+        x, y = scan[X, d], scan[Y, d]
+        k = _match(cones, known, x, y)
+        if k >= 0:
+            sightings = min(cones[SIGHTINGS, k] + f32(1), f32(_MOST_SIGHTINGS))
+            weight = f32(1) / sightings
+            cones[X, k] += weight * (x - cones[X, k])
+            cones[Y, k] += weight * (y - cones[Y, k])
+            cones[COLOUR, k] += weight * (scan[COLOUR, d] - cones[COLOUR, k])
+            cones[SIGHTINGS, k] = sightings
+            cones[LIFE_S, k] += f32(_LIFE_PER_SIGHTING_S)
+        elif count < MOST_CONES:
+            cones[X, count], cones[Y, count], cones[COLOUR, count] = x, y, scan[COLOUR, d]
+            cones[SIGHTINGS, count], cones[LIFE_S, count] = 1.0, _LIFE_PER_SIGHTING_S
+            count += 1
+    for k in range(count - 1, -1, -1):
+        cones[LIFE_S, k] = min(cones[LIFE_S, k] - f32(STEP_S), f32(outlook.memory_s))
+        if cones[LIFE_S, k] <= 0 or cones[X, k] < -outlook.behind_m:
+            count -= 1
+            for row in range(LIFE_S + 1):
+                cones[row, k] = cones[row, count]
+    mind.count = count
+
+
+@inner
+def _match(cones: np.ndarray, count: int, x: float, y: float) -> int:
+    """A remembered cone close enough to be the one at (x, y), or -1."""
+    found = np.int32(-1)
+    for k in range(count):
+        close = (cones[X, k] - x) ** 2 + (cones[Y, k] - y) ** 2 < f32(_SAME_CONE_M**2)
+        found = max(found, np.int32(k) if close else np.int32(-1))
+    return int(found)
+
+
+@inner
+def _write_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
+    # Scaled so that each is of order one on a lap.
+    obs[0] = motion.speed_mps / 10
+    obs[1] = motion.speed_mps * motion.slip_rad / 2
+    obs[2] = motion.yaw_rate_radps / 2
+    obs[3] = motion.steering_rad / chassis.lock_rad
+    obs[4] = motion.forward_mps2 / 12
+    obs[5] = motion.lateral_mps2 / 12
+    obs[6] = motion.steering_command
+    obs[7] = motion.pedal_command
+    for k in range(MOTION_ENTRIES):
+        obs[k] = clip(obs[k], -8.0, 8.0)
+
+
+@inner
+def _write_grid(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray) -> None:
+    """Share each cone among the four grid points around it, and between blue and yellow."""
+    for k in range(count):
+        along = (cones[X, k] - f32(outlook.first_row_m)) * f32(_TABLE_STEPS_PER_M)
+        across = (cones[Y, k] - f32(outlook.first_column_m)) * f32(_TABLE_STEPS_PER_M)
+        if not (0 <= along < len(outlook.row_of) and 0 <= across < len(outlook.column_of)):
+            continue
+        row_line, column_line = (
+            outlook.row_of[np.uint32(along)],
+            outlook.column_of[np.uint32(across)],
+        )
+        row, column = int(row_line), int(column_line)
+        far, left = row_line - f32(row), column_line - f32(column)
+        blue = cones[COLOUR, k]
+        for step, row_share in ((0, f32(1) - far), (1, far)):
+            at = np.uint64(MOTION_ENTRIES + 2 * ((row + step) * outlook.columns + column))
+            obs[at] += row_share * (f32(1) - left) * blue
+            obs[at + np.uint64(1)] += row_share * (f32(1) - left) * (f32(1) - blue)
+            obs[at + np.uint64(2)] += row_share * left * blue
+            obs[at + np.uint64(3)] += row_share * left * (f32(1) - blue)
+
+
+@inner
+def _write_study_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
+    turning = motion.yaw_rate_radps / chassis.top_speed_mps
+    obs[0] = motion.speed_mps / chassis.top_speed_mps
+    obs[1] = turning * chassis.rear_axle_m
+    obs[2] = turning * (chassis.front_axle_m + chassis.rear_axle_m)
+    obs[3] = motion.steering_rad / chassis.lock_rad
+    obs[4] = motion.forward_mps2 / 12
+    # The study divides by the episode's friction, which a car could not know.
+    obs[5] = motion.lateral_mps2 / (chassis.friction * GRAVITY_MPS2)
+
+
+@inner
+def _write_nearest(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray) -> None:
+    """The three nearest blue, yellow and orange cones, nearest first, after the motion."""
+    for k in range(count):
+        colour = cones[COLOUR, k]
+        first = 6 if colour > 0.75 else 12 if colour < 0.25 else 18
+        x, y = cones[X, k] / f32(outlook.range_m), cones[Y, k] / f32(outlook.range_m)
+        for at in range(first, min(first + 6, len(obs)), 2):
+            held = obs[at] ** 2 + obs[at + 1] ** 2
+            if held == 0 or x**2 + y**2 < held:
+                x, y, obs[at], obs[at + 1] = obs[at], obs[at + 1], x, y
+                if held == 0:
+                    break
+    for k in range(len(obs)):
+        obs[k] = clip(obs[k], -2.0, 2.0)
