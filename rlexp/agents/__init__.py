@@ -1,0 +1,1 @@
+"""Agents. Each has a light module of settings, and knows no task."""

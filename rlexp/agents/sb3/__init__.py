@@ -1,0 +1,1 @@
+"""DQN, SAC and PPO: Stable-Baselines3 models with faster updates."""

@@ -1,0 +1,135 @@
+"""Stable-Baselines3's PPO, with the same update worked out by hand."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import PPO
+from torch import Tensor
+
+from rlexp.agents.sb3.backprop import FlatAdam, Mlp
+from rlexp.agents.sb3.learner import Lean, Sb3Learner
+
+
+class Gaussian:
+    """Continuous actions, given the network's means."""
+
+    def __init__(self, means: Tensor, log_std: Tensor) -> None:
+        self.means, self.log_std, self.std = means, log_std, log_std.exp()
+
+    def sample(self) -> Tensor:
+        return torch.addcmul(self.means, torch.randn_like(self.means), self.std)
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        self.z = (actions - self.means) / self.std
+        scale = self.log_std.sum() + len(self.log_std) * math.log(2 * math.pi) / 2
+        return self.z.square() @ torch.full_like(self.std, -0.5) - scale
+
+    def backward(self, slope: Tensor, entropy_weight: float) -> Tensor:
+        """From the loss's slope at each log-probability to its slope at the network's outputs."""
+        assert self.log_std.grad is not None
+        self.log_std.grad.copy_(slope @ (self.z.square() - 1) - entropy_weight)
+        return slope[:, None] * self.z / self.std
+
+
+class Categorical:
+    """Discrete actions, given the network's logits."""
+
+    def __init__(self, logits: Tensor) -> None:
+        # Actions first: reductions along a short last axis are slow.
+        self.logs = logits.t().contiguous().log_softmax(0)
+        self.chances = self.logs.exp()
+
+    def sample(self) -> Tensor:
+        return (self.chances[:-1].cumsum(0) < torch.rand_like(self.chances[0])).sum(0)
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        self.actions = actions.long().view(1, -1)
+        return self.logs.gather(0, self.actions)[0]
+
+    def backward(self, slope: Tensor, entropy_weight: float) -> Tensor:
+        entropy = -(self.chances * self.logs).sum(0)
+        slopes = self.chances * (entropy_weight / len(slope) * (self.logs + entropy) - slope)
+        return slopes.scatter_add_(0, self.actions, slope[None]).t().contiguous()
+
+
+class FastPpo(Lean, PPO):
+    def prepare(self) -> None:
+        policy, settings = self.policy, self.settings
+        adam = FlatAdam(policy.parameters(), settings.adam_eps, settings.amsgrad)
+        self.optimisers = {"network": adam}
+        self.actor = Mlp(policy.mlp_extractor.policy_net, policy.action_net)
+        self.critic = Mlp(policy.mlp_extractor.value_net, policy.value_net)
+        self.log_std = getattr(policy, "log_std", None)
+        vars(policy).update(forward=self._act, predict_values=self.critic)
+
+    def acting_layers(self) -> list[torch.nn.Linear]:
+        return self.actor.linears
+
+    def train(self) -> None:
+        buffer = self.rollout_buffer
+        count = buffer.buffer_size * self.n_envs
+        obs, actions = (
+            torch.as_tensor(array, device=self.device).reshape(count, -1)
+            for array in (buffer.observations, buffer.actions)
+        )
+        scalars = np.stack([buffer.log_probs, buffer.advantages, buffer.returns], axis=-1)
+        rollout = (obs, actions, torch.as_tensor(scalars, device=self.device).view(count, 3))
+        for _ in range(self.settings.epochs):
+            for rows in torch.randperm(count, device=self.device).split(self.settings.batch_size):
+                self._update(*(part.index_select(0, rows) for part in rollout))
+
+    def _update(self, obs: Tensor, actions: Tensor, scalars: Tensor) -> None:
+        """Loss: −min(ρ A, clip(ρ) A) − c_H entropy + c_V (V − return)², each a mean."""
+        settings, count = self.settings, len(obs)
+        old_log_prob, advantage, returns = scalars.t().contiguous()
+        if count > 1:
+            advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+
+        trace = self.actor.trace(obs)
+        distribution = self._distribution(trace[-1])
+        ratio = (distribution.log_prob(actions) - old_log_prob).exp_()
+        unclipped = (ratio - 1) * advantage.sign() <= settings.clip_range
+        slope = torch.where(unclipped, advantage * ratio / -count, 0.0)
+        self.actor.backward(trace, distribution.backward(slope, settings.entropy_weight))
+
+        trace = self.critic.trace(obs)
+        error = trace[-1] - returns[:, None]
+        self.critic.backward(trace, error * (2 * settings.value_weight / count))
+        self.optimisers["network"].step(self.lr, settings.max_grad_norm)
+        self._last_update = (error, ratio)
+
+    def describe_last_update(self) -> None:
+        error, ratio = self._last_update
+        self.losses = {
+            "value_loss": error.square(),
+            "approx_kl": ratio - 1 - ratio.log(),
+            "clip_fraction": ((ratio - 1).abs() > self.settings.clip_range).float(),
+        } | ({} if self.log_std is None else {"action_std": self.log_std.exp()})
+
+    def _distribution(self, outputs: Tensor) -> Gaussian | Categorical:
+        return Categorical(outputs) if self.log_std is None else Gaussian(outputs, self.log_std)
+
+    def _act(self, obs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self._distribution(self.actor(obs))
+        actions = distribution.sample()
+        return actions, self.critic(obs), distribution.log_prob(actions)
+
+
+class PpoLearner(Sb3Learner):
+    head = "clip"
+
+    def _build(self, **common: Any) -> Any:
+        settings = self.settings
+        common["policy_kwargs"]["log_std_init"] = settings.log_std_start
+        steps = max(2, round(settings.rollout_steps / settings.num_envs))
+        # `train` takes its batch size from the settings; this one only passes the model's check.
+        return FastPpo(n_steps=steps, batch_size=steps, gae_lambda=settings.gae_lambda, **common)
+
+    def _collect_and_train(self, vector_steps_left: int) -> None:
+        model = self.model
+        steps = model.rollout_buffer.buffer_size = min(model.n_steps, vector_steps_left)
+        model.collect_rollouts(model.env, self.callback, model.rollout_buffer, steps)
+        model.train()
+        model.describe_last_update()
