@@ -1,0 +1,2 @@
+_target_: rlexp.agents.baselines.Random
+name: random

@@ -1,0 +1,2 @@
+# The reference study's car, for comparison only: grip never limits its path.
+model: reference

@@ -1,0 +1,4 @@
+# Circuits from rlexp's own generator; the three sets share no seed.
+train: generated
+validation: generated_validation
+test: builtin

@@ -1,0 +1,22 @@
+# Racing: the reference study's weights. fsracing.yaml describes each term.
+progress: 2.0
+alignment: 0.4
+smoothness: -0.05
+steering: 0.0
+lateral: -0.08
+lateral_squared: 0.0
+outside: -2.0
+time: -0.005
+clearance: 0.0
+cone: -8.0
+orange_cone: -16.0
+off_course: -0.5
+standstill: -0.1
+crawl: 0.0
+lap: 200.0
+lap_cones: -5.0
+cone_limit: -50.0
+lost: -50.0
+off_too_long: -30.0
+wrong_way: -20.0
+stall: -5.0

@@ -1,0 +1,1 @@
+"""The commands. Hydra stops here: the rest of rlexp gets typed configs."""

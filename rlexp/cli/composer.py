@@ -1,0 +1,153 @@
+"""Composes the YAML groups with Hydra, in the layers that conf/config.yaml describes."""
+
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from rlexp.cli.overrides import Override, apply, merge, spell
+from rlexp.cli.yaml_source import YamlSource
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.files import bundled
+
+_APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
+
+
+class Composition(NamedTuple):
+    tree: dict[str, Any]
+    choices: dict[str, str]  # group -> option
+    sweeps: dict[str, Any]  # an experiment's hydra.sweeper.params
+
+
+class Composer:
+    def __init__(self, config_dirs: Sequence[str] = ()) -> None:
+        Plugins.instance().register(YamlSource)
+        self.config_dirs = list(config_dirs)
+        self._folders = [bundled("conf"), *map(_users_folder, config_dirs)]
+        search_path = create_config_search_path(None)
+        for folder in reversed(self._folders):
+            search_path.prepend("rlexp", f"rlexp://{folder}")
+        self.loader = ConfigLoaderImpl(search_path)
+        self._compose_groups = cache(self._compose_groups)  # type: ignore[method-assign]
+        self.preset = cache(self.preset)  # type: ignore[method-assign]
+
+    def options(self, group: str) -> list[str]:
+        return sorted({f.stem for root in self._folders for f in (root / group).glob("*.yaml")})
+
+    def is_group(self, override: Override) -> bool:
+        key = override.key
+        is_folder = "." not in key and any((root / key).is_dir() for root in self._folders)
+        is_known = key.split("/")[0] in ("env", "agent", "reward", *_APPENDED)
+        return is_folder and is_known and not isinstance(override.value, dict)
+
+    def compose(self, overrides: Sequence[Override]) -> Composition:
+        groups = {o.key: self.checked_choice(o) for o in overrides if self.is_group(o)}
+        chosen, choices, sweeps = self._compose_groups(tuple(map(str, groups.values())))
+        for override in overrides:
+            if not self.is_group(override):
+                chosen = apply(chosen, self.checked_value(override))
+        env, agent = (_name(chosen.get(key)) for key in ("env", "agent"))
+        weights = self.preset("reward", env).get("reward", {})
+        tree = merge({"reward": weights} | self.preset("tuned", f"{env}_{agent}"), chosen)
+        if "experiment" in choices:
+            tree.setdefault("name", choices["experiment"])
+        if "${" in repr(tree):
+            with _as_input_errors():
+                tree = cast(dict, OmegaConf.to_container(OmegaConf.create(tree), resolve=True))
+        shown = choices | {key: spell(choice.value) for key, choice in groups.items()}
+        return Composition(tree, shown, sweeps)
+
+    def preset(self, group: str, option: str) -> dict[str, Any]:
+        """One file by itself, at its place in the tree; empty if there is none."""
+        if option not in self.options(group):
+            return {}
+        return _plain(self.load(f"{group}/{option}", []))
+
+    def load(self, name: str, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        with _as_input_errors():
+            return self.loader.load_configuration(name, list(overrides), mode, from_shell=False)
+
+    def checked_choice(self, override: Override) -> Override:
+        known = self.options(override.key)
+        picked = override.value if isinstance(override.value, list) else [override.value]
+        names = [str(name).removesuffix(".yaml") for name in picked]
+        for name in names:
+            if name not in known:
+                raise InputError(f"{override}: there is no {name}. {suggest(name, known)}")
+        if len(names) != 1 and override.key != "aug":
+            raise InputError(f"{override}: choose one. To sweep, add -m and drop the brackets.")
+        return Override(override.key, names[0] if len(names) == 1 else names)
+
+    def checked_value(self, override: Override) -> Override:
+        as_group = Override(override.key.replace(".", "/"), override.value)
+        if self.is_group(as_group):
+            raise InputError(f"{override}: choose a group with a slash, as in {as_group}")
+        if "/" in override.key:
+            groups = [str(p.relative_to(r)) for r in self._folders for p in r.glob("env/*/")]
+            raise InputError(f"There is no group {override.key}. {suggest(override.key, groups)}")
+        return override
+
+    def _compose_groups(self, groups: tuple[str, ...]) -> Composition:
+        # An experiment comes last, so that its values win over those of every group.
+        config = self.load("config", sorted(groups, key=lambda g: g.startswith("+experiment=")))
+        made = config.hydra.runtime.choices
+        choices = {k: str(v) for k, v in made.items() if v and not k.startswith("hydra/")}
+        tree = _plain(config)
+        if "experiment" in choices:
+            # What the command line chooses wins over the experiment too.
+            for key in ("aug", "reward"):
+                if typed := [g for g in groups if g.lstrip("+").startswith(f"{key}=")]:
+                    tree[key] = _plain(self.load("config", typed)).get(key, {})
+        return Composition(tree, choices, _plain(config.hydra.sweeper).get("params") or {})
+
+
+def use_modules_in(*folders: str | Path) -> None:
+    """Let `_target_` and `env.id` name modules that lie in `folders`."""
+    sys.path += [
+        path for folder in folders if (path := str(Path(folder).absolute())) not in sys.path
+    ]
+
+
+def _users_folder(typed: str) -> Path:
+    folder, ours = Path(typed).expanduser().absolute(), bundled("conf")
+    if not folder.is_dir():
+        raise InputError(f"--config-dir {typed}: there is no such folder.")
+    for file in ours.glob("*/**/*.yaml") if not folder.samefile(ours) else ():
+        if (hidden := folder / file.relative_to(ours)).exists():
+            raise InputError(
+                f"{hidden} has the name of one of rlexp's own files, which would hide it. Rename "
+                f"it; `defaults: [{file.stem}]` makes it extend that file."
+            )
+    return folder
+
+
+def _name(node: Any) -> str:
+    return str(node.get("name")) if isinstance(node, dict) else ""
+
+
+def _plain(config: DictConfig) -> dict[str, Any]:
+    tree = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return cast(dict, OmegaConf.to_container(tree))
+
+
+@contextmanager
+def _as_input_errors() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Hydra's notes on its own past versions
+            yield
+    except (HydraException, OmegaConfBaseException, ValueError, RecursionError) as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        problem = " ".join(str(error).split("Config search path:")[0].split())
+        raise InputError(f"The config cannot be composed: {problem}") from error

@@ -1,0 +1,122 @@
+"""What the terminal shows while jobs run, and of a run's results."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Any, Self
+
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+
+from rlexp.experiment.jobs import Job
+from rlexp.experiment.launcher import Ending
+from rlexp.experiment.progress import Progress
+
+_PLAIN_LINE_EVERY_S = 5.0
+
+
+def make_console() -> Console:
+    console = Console(markup=False, highlight=False, emoji=False)
+    return console if console.is_terminal else Console(markup=False, highlight=False, width=400)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(
+            title, justify="left" if index < text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*row)
+    make_console().print(table)
+
+
+def print_results(summary: dict[str, Any]) -> None:
+    """One run's means, a row for each suite."""
+    metrics, rows, notes = summary["metrics"], [], []
+    for name, means in summary["suites"].items():
+        details = summary["suite_details"][name]
+        cells = [_cell(means.get(key), metric["percent"]) for key, metric in metrics.items()]
+        rows.append([name, f"{details['cases']} x {details['episodes']}", *cells])
+        if trained := details["trained_on"]:
+            listed = ", ".join(trained[:5]) + (" and others" if len(trained) > 5 else "")
+            notes.append(f"{name}: training also used {listed}.")
+    print()
+    print_table(["Suite", "Episodes", *(metric["label"] for metric in metrics.values())], rows, 1)
+    if summary["agent_note"]:
+        notes.append(f"This agent {summary['agent_note']}.")
+    print("", *notes, sep="\n")
+
+
+def _cell(value: float | None, percent: bool) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.1%}" if percent else f"{value:.2f}"
+
+
+class Display:
+    """A live bar for each running job on a terminal, and plain lines elsewhere."""
+
+    def __init__(self, total_jobs: int, *, itemised: bool = False) -> None:
+        self.console, self.total_jobs, self.itemised = make_console(), total_jobs, itemised
+        self.endings: Counter[str] = Counter()
+        self._bars = bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeRemainingColumn(),
+            bars.TextColumn("{task.fields[score]}", markup=False),
+            console=self.console,
+            transient=True,
+            refresh_per_second=4,
+            disable=not self.console.is_terminal,
+        )
+        self._all = self._bars.add_task("all jobs", total=total_jobs, score="", visible=itemised)
+        self._tasks: dict[Job, bars.TaskID] = {}
+        self._first: dict[Job, tuple[float, int]] = {}
+        self._printed_at: dict[Job, float] = {}
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.console.is_terminal:
+            self._bars.stop()
+
+    def started(self, job: Job) -> None:
+        self._tasks[job] = self._bars.add_task(job.title[-60:], total=None, score="starting")
+
+    def progressed(self, job: Job, progress: Progress) -> None:
+        score = (
+            "" if progress.score is None else f"{job.config.env.score_label} {progress.score:.4g}"
+        )
+        steps, total, now = progress.steps, progress.total_steps, time.monotonic()
+        if job not in self._first:
+            self._first[job], self._printed_at[job] = (now, steps), now
+            self._bars.reset(self._tasks[job], total=total, completed=steps, score=score)
+        self._bars.update(self._tasks[job], completed=steps, score=score)
+        began, first_steps = self._first[job]
+        is_due = now - self._printed_at[job] > _PLAIN_LINE_EVERY_S and steps > first_steps
+        if is_due and not self.console.is_terminal:
+            self._printed_at[job] = now
+            left = timedelta(seconds=round((now - began) * (total - steps) / (steps - first_steps)))
+            self._say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
+
+    def ended(self, job: Job, ending: Ending) -> None:
+        self.endings[ending.status] += 1
+        if job in self._tasks:
+            self._bars.remove_task(self._tasks.pop(job))
+        self._bars.advance(self._all)
+        if self.itemised:
+            self._say(f"[{self.endings.total()}/{self.total_jobs}] {job.title}: {ending.status}")
+            if ending.message:
+                self._say(
+                    f"  {ending.message.splitlines()[-1]}\n  See {job.folder.path / 'log.txt'}"
+                )
+
+    def _say(self, line: str) -> None:
+        self.console.print(line, soft_wrap=True)

@@ -1,0 +1,147 @@
+"""`eval`: score saved agents again."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from rlexp.cli.arguments import split_words
+from rlexp.cli.composer import Composer
+from rlexp.cli.help import describe_options
+from rlexp.cli.overrides import Override, apply, expand, merge, parse
+from rlexp.cli.planning import Invalid, command_line, label_of, refusal
+from rlexp.cli.train import list_jobs, run_here, run_sweep
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Count, Settings
+from rlexp.core.text import dotted, slug
+from rlexp.core.validation import validate
+from rlexp.experiment.config import RunConfig, build_config
+from rlexp.experiment.folder import RunFolder, find_run, find_runs
+from rlexp.experiment.identity import digest
+from rlexp.experiment.jobs import EvalJob, Job
+
+USAGE = """\
+python -m rlexp eval RUN [overrides]      score a saved agent again
+python -m rlexp eval -m DIR [sweeps]      every run in DIR, at every level; then its report
+
+  python -m rlexp eval RUN env.tracks.test=my_track.csv record=true
+  python -m rlexp eval -m runs/fsracing suite=test env.missing_cones=0,0.1,0.2,0.3
+
+env.* and reward.* apply on top of the run's config; a group such as env/car= replaces that part.
+"""
+_TEST_KEYS = ("suite", "episodes", "epsilon", "test_seed")
+
+
+class Options(Settings):
+    record: bool = False
+    """Write every step to steps.csv."""
+    out: str | None = None
+    """Where to write; by default a folder under the run's evals/."""
+    checkpoint: Literal["best", "last"] = "best"
+    """The best on validation, or the last."""
+    jobs: Count | None = None
+    """With -m, how many run at once."""
+    dry_run: bool = False
+    """Check and list the jobs, and run none."""
+
+
+def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
+    if "help" in flags:
+        shared = [
+            line for line in describe_options(RunConfig) if line.strip().startswith(_TEST_KEYS)
+        ]
+        print(USAGE, *shared, *describe_options(Options), sep="\n")
+        return 0
+    words, texts = split_words(arguments)
+    if len(words) != 1:
+        raise InputError("eval takes one run's folder: python -m rlexp eval RUN [overrides]")
+    combinations = expand([parse(text) for text in texts])
+    own = {o.key: o.value for o in combinations[0] if o.key in Options.model_fields}
+    options = validate(Options, own)
+    if "multirun" not in flags:
+        if len(combinations) > 1:
+            raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
+        job = _plan(composer, find_run(words[0]), combinations[0], sweeping=False)
+        return list_jobs([job], []) if options.dry_run else run_here(job)
+
+    jobs: list[Job] = []
+    invalid, runs = [], _finished_runs(words[0])
+    for folder in runs:
+        for overrides in combinations:
+            try:
+                jobs.append(_plan(composer, folder, overrides, sweeping=True))
+            except InputError as error:
+                invalid.append(Invalid(str(folder.path), error))
+    if options.dry_run:
+        return list_jobs(jobs, invalid)
+    if invalid:
+        raise refusal(invalid, jobs)
+    failures = run_sweep(jobs, options.jobs, composer, [])
+
+    from rlexp.cli.report import report_runs
+
+    report_runs(runs, Path(options.out or words[0]).expanduser(), [job.folder for job in jobs])
+    return int(failures > 0)
+
+
+def overridden(composer: Composer, folder: RunFolder, overrides: list[Override]) -> RunConfig:
+    """A run's config with other test conditions."""
+    folder.read_summary()  # refuses a newer format
+    tree = folder.read_config()
+    for override in sorted(overrides, key=lambda o: not composer.is_group(o)):
+        top = override.key.replace("/", ".").split(".")[0]
+        if override.key == "env" or (top in RunConfig.model_fields and top not in _CHANGEABLE):
+            raise InputError(
+                f"{override}: that is part of how the agent was trained. Here you can change "
+                f"env.*, reward.*, {', '.join(_TEST_KEYS)}."
+            )
+        if composer.is_group(override):
+            preset = composer.preset(override.key, composer.checked_choice(override).value)
+            if override.key == "reward":
+                preset = merge(composer.preset("reward", tree["env"]["name"]), preset)
+            tree = merge(apply(tree, Override(override.key.replace("/", "."), None)), preset)
+        else:
+            tree = apply(tree, composer.checked_value(override))
+    return build_config(tree)
+
+
+_CHANGEABLE = ("env", "reward", *_TEST_KEYS)
+
+
+def _plan(
+    composer: Composer, folder: RunFolder, overrides: list[Override], *, sweeping: bool
+) -> EvalJob:
+    own = {o.key: o.value for o in overrides if o.key in Options.model_fields}
+    options = validate(Options, own)
+    changes = [o for o in overrides if o.key not in own]
+    config = overridden(composer, folder, changes)
+    # Each key that was typed, even at the run's own level: it is a point on a probe's curve.
+    values = dotted(config.dump())
+    typed: dict[str, Any] = {o.key: values.get(o.key, o.value) for o in changes if o.key != "suite"}
+    if options.checkpoint != "best":
+        typed["checkpoint"] = options.checkpoint
+    label = " ".join(label_of(Override(*item)) for item in typed.items()) or "again"
+    out = Path(options.out).expanduser() if options.out else None
+    if out and sweeping:
+        out = out / slug(folder.path.absolute().parent.name, 120) / folder.path.absolute().name
+        out /= f"{slug(label)}-{digest([typed, config.suite, str(folder.path)], 6)}"
+    command = command_line(composer, ["eval", str(folder.path)], overrides)
+    choices = folder.read_summary()["choices"]
+    return EvalJob(
+        config, label, command, choices, folder, options.checkpoint, typed, options.record, out
+    )
+
+
+def _finished_runs(location: str) -> list[RunFolder]:
+    finished = []
+    for folder in find_runs(location):
+        try:
+            summary = folder.read_summary()
+        except InputError as error:
+            print(f"Left out: {error}")
+            continue
+        if summary["status"] != "finished":
+            print(f"Left out: {folder.path} is {summary['status']}.")
+        elif "run" not in summary:
+            finished.append(folder)
+    if not finished:
+        raise InputError(f"{location} holds no finished run. Train one first.")
+    return finished

@@ -1,0 +1,71 @@
+"""Picks the command, before Hydra sees the arguments, and turns errors into one message."""
+
+import argparse
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from rlexp.cli.composer import Composer, use_modules_in
+from rlexp.core.errors import InputError, NotFiniteError, suggest
+from rlexp.experiment.progress import Interrupted
+
+# These compose configs; the rest have a few options of their own.
+_COMPOSING = {"eval": "evaluate", "watch": "watch", "play": "play"}
+_SIMPLE = ("report", "runs", "export", "tracks")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See python -m rlexp --help")
+
+
+def main() -> NoReturn:
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"), PYGAME_HIDE_SUPPORT_PROMPT="1")
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        return _dispatch(arguments)
+    except (InputError, NotFiniteError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # as in `rlexp runs | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        print(
+            f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
+        )
+        return 1
+    except (Interrupted, KeyboardInterrupt):
+        print("Interrupted. The same command goes on from here.", file=sys.stderr)
+        return 130
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-h", "--help", action="store_true")
+    parser.add_argument("-c", "--cfg", choices=["job"])
+    parser.add_argument("-cd", "--config-dir", action="append", default=[])
+    parsed = parser.parse_intermixed_args(arguments)
+    flags = {flag for flag in ("multirun", "help", "cfg") if getattr(parsed, flag)}
+    use_modules_in(Path.cwd(), *parsed.config_dir)
+
+    command, rest = "train", parsed.words
+    if rest and "=" not in rest[0]:
+        command, *rest = rest
+        if command not in (*_COMPOSING, *_SIMPLE):
+            advice = suggest(command, [*_COMPOSING, *_SIMPLE])
+            raise InputError(f"There is no command {command}. {advice} Options are key=value.")
+    module = importlib.import_module(f"rlexp.cli.{_COMPOSING.get(command, command)}")
+    if command in _SIMPLE:
+        module.run(rest + ["--help"] * parsed.help)
+        return 0
+    return module.run(rest, Composer(parsed.config_dir), flags)

@@ -1,0 +1,154 @@
+"""From a command line to checked jobs: sweeps, an experiment's variants, and labels."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import Field
+
+from rlexp.cli.composer import Composer
+from rlexp.cli.overrides import Override, expand, parse, spell
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.settings import Count, Settings
+from rlexp.core.validation import UnknownKeyError, validate
+from rlexp.experiment.config import RunConfig, build_config
+from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.search import Search
+
+_UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
+
+
+class Launch(Settings):
+    """The keys that steer the launcher, and are no part of a run."""
+
+    jobs: Count | None = None
+    """How many jobs run at once; null for as many as cores and memory allow."""
+    dry_run: bool = False
+    """Check and list the jobs, and run none."""
+    variants: dict[str, list[str] | None] = Field(default_factory=dict)
+    search: Search | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """One job, as yet unchecked."""
+
+    overrides: list[Override]
+    typed: list[Override]  # those that the command which reproduces it needs
+
+    def __str__(self) -> str:
+        return " ".join(map(str, self.typed))
+
+
+@dataclass(frozen=True)
+class Invalid:
+    request: str
+    error: InputError
+
+
+def command_line(composer: Composer, words: Sequence[str], overrides: Sequence[Override]) -> str:
+    folders = [word for folder in composer.config_dirs for word in ("--config-dir", folder)]
+    kept = [str(o) for o in overrides if not o.key.startswith(("jobs", "dry_run", "search."))]
+    return shlex.join(["python", "-m", "rlexp", *words, *folders, *kept])
+
+
+def launch_settings(tree: dict[str, Any]) -> Launch:
+    return validate(Launch, {key: tree[key] for key in Launch.model_fields if key in tree})
+
+
+def run_config(tree: dict[str, Any]) -> RunConfig:
+    return build_config({k: v for k, v in tree.items() if k not in Launch.model_fields})
+
+
+def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[list[Request], Launch]:
+    """Each combination of the command's sweeps, an experiment's sweeps and its variants.
+
+    The command line wins over a variant, and a variant over the rest of its experiment.
+    """
+    requests = []
+    for typed in expand(sweeps):
+        # The variants may choose another task or agent, so their keys cannot be checked yet.
+        study = composer.compose(typed)
+        launch = launch_settings(study.tree)
+        shared = [parse(f"{key}={_as_sweep(values)}") for key, values in study.sweeps.items()]
+        for name, changes in _variants(launch, study.tree).items():
+            own = [parse(text) for text in changes]
+            own += [] if name is None else [[Override("variant", name)]]
+            free = {sweep[0].key for sweep in shared + own if len(sweep) > 1} | {"variant"}
+            free |= {override.key for override in typed}
+            for overrides in expand([*shared, *own, *([override] for override in typed)]):
+                requests.append(Request(overrides, [o for o in overrides if o.key in free]))
+    return requests, launch
+
+
+def plan(composer: Composer, request: Request) -> TrainJob:
+    composition = composer.compose(request.overrides)
+    config = run_config(composition.tree)
+    names = [composition.choices["env"], composition.choices["agent"]]
+    words = [config.variant] if config.variant else names
+    words += [label_of(o) for o in request.typed if is_labelled(o, config)]
+    command = command_line(composer, [], request.typed)
+    return TrainJob(config, " ".join(words), command, composition.choices)
+
+
+def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[Job], list[Invalid]]:
+    jobs: dict[tuple[Any, ...], TrainJob] = {}
+    invalid = []
+    for request in requests:
+        try:
+            job = plan(composer, request)
+        except InputError as error:
+            invalid.append(Invalid(str(request), error))
+            continue
+        twin = jobs.setdefault((job.study, job.hash, job.config.seed), job)
+        if twin.suite_keys != job.suite_keys:
+            problem = "It differs from another job only in how it is tested. Use eval -m for that."
+            invalid.append(Invalid(str(request), InputError(problem)))
+    return list(jobs.values()), invalid
+
+
+def refusal(invalid: list[Invalid], valid: list[Job]) -> InputError:
+    """One message for a sweep that cannot start."""
+    error = invalid[0].error
+    if not valid:
+        return error
+    message = f"{len(invalid)} of the jobs cannot run, so none was started. "
+    message += f"{invalid[0].request}: {error}"
+    if isinstance(error, UnknownKeyError) and error.key.startswith(("agent.", "env.")):
+        message += f" Only some jobs have {error.key}: set it in an experiment's `variants`."
+    return InputError(message)
+
+
+def is_labelled(override: Override, config: RunConfig) -> bool:
+    tests = {f"env.{key}" for key in config.env.test_settings}
+    steers_launcher = override.key.split(".")[0] in Launch.model_fields
+    return not steers_launcher and override.key not in _UNLABELLED | tests
+
+
+def label_of(override: Override) -> str:
+    def word(value: Any) -> str:
+        if isinstance(value, list):
+            return "+".join(map(word, value))
+        return PurePath(value).name if isinstance(value, str) else spell(value)
+
+    short_key = override.key.replace("/", ".").removeprefix("agent.").removeprefix("env.")
+    return word(override.value) if short_key == "aug" else f"{short_key}={word(override.value)}"
+
+
+def _as_sweep(values: Any) -> str:
+    """hydra.sweeper.params holds a sweep as text; a YAML list is taken as one too."""
+    return ",".join(map(spell, values)) if isinstance(values, list) else str(values)
+
+
+def _variants(launch: Launch, tree: dict[str, Any]) -> dict[str | None, list[str]]:
+    variants: dict[str | None, list[str]] = {k: v or [] for k, v in launch.variants.items()}
+    for key in ("baseline", "variant"):
+        name = tree.get(key)
+        if variants and name is not None and str(name) not in variants:
+            advice = suggest(str(name), launch.variants)
+            raise InputError(f"{key}={name} is not one of the variants. {advice}")
+    if variants and tree.get("variant") is not None:
+        return {str(tree["variant"]): variants[str(tree["variant"])]}
+    return variants or {None: []}

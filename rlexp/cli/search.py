@@ -1,0 +1,140 @@
+"""A hyperparameter search with Optuna. Each trial is an ordinary run, scored on validation."""
+
+import json
+import shlex
+import warnings
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+
+from rlexp.cli.composer import Composer
+from rlexp.cli.display import Display
+from rlexp.cli.overrides import Override
+from rlexp.cli.planning import Request, plan
+from rlexp.core.errors import InputError, import_extra
+from rlexp.core.files import write_text
+from rlexp.experiment.identity import digest
+from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.launcher import Ending
+from rlexp.experiment.progress import Progress
+from rlexp.experiment.search import Range, Search
+
+_WARM_UP_SHARE = 0.25  # of a trial's steps, before it may be pruned
+
+
+def extreme_requests(request: Request, search: Search) -> list[Request]:
+    """A job at each end of each range, to be checked before the search starts."""
+    ends = [Override(key, v) for key, span in search.space.items() for v in span.extremes()]
+    return [Request([*request.overrides, end], [*request.typed, end]) for end in ends]
+
+
+class Trials:
+    """Hands the launcher its jobs, and tells Optuna what became of them."""
+
+    def __init__(
+        self, composer: Composer, request: Request, search: Search, display: Display
+    ) -> None:
+        self.optuna = optuna = import_extra("optuna", "search")
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self.composer, self.request, self.search, self.display = composer, request, search, display
+        self.base = plan(composer, request)
+        self.jobs: list[Job] = []
+        self._running: dict[Job, Any] = {}
+        self._pruned: set[Job] = set()
+        self.base.study.mkdir(parents=True, exist_ok=True)
+        identity = [self.base.hash, self.base.config.seed, search.model_dump(include={"space"})]
+        self.study = optuna.create_study(
+            storage=f"sqlite:///{quote(str(self.base.study.absolute() / 'search.db'))}",
+            study_name=digest(identity),
+            direction="maximize",
+            pruner=optuna.pruners.MedianPruner(n_startup_trials=4),
+            load_if_exists=True,
+        )
+        self.study.sampler = optuna.samplers.TPESampler(seed=search.seed + len(self.study.trials))
+
+    def pending(self) -> Iterator[Job]:
+        """First the trials that an earlier sitting left unfinished, then new ones."""
+        for earlier in self.study.get_trials():
+            if not earlier.state.is_finished():
+                yield self._start(self.optuna.Trial(self.study, earlier._trial_id))
+            elif earlier.params.keys() == self.search.space.keys():
+                self.jobs.append(self._plan(earlier.params))
+        while len(self.study.trials) < self.search.trials:
+            yield self._start(self.study.ask())
+
+    def started(self, job: Job) -> None:
+        self.display.started(job)
+
+    def progressed(self, job: Job, progress: Progress) -> bool:
+        self.display.progressed(job, progress)
+        done = progress.steps / progress.total_steps
+        if progress.just_validated and done < 1:
+            trial = self._running[job]
+            with warnings.catch_warnings(action="ignore"):  # a resumed trial reports twice
+                trial.report(progress.score, int(done * job.config.train.validations))
+            if self.search.prune and done >= _WARM_UP_SHARE and trial.should_prune():
+                self._pruned.add(job)
+        return job in self._pruned
+
+    def ended(self, job: Job, ending: Ending) -> None:
+        trial, states = self._running.pop(job), self.optuna.trial.TrialState
+        if ending.status == "finished":
+            self.study.tell(trial, job.folder.read_summary()["validation"]["score"])
+        elif ending.status == "failed":
+            self.study.tell(trial, state=states.FAIL)
+        elif job in self._pruned:
+            job.folder.checkpoint("resume").unlink(missing_ok=True)
+            job.folder.write_summary(job.folder.read_summary() | {"pruned": True})
+            self.study.tell(trial, state=states.PRUNED)
+            ending = Ending("pruned")
+        self.display.ended(job, ending)
+
+    def write_winner(self) -> str:
+        """Write the best trial as an experiment file, and say how to use it."""
+        if not any(trial.state.name == "COMPLETE" for trial in self.study.trials):
+            raise InputError("No trial finished. Their log.txt files say why.")
+        winner = self._plan(self.study.best_params)
+        tree = winner.config.dump()
+        groups = [{f"override /{key}": winner.choices[key]} for key in ("env", "agent")]
+        kept = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train", "init_from")}
+        text = yaml.safe_dump({"defaults": groups} | kept, sort_keys=False, allow_unicode=True)
+        write_text(winner.study / "experiment" / "best.yaml", f"# @package _global_\n{text}")
+        folders = [*self.composer.config_dirs, str(winner.study)]
+        flags = [word for folder in folders for word in ("--config-dir", folder)]
+        return (
+            f"Best on validation ({self.study.best_value:.4g}): {winner.label}\n"
+            f"Confirm it on fresh seeds: python -m rlexp -m {shlex.join(flags)} "
+            "+experiment=best seed=1,2,3"
+        )
+
+    def _start(self, trial: Any) -> Job:
+        job = self._plan({key: _draw(trial, key, span) for key, span in self.search.space.items()})
+        self._running[job] = trial
+        self.jobs.append(job)
+        return job
+
+    def _plan(self, drawn: dict[str, Any]) -> TrainJob:
+        changes = [
+            Override(key, _value(drawn[key], span)) for key, span in self.search.space.items()
+        ]
+        request = self.request
+        typed = [*request.typed, *changes, Override("search", None)]
+        return plan(self.composer, Request([*request.overrides, *changes], typed))
+
+
+def _draw(trial: Any, key: str, span: Range) -> Any:
+    if span.choices:
+        return trial.suggest_categorical(key, [json.dumps(choice) for choice in span.choices])
+    is_whole = isinstance(span.low, int) and isinstance(span.high, int)
+    suggest = trial.suggest_int if is_whole else trial.suggest_float
+    return suggest(key, span.low, span.high, log=span.log)
+
+
+def _value(drawn: Any, span: Range) -> Any:
+    if span.choices:
+        return json.loads(drawn)
+    if isinstance(drawn, int):
+        return drawn
+    return min(max(float(f"{drawn:.4g}"), span.extremes()[0]), span.extremes()[1])

@@ -1,0 +1,63 @@
+"""Lets Hydra read YAML as people save it."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import OmegaConf
+
+from rlexp.core.errors import InputError
+
+MOST_BYTES, MOST_VALUES, MOST_NESTING = 1_000_000, 20_000, 32
+_GLOBAL_GROUPS = ("experiment/", "tuned/")
+
+
+class YamlSource(FileConfigSource):
+    """Hydra's own source overlooks `# @package` after a byte-order mark, and has no limits."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "rlexp"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        path = Path(self.path, self._normalize_file_name(config_path))
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path} is over {MOST_BYTES:,} bytes, too large for a config.")
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+            _check_size(text, path)
+            config = (
+                OmegaConf.create(text) if yaml.safe_load(text) is not None else OmegaConf.create()
+            )
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        except yaml.YAMLError as error:
+            problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+            raise InputError(f"{path} is not valid YAML: {problem}") from error
+        header: dict[str, Any] = self._get_header_dict(text)
+        if header["package"] is None and config_path.startswith(_GLOBAL_GROUPS):
+            header["package"] = "_global_"
+        return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, header)
+
+
+def _check_size(text: str, path: Path) -> None:
+    """Counts what an alias stands for each time, as composing will."""
+    values, opened = 0, []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            sizes[event.anchor] = MOST_VALUES  # an alias inside its own anchor never ends
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        elif isinstance(event, yaml.NodeEvent):
+            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if not opened and getattr(event, "value", ""):
+                raise InputError(f"{path} must hold `key: value` lines.")
+        if values > MOST_VALUES or len(opened) > MOST_NESTING:
+            raise InputError(
+                f"{path} has over {MOST_VALUES:,} values or {MOST_NESTING} levels. Simplify it."
+            )

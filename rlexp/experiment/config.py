@@ -1,0 +1,127 @@
+"""The typed config of one run."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import psutil
+from pydantic import AfterValidator, Field, SerializeAsAny
+
+from rlexp.core.agent import Agent
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, absolute
+from rlexp.core.task import Augmentation, Suite, Task
+from rlexp.core.validation import validate
+
+P = TypeVar("P", bound=Plugin)
+AbsolutePath = Annotated[str, AfterValidator(absolute)]
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+
+
+class Train(Settings):
+    steps: Count = 100_000
+    """Environment steps, over all environments together; 3e6 will do."""
+    validations: Annotated[Count, Field(le=1000)] = 20
+    """How often the agent is scored on validation, evenly over training."""
+    checkpoint_s: Annotated[Number, Field(ge=0)] = 45.0
+    """Seconds between the checkpoints from which a stopped run resumes."""
+
+
+class RunConfig(Settings):
+    env: SerializeAsAny[Task]
+    agent: SerializeAsAny[Agent]
+    reward: dict[str, Number] = Field(default_factory=dict)
+    aug: dict[str, Augmentation] = Field(default_factory=dict)
+    train: Train = Train()
+    seed: Whole = 0
+    """Decides all that is random in training."""
+    init_from: AbsolutePath | None = None
+    """A run whose best agent this one goes on from."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """auto takes a GPU only for networks large enough to gain from it."""
+
+    suite: str | tuple[str, ...] | None = None
+    """The test suites to score; null for all."""
+    episodes: Annotated[Count, Field(le=1_000_000)] | None = None
+    """Test episodes for each case; null for the task's own number."""
+    epsilon: Share = 0.0
+    """The share of test actions that are replaced by random ones."""
+    test_seed: Whole = 0
+    """Decides the test episodes, which are the same for every agent."""
+
+    root: str = "runs"
+    """Runs go under <root>/<name>/."""
+    name: Name | None = None
+    """By default the experiment's name, else the env's."""
+    variant: Name | None = None
+    """Run only this one of an experiment's variants."""
+    baseline: Name | None = None
+    """The variant that the others are compared with."""
+
+    def dump(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
+
+    def chosen_suites(self) -> list[Suite]:
+        """The test suites as this config asks for them; `validation` only by name."""
+        suites = {suite.name: suite for suite in self.env.test_suites()}
+        names = (self.suite,) if isinstance(self.suite, str) else self.suite or tuple(suites)
+        if "validation" in names:
+            suites["validation"] = self.env.validation_suite()
+        for name in names:
+            if name not in suites:
+                advice = " ".join([suggest(name, [*suites, "validation"]), *self.env.hints()])
+                raise InputError(f"suite={name}: this run has no such suite. {advice}")
+        return [suites[name].with_episodes(self.episodes) for name in dict.fromkeys(names)]
+
+    def check_training(self) -> None:
+        """Raise InputError for anything that would stop training."""
+        self.env.check(self.aug)
+        self.agent.check(self.env)
+        needed, present = self.memory_bytes(), psutil.virtual_memory().total
+        if needed > present:
+            raise InputError(
+                f"agent={self.agent.name} needs {needed / 1e9:,.1f} GB for its tables or buffers, "
+                f"and this machine has {present / 1e9:.1f} GB. Make them smaller."
+            )
+        if self.device == "cuda" and not importlib.import_module("torch").cuda.is_available():
+            raise InputError("device=cuda: torch finds no CUDA device here. Use device=cpu.")
+
+    def memory_bytes(self) -> int:
+        return self.agent.memory_bytes(self.env.interface(), self.train.steps)
+
+
+def build_config(tree: Mapping[str, Any]) -> RunConfig:
+    """Check a composed or stored config, and give it its types."""
+    task, agent = _plugin(Task, tree, "env"), _plugin(Agent, tree, "agent")
+    config = validate(RunConfig, {**tree, "env": task, "agent": agent})
+    for kind, given, known in (
+        ("reward term", config.reward, task.reward_terms),
+        ("augmentation", config.aug, task.augmentations),
+    ):
+        for name in given:
+            if name not in known:
+                raise InputError(f"env={task.name} has no {kind} {name}. {suggest(name, known)}")
+    return config
+
+
+def _plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
+    node = tree.get(key)
+    target = node.get("_target_") if isinstance(node, dict) else None
+    if not isinstance(node, dict) or not isinstance(target, str) or "." not in target.strip("."):
+        raise InputError(
+            f"The {key} file needs `_target_: module.Class`, or a `defaults` list that extends "
+            f"another {key}."
+        )
+    module, _, name = target.rpartition(".")
+    try:
+        found = getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, SyntaxError) as error:
+        raise InputError(
+            f"{key}._target_={target} cannot be imported: {error}. Work in the folder that holds "
+            "the module, or name that folder with --config-dir."
+        ) from error
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(f"{key}._target_={target} must be a subclass of rlexp's {base.__name__}.")
+    if missing := sorted(found.__abstractmethods__):
+        raise InputError(f"{key}._target_={target} must define {', '.join(missing)}.")
+    return validate(found, node, key, owner=f"{key}={node.get('name')}")

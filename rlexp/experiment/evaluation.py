@@ -1,0 +1,135 @@
+"""Scores an agent on a suite of seeded episodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlexp.agents.baselines import random_actions
+from rlexp.core.agent import Tree
+from rlexp.core.batched import LENGTH, RETURN, BatchedEnv
+from rlexp.core.streams import stream_key
+from rlexp.core.task import Columns, Policy, Setup, Suite
+from rlexp.experiment.config import RunConfig
+from rlexp.experiment.saved import load_players
+
+
+@dataclass(frozen=True)
+class Outcome:
+    episodes: Columns  # a row for each episode
+    steps: Columns  # a row for each recorded step
+
+    def means(self) -> dict[str, float | None]:
+        """Over the episodes that have a value: only a finished lap has a lap time."""
+        means = {}
+        for name, column in self.episodes.items():
+            if name not in ("suite", "case", "episode"):
+                values = column[~np.isnan(column)]
+                means[name] = float(values.mean()) if len(values) else None
+        return means
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for values in zip(*(column.tolist() for column in self.episodes.values()), strict=True):
+            yield dict(zip(self.episodes, values, strict=True))
+
+
+def suite_env(config: RunConfig, suite: Suite, num_envs: int, own: Policy | None) -> BatchedEnv:
+    players = load_players(suite.players, config.env, own)
+    env = config.env.make_env(Setup(num_envs, config.reward, suite=suite, players=players))
+    env.autoreset = False
+    return env
+
+
+def start_episodes(env: BatchedEnv, cases: np.ndarray, episodes: np.ndarray, seed: int) -> None:
+    """An episode's stream follows from its case's name and its number, whatever runs beside it."""
+    assert env.setup.suite is not None
+    names = env.setup.suite.cases
+    keys = [stream_key("test", seed, names[c], e) for c, e in zip(cases, episodes, strict=True)]
+    spare = env.num_envs - len(keys)
+    options = {
+        "cases": np.pad(cases, (0, spare), "edge"),
+        "keys": np.pad(np.array(keys, np.uint64), (0, spare), "edge"),
+    }
+    env.reset(seed=seed, options=options)
+    env.live[len(keys) :] = False
+
+
+class Examiner:
+    """Keeps a suite's environment, so that it can score one checkpoint after another."""
+
+    def __init__(self, config: RunConfig, suite: Suite) -> None:
+        self.config, self.suite = config, suite
+        self.total = len(suite.cases) * suite.episodes
+        waves = -(-self.total // config.env.evaluation_batch)
+        self.env = suite_env(config, suite, -(-self.total // waves), lambda obs: self.policy(obs))
+
+    def score(self, weights: Tree, *, recorded_episodes: int = 0) -> Outcome:
+        """Records the steps of each case's first `recorded_episodes` episodes."""
+        self.policy = self.config.agent.policy_in(self.env, weights)
+        self._rng = np.random.default_rng(stream_key("epsilon", self.config.test_seed))
+        waves = []
+        for first in range(0, self.total, self.env.num_envs):
+            numbers = np.arange(first, min(first + self.env.num_envs, self.total))
+            waves.append(self._run(*np.divmod(numbers, self.suite.episodes), recorded_episodes))
+        return Outcome(_join([w.episodes for w in waves]), _join([w.steps for w in waves]))
+
+    def _run(self, cases: np.ndarray, episodes: np.ndarray, recorded_episodes: int) -> Outcome:
+        env, count = self.env, len(cases)
+        start_episodes(env, cases, episodes, self.config.test_seed)
+        recorded = np.flatnonzero(episodes < recorded_episodes)
+        pieces = [_record(env, recorded, None)] if len(recorded) else []
+        while env.live.any():
+            recorded = recorded[env.live[recorded]]
+            actions = self._act()
+            env.play(actions)
+            if len(recorded):
+                pieces.append(_record(env, recorded, actions))
+
+        labels = {
+            "suite": np.full(count, self.suite.name, object),
+            "case": np.array(self.suite.cases, object)[cases],
+            "episode": episodes,
+        }
+        results = {
+            "return": env.totals[:, RETURN].copy(),
+            "length": env.totals[:, LENGTH].astype(int),
+            "success": env.success.astype(int),
+            **env.episode_metrics(),
+        }
+        steps = _join(pieces)
+        if steps:
+            slots = steps.pop("slot")
+            order = np.argsort(slots, kind="stable")
+            steps = {name: column[order] for name, column in steps.items()}
+            steps = {name: column[slots[order]] for name, column in labels.items()} | steps
+        return Outcome(labels | {name: column[:count] for name, column in results.items()}, steps)
+
+    def _act(self) -> np.ndarray:
+        actions = self.policy(self.env.obs)
+        if self.config.epsilon > 0 and self.suite.name != "validation":
+            replaced = self._rng.random(len(actions)) < self.config.epsilon
+            space = self.env.interface.actions
+            actions[replaced] = random_actions(space, int(replaced.sum()), self._rng)
+        return actions
+
+
+def _record(env: BatchedEnv, slots: np.ndarray, actions: np.ndarray | None) -> Columns:
+    """The state of `slots`, with the action and the rewards that led to it."""
+    width = int(np.prod(env.interface.actions.shape))
+    names = env.action_names or ([f"action_{k}" for k in range(width)] if width > 1 else ["action"])
+    taken = np.full((len(slots), width), np.nan) if actions is None else actions[slots]
+    paid = env.terms[slots] * env.weights + 0.0  # no negative zeros
+    return {
+        "slot": slots,
+        "t": (env.totals[slots, LENGTH] * env.step_s).round(6),
+        **{name: column[slots] for name, column in env.snapshot().items()},
+        **dict(zip(names, taken.reshape(len(slots), width).T, strict=True)),
+        "reward": paid.sum(axis=1),
+        **{f"reward_{term}": paid[:, k] for k, term in enumerate(env.task.reward_terms)},
+    }
+
+
+def _join(parts: list[Columns]) -> Columns:
+    parts = [part for part in parts if part]
+    return {name: np.concatenate([p[name] for p in parts]) for name in (parts[0] if parts else ())}

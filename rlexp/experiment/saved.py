@@ -1,0 +1,88 @@
+"""A saved agent, opened from its run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from rlexp.core.agent import Tree
+from rlexp.core.archive import load_tree
+from rlexp.core.errors import InputError
+from rlexp.core.task import Policy, Task
+from rlexp.experiment.config import RunConfig, build_config
+from rlexp.experiment.folder import RunFolder, find_run
+from rlexp.experiment.identity import SELF
+
+
+@dataclass(frozen=True)
+class SavedAgent:
+    folder: RunFolder
+    config: RunConfig
+    weights: Tree
+    steps: int
+
+    @classmethod
+    def open(cls, run: str | Path, checkpoint: Literal["best", "last"] = "best") -> SavedAgent:
+        folder = find_run(run)
+        folder.read_summary()  # refuses a newer format
+        saved = load_tree(folder.saved_agent(checkpoint))
+        return cls(folder, build_config(folder.read_config()), saved["weights"], saved["steps"])
+
+    def policy(self) -> Policy:
+        return self.config.agent.policy(self.weights, self.config.env.interface())
+
+    def check_fits(self, task: Task) -> None:
+        """Raise InputError unless the agent can act in `task`."""
+        learnt, offered = self.config.env.interface(), task.interface()
+        layouts = [[(f.name, f.size) for f in side.features] for side in (learnt, offered)]
+        same_inputs = layouts[0] == layouts[1] or not self.config.agent.learns
+        if not same_inputs or learnt.actions != offered.actions:
+            raise InputError(
+                f"The agent in {self.folder.path} learnt from {learnt.width} inputs of "
+                f"env={self.config.env.name}, which differ from these {offered.width} of "
+                f"env={task.name}, or its actions do. Keep the run's observation and actions."
+            )
+
+    def check_starts(self, config: RunConfig) -> None:
+        """Raise InputError unless training under `config` can go on from this agent."""
+        theirs, ours = self.config.agent, config.agent
+        if type(theirs) is not type(ours) or not ours.learns:
+            raise InputError(
+                f"init_from holds agent={theirs.name}, which cannot start agent={ours.name}. "
+                "Use the same kind of agent, and one that learns."
+            )
+        for key in ours.shape_settings:
+            if getattr(theirs, key) != getattr(ours, key):
+                raise InputError(
+                    f"init_from has agent.{key}={getattr(theirs, key)}, and this run has "
+                    f"{getattr(ours, key)}. Make them the same."
+                )
+        self.check_fits(config.env)
+
+
+def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[str, Policy]:
+    """The policies that a task asks for: saved runs, and `own` for `self`."""
+    players = {}
+    for name in names:
+        if name != SELF:
+            saved = SavedAgent.open(name)
+            saved.check_fits(task)
+            players[name] = saved.policy()
+        elif own is not None:
+            players[name] = own
+    return players
+
+
+def load_agent(run: str | Path, checkpoint: Literal["best", "last"] = "best") -> Policy:
+    """The greedy policy of a run. It takes one raw observation, or a batch of them."""
+    policy = SavedAgent.open(run, checkpoint).policy()
+
+    def act(obs: np.ndarray) -> np.ndarray:
+        obs = np.asarray(obs, np.float32)
+        return policy(obs[None])[0] if obs.ndim == 1 else policy(obs)
+
+    return act

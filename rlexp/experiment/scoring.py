@@ -1,0 +1,110 @@
+"""Writes test results: a run's own, and those of `eval`."""
+
+from contextlib import closing, nullcontext
+from typing import IO, Any
+
+from rlexp.core.agent import Tree
+from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.files import atomic_write
+from rlexp.core.task import Columns, Suite
+from rlexp.core.text import spreadsheet_safe
+from rlexp.experiment.evaluation import Examiner, Outcome
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.identity import digest
+from rlexp.experiment.jobs import EvalJob, Job, TrainJob
+from rlexp.experiment.progress import Clock
+from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.summary import new_summary, stamp
+
+_SKETCHED_EPISODES = 10  # of each case
+
+
+def score_missing_suites(job: TrainJob, folder: RunFolder, summary: dict[str, Any]) -> None:
+    """Bring the run's episodes.csv, and `summary`, up to the suites that `job` asks for."""
+    scored = {name: details["key"] for name, details in summary["suite_details"].items()}
+    rows: list[dict[str, Any]] = list(folder.read_rows("episodes.csv")) if scored else []
+    sketch_file = folder.path / "sketches.npz"
+    sketches = load_tree(sketch_file) if scored and sketch_file.is_file() else {}
+    if any(scored.get(name, key) != key for name, key in job.suite_keys.items()):
+        _set_aside(folder, summary, rows)
+        summary.update(suites={}, suite_details={})
+        folder.write_summary(summary)
+        scored, rows, sketches = {}, [], {}
+    rows = [row for row in rows if row["suite"] in scored]
+
+    task, weights = job.config.env, load_tree(folder.saved_agent())["weights"]
+    for suite in job.config.chosen_suites():
+        if suite.name not in scored:
+            examiner, sketched = Examiner(job.config, suite), suite.name in task.sketched_suites
+            outcome = _score(job, examiner, weights, summary, _SKETCHED_EPISODES * sketched)
+            rows += outcome.rows()
+            if sketched:
+                sketches[suite.name] = task.sketches(suite, outcome.steps, examiner.policy)
+    folder.write_rows("episodes.csv", rows)
+    if sketches:
+        save_tree(sketch_file, sketches, compress=True)
+    folder.write_config(job.config.dump())
+    summary["command"] = job.command
+
+
+def evaluate_again(job: EvalJob) -> None:
+    clock, folder, saved = (
+        Clock(),
+        job.claim_folder(),
+        SavedAgent.open(job.run.path, job.checkpoint),
+    )
+    summary = new_summary(
+        job,
+        hash=job.run.read_summary()["hash"],
+        run=str(job.run.path.absolute()),
+        checkpoint=job.checkpoint,
+        overrides=job.overrides,
+        steps=saved.steps,
+    )
+    rows: list[dict[str, Any]] = []
+    steps_file = folder.path / "steps.csv"
+    with atomic_write(steps_file) if job.record else nullcontext() as steps:
+        for suite in job.config.chosen_suites():
+            examiner = Examiner(job.config, suite)
+            outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
+            rows += outcome.rows()
+            if steps is not None:
+                _append_steps(steps, outcome.steps)
+    if not job.record and folder.has_summary():
+        steps_file.unlink(missing_ok=True)  # of the earlier eval that this one replaces
+    folder.write_summary(stamp(summary, "running", clock))
+    folder.write_config(job.config.dump())
+    folder.write_rows("episodes.csv", rows)
+    folder.write_summary(stamp(summary, "finished", clock))
+
+
+def _score(
+    job: Job, examiner: Examiner, weights: Tree, summary: dict[str, Any], recorded_episodes: int
+) -> Outcome:
+    suite: Suite = examiner.suite
+    with closing(examiner.env):
+        outcome = examiner.score(weights, recorded_episodes=recorded_episodes)
+    summary["suites"][suite.name] = outcome.means()
+    summary["suite_details"][suite.name] = {
+        "key": job.suite_keys[suite.name],
+        "cases": len(suite.cases),
+        "episodes": suite.episodes,
+        "trained_on": list(suite.trained_on),
+    }
+    return outcome
+
+
+def _set_aside(folder: RunFolder, summary: dict[str, Any], rows: list[dict[str, Any]]) -> None:
+    """Keep results from other test settings, as an eval of the run."""
+    kept = RunFolder(folder.path / "evals" / f"earlier-{digest(summary['suite_details'], 6)}")
+    kept.write_config(folder.read_config())
+    kept.write_rows("episodes.csv", rows)
+    kept.write_summary(summary | {"run": str(folder.path.absolute()), "overrides": {}})
+
+
+def _append_steps(file: IO[bytes], steps: Columns) -> None:
+    import pandas as pd
+
+    table = pd.DataFrame(steps, copy=False)
+    table["case"] = table["case"].astype("category").cat.rename_categories(spreadsheet_safe)
+    table.to_csv(file, header=file.tell() == 0, index=False, lineterminator="\n")

@@ -1,0 +1,131 @@
+"""The training loop: learn, log, validate and checkpoint."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from rlexp.core.agent import Tree
+from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.task import Policy, Setup
+from rlexp.experiment.config import RunConfig
+from rlexp.experiment.curves import Curves
+from rlexp.experiment.evaluation import Examiner
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.progress import Clock, Progress, Stop
+from rlexp.experiment.saved import SavedAgent, load_players
+
+_CURVE_POINTS = 100
+_NOTIFY_EVERY_S = 0.25
+
+
+class Trainer:
+    """Picks up from the folder's checkpoint, if it has one.
+
+    All that shapes the result happens at fixed steps, and only saving goes by the clock, so a
+    resumed run ends exactly as an unbroken one.
+    """
+
+    def __init__(self, config: RunConfig, folder: RunFolder, clock: Clock) -> None:
+        self.config, self.folder, self.clock = config, folder, clock
+        task, agent = config.env, config.agent
+        self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
+        players = load_players(task.players(), task, lambda obs: self._mirror_image(obs))
+        self.env = task.make_env(Setup(agent.num_envs, config.reward, config.aug, players=players))
+        self.env.reset(seed=config.seed)
+        self.learner = agent.learner(self.env, config.seed, config.train.steps, config.device)
+        self.examiner = Examiner(config, task.validation_suite())
+        self.score: float | None = None
+        self._best_score = -np.inf
+
+        rows = []
+        if folder.checkpoint("resume").is_file():
+            saved = load_tree(folder.checkpoint("resume"))
+            self.env.load_state(saved["env"])
+            self.learner.load_weights(saved["weights"])
+            self.learner.load_state(saved["learner"])
+            self._freeze(saved["frozen"])
+            clock.carry_over(*saved["seconds"])
+            rows, self.score = saved["curves"], saved["score"]
+            if folder.checkpoint("best").is_file():
+                self._best_score = load_tree(folder.checkpoint("best"))["validation"]["score"]
+        else:
+            folder.checkpoint("best").unlink(missing_ok=True)
+            if config.init_from:
+                self.learner.load_weights(SavedAgent.open(config.init_from).weights)
+            self._freeze(self.learner.weights() if players else None)
+        self.curves = Curves(folder, config, rows)
+
+    def train(self, notify: Callable[[Progress], None], stop: Stop) -> None:
+        """Returns at the end of the budget, or with a checkpoint once `stop` is requested."""
+        env, settings = self.env, self.config.train
+        saved_at, notified_at = time.monotonic(), 0.0
+        while env.steps < settings.steps and not stop.requested:
+            before = env.steps
+            self.learner.advance()
+            validation_is_due = self._passed_mark(before, settings.validations)
+            if validation_is_due or self._passed_mark(before, _CURVE_POINTS):
+                self._log(validation_is_due)
+            now = time.monotonic()
+            if validation_is_due or now - notified_at > _NOTIFY_EVERY_S:
+                notify(Progress(env.steps, settings.steps, self.score, validation_is_due))
+                notified_at = now
+            if now - saved_at >= settings.checkpoint_s:
+                self._save(resumable=True)
+                saved_at = time.monotonic()
+        self._save(resumable=env.steps < settings.steps)
+
+    def close(self) -> None:
+        self.env.close()
+        self.examiner.env.close()
+
+    def _passed_mark(self, before: int, marks: int) -> bool:
+        total = self.config.train.steps
+        return self.env.steps * marks // total > before * marks // total
+
+    def _freeze(self, weights: Tree | None) -> None:
+        self._frozen = weights
+        if weights is not None:
+            self._mirror_image = self.config.agent.policy(weights, self.env.interface)
+
+    def _log(self, validate: bool) -> None:
+        row = {"steps": self.env.steps, "wall_seconds": round(self.clock.wall_seconds, 3)}
+        row |= self.env.drain_tally()
+        row |= {f"agent/{name}": value for name, value in self.learner.statistics().items()}
+        if self._frozen is not None:
+            self._freeze(self.learner.weights())
+        if validate:
+            row |= {f"validation/{k}": v for k, v in self._validate().items() if v is not None}
+        self.curves.add(row)
+        if validate:
+            self.curves.flush()
+
+    def _validate(self) -> dict[str, float | None]:
+        weights = self.learner.weights()
+        means = validation_means(self.examiner, weights)
+        self.score = means["score"]
+        if self.score is not None and self.score >= self._best_score:
+            self._best_score = self.score
+            best = {"weights": weights, "steps": self.env.steps, "validation": means}
+            save_tree(self.folder.checkpoint("best"), best)
+        return means
+
+    def _save(self, *, resumable: bool) -> None:
+        last = {"weights": self.learner.weights(), "steps": self.env.steps}
+        self.curves.flush()
+        save_tree(self.folder.checkpoint("last"), last)
+        if resumable:
+            state = {
+                "env": self.env.state(),
+                "learner": self.learner.state(),
+                "frozen": self._frozen,
+                "curves": self.curves.rows,
+                "score": self.score,
+                "seconds": [self.clock.wall_seconds, self.clock.cpu_seconds],
+            }
+            save_tree(self.folder.checkpoint("resume"), last | state)
+
+
+def validation_means(examiner: Examiner, weights: Tree) -> dict[str, float | None]:
+    outcome = examiner.score(weights)
+    return {"score": float(examiner.config.env.score(outcome.episodes).mean())} | outcome.means()
