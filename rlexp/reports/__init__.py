@@ -1,0 +1,1 @@
+"""Run folders in; statistics, tables and figures out. Knows no task and no agent."""

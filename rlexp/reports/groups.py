@@ -1,0 +1,170 @@
+"""Gathers the seeds of each config into a group, so that only like things are averaged."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from rlexp.reports.labels import Config, Factors, find_factors, name_all, natural
+from rlexp.reports.records import Record
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+TEST_KEYS = ("episodes", "epsilon", "test_seed")
+_HOUSEKEEPING = ("seed", "device", "root", "name", "variant", "baseline", "train.checkpoint_s")
+
+
+@dataclass(eq=False)
+class Group:
+    """The runs that share a hash, one for each seed, and their evals."""
+
+    runs: list[Record]
+    evals: list[Record]
+    label: str = ""
+    factors: Factors = field(default_factory=dict)
+
+    @cached_property
+    def newest(self) -> Record:
+        return max(self.runs or self.evals, key=created)
+
+    @property
+    def hash(self) -> str:
+        return self.newest.summary.hash
+
+    @cached_property
+    def finished(self) -> list[Record]:
+        return [run for run in self.runs if run.is_finished]
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Those that decide the trained agent, as far as they are known."""
+        summary = self.newest.summary
+        left_out = [*_HOUSEKEEPING, *TEST_KEYS, "suite", *summary.test_settings, *summary.overrides]
+        prefixes = tuple(key.replace("/", ".") + "." for key in left_out)
+        return {k: v for k, v in self.newest.settings.items() if not f"{k}.".startswith(prefixes)}
+
+    @cached_property
+    def augmentations(self) -> list[str]:
+        return sorted({key.split(".")[1] for key in self.settings if key.startswith("aug.")})
+
+    @cached_property
+    def choices(self) -> dict[str, str]:
+        chosen = {k: v for k, v in self.newest.summary.choices.items() if k != "experiment"}
+        chosen.setdefault("agent", str(self.settings.get("agent.name")))
+        return chosen | {"aug": "+".join(self.augmentations) or "none"}
+
+    @cached_property
+    def variant(self) -> str | None:
+        return self._named("variant")
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.variant is not None and self.variant == self._named("baseline")
+
+    @cached_property
+    def validation_scores(self) -> list[float]:
+        scores = (run.summary.validation.get("score") for run in self.finished)
+        return [score for score in scores if score is not None]
+
+    def _named(self, key: str) -> str | None:
+        records = sorted(self.runs or self.evals, key=created, reverse=True)
+        return next((str(r.settings[key]) for r in records if r.settings.get(key)), None)
+
+
+def form_groups(records: Sequence[Record], notes: list[str]) -> list[Group]:
+    """The labelled groups of one task, in the order of its tables. Adds to `notes`."""
+    groups = []
+    for same_hash in split(records, lambda record: record.summary.hash).values():
+        runs = _one_for_each_seed([r for r in same_hash if not r.is_eval], notes)
+        group = Group(runs, _current([r for r in same_hash if r.is_eval], runs, notes))
+        if group.runs or group.evals:
+            groups.append(group)
+
+    # An eval's config hides what was overridden, so without the run it cannot be called equal.
+    twins = split(groups, lambda group: canonical(group.settings) if group.runs else group.hash)
+    older = {}
+    for same_config in twins.values():
+        newest, *others = sorted(same_config, key=lambda g: created(g.newest), reverse=True)
+        older[newest] = others
+    groups = _labelled(list(older))
+    notes += [
+        f"{group.label}: shows the newest runs ({group.hash}). Older ones with the same config but "
+        f"other code or data are left out ({', '.join(old.hash for old in older[group])})."
+        for group in groups
+        if older[group]
+    ]
+    return groups
+
+
+def split(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    parts = defaultdict(list)
+    for item in items:
+        parts[key(item)].append(item)
+    return dict(parts)
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, default=str)
+
+
+def created(record: Record) -> datetime:
+    return record.summary.created
+
+
+def _one_for_each_seed(runs: list[Record], notes: list[str]) -> list[Record]:
+    kept = []
+    for _, copies in sorted(split(runs, lambda run: run.summary.seed).items()):
+        kept.append(max(copies, key=lambda r: (r.is_finished, len(r.summary.suites), created(r))))
+        notes += [
+            f"Left out: {copy.folder.path} is the same run as {kept[-1].folder.path}."
+            for copy in copies
+            if copy is not kept[-1]
+        ]
+    return kept
+
+
+def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[Record]:
+    """The evals that finished, and that scored an agent whose training had ended."""
+    by_seed, kept = {run.summary.seed: run.summary for run in runs}, []
+    for record in evals:
+        run, steps = by_seed.get(record.summary.seed), record.summary.steps
+        if not record.is_finished:
+            notes.append(f"Left out: {record.folder.path} is {record.summary.status}.")
+        elif run and (
+            run.status != "finished" or steps not in (run.steps, run.validation.get("steps"))
+        ):
+            notes.append(f"Left out: {record.folder.path} scored a run that was not finished.")
+        else:
+            kept.append(record)
+    return kept
+
+
+def _labelled(groups: list[Group]) -> list[Group]:
+    configs = [
+        Config(g.choices | ({"variant": g.variant} if g.variant else {}), g.settings)
+        for g in groups
+    ]
+    factors = find_factors(configs)
+    for group, own, name in zip(groups, factors, name_all(factors), strict=True):
+        group.factors, group.label = own, name or group.variant or group.choices["agent"]
+    uses = Counter(group.label for group in groups)
+    for group in groups:
+        if uses[group.label] > 1:
+            group.label += f" ({group.hash})"
+
+    # A sweep starts its variants in the order of their file.
+    by_age = sorted(groups, key=lambda group: min(map(created, group.runs or group.evals)))
+    variants = list(dict.fromkeys(group.variant for group in by_age))
+    keys = list(dict.fromkeys(key for own in factors for key in own))
+    return sorted(
+        groups,
+        key=lambda group: (
+            not group.is_baseline,
+            variants.index(group.variant),
+            [natural(group.factors.get(key)) for key in keys],
+        ),
+    )

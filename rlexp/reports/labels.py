@@ -1,0 +1,122 @@
+"""Finds the few things that tell configs apart, and names each config by them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+Factors = dict[str, Any]
+"""The keys, as they are typed, that set a config apart from others, with its values."""
+
+_MOST_KEYS_IN_LABEL = 4
+_BARE = ("variant", "env", "agent")  # their values speak for themselves
+_ALSO_SETS = {"agent": ("train.",), "env": ("agent.", "train.", "reward.")}  # by tuned files
+
+
+class Config(NamedTuple):
+    choices: Mapping[str, str]  # the groups that it was composed from, and its `variant`
+    settings: Mapping[str, Any]
+
+
+def find_factors(configs: Sequence[Config]) -> list[Factors]:
+    """For each config, the choices that vary, and the varying settings that no choice explains.
+
+    `agent=sac` against `agent=ppo` explains every `agent.*` that differs; `agent.lr` is a factor
+    only where it differs between two configs of the same agent. A variant explains everything.
+    """
+    factors: list[Factors] = [{} for _ in configs]
+    choices = _keys(config.choices for config in configs)
+    choices.sort(key=lambda choice: (*_BARE, choice).index(choice))
+    settings = _keys(config.settings for config in configs)
+
+    def kin(explainers: list[str]) -> Iterable[list[int]]:
+        families = defaultdict(list)
+        for index, config in enumerate(configs):
+            families[tuple(map(config.choices.get, explainers))].append(index)
+        return families.values()
+
+    def varies(key: str, family: list[int]) -> bool:
+        return len({repr(configs[index].settings.get(key)) for index in family}) > 1
+
+    settings = [key for key in settings if varies(key, list(range(len(configs))))]
+    for choice in choices:
+        for family in kin(["variant"] if choice != "variant" else []):
+            picked = {i: configs[i].choices.get(choice) for i in family}
+            matters = any(varies(key, family) for key in settings if _explains(choice, key))
+            if len(set(picked.values())) > 1 and (matters or choice in _BARE):
+                for index, option in picked.items():
+                    if option or choice != "variant":
+                        factors[index][choice] = option or "default"
+    for key in settings:
+        for family in kin([choice for choice in choices if _explains(choice, key)]):
+            for index in family if varies(key, family) else ():
+                if key in configs[index].settings:
+                    factors[index][key] = configs[index].settings[key]
+    return factors
+
+
+def name_all(factors: Sequence[Factors]) -> list[str]:
+    """Short labels. Of many keys, those are dropped that are not needed to tell them apart."""
+
+    def named(keys: list[str]) -> list[str]:
+        short = short_keys(keys)
+        return [" ".join(_word(short[k], own[k]) for k in keys if k in own) for own in factors]
+
+    keys = _keys(factors)
+    keys.sort(key=lambda key: (*_BARE, key).index(key))
+    distinct = len(set(named(keys)))
+    for key in reversed(keys.copy()):
+        rest = [other for other in keys if other != key]
+        if len(rest) >= _MOST_KEYS_IN_LABEL and "." in key and len(set(named(rest))) == distinct:
+            keys = rest
+    return named(keys)
+
+
+def short_keys(keys: Iterable[str]) -> dict[str, str]:
+    """`lr` for `agent.lr`, unless two keys would then read alike."""
+    short = {key: re.sub(r"^(agent|env|aug)[./]", "", key) for key in keys}
+    uses = Counter(short.values())
+    return {key: word if uses[word] == 1 else key for key, word in short.items()}
+
+
+def spell(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(spell, value))}]"
+    if isinstance(value, str):
+        return "/".join(PurePath(value).parts[-2:]) if PurePath(value).is_absolute() else value
+    if is_number(value):
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.6g}")
+    return "none" if value is None else str(value).lower()
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def natural(value: Any) -> tuple[int, Any]:
+    """A sort key: what stands for nothing first, then numbers by size, then text."""
+    if is_number(value):
+        return (1, value)
+    if isinstance(value, list):
+        return (2, tuple(map(natural, value)))
+    text = spell(value)
+    return (0, 0) if text in ("none", "default", "off", "false") else (3, text)
+
+
+def listed(words: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def _word(key: str, value: Any) -> str:
+    return spell(value) if key in _BARE else f"{key}={spell(value)}"
+
+
+def _explains(choice: str, key: str) -> bool:
+    own = choice.replace("/", ".") + "."
+    return choice == "variant" or key.startswith((own, *_ALSO_SETS.get(choice, ())))
+
+
+def _keys(mappings: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(key for mapping in mappings for key in mapping))

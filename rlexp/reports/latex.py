@@ -1,0 +1,128 @@
+"""Tables as LaTeX that needs only booktabs, and that any name passes through as text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from rlexp.reports.groups import split
+from rlexp.reports.table import Cell, Row, Table
+
+_MOST_LINES = 48  # of one tabular, which cannot break across pages
+_SIGNS = {
+    **{sign: f"\\{sign}" for sign in "%&#$_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': "''",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",  # after \\ or \midrule, it would open an option
+    "*": "{*}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+    "°": r"$^\circ$",
+    **dict(zip("ßøØæÆœŒłŁ", (rf"\{c}{{}}" for c in "ss o O ae AE oe OE l L".split()), strict=True)),
+    **{
+        unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
+        for name in ("alpha", "beta", "gamma", "delta", "epsilon", "lambda", "mu", "sigma", "tau")
+    },
+}
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)  # fmt: skip
+
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[margin=15mm]{geometry}
+\usepackage{booktabs,graphicx}
+\setlength{\parindent}{0pt}
+% Shrinks a table that is wider than the page.
+\newcommand{\fit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}
+\begin{document}
+\small"""
+
+
+def escape(text: str) -> str:
+    plain = "".join(map(_escape_character, unicodedata.normalize("NFC", text)))
+    return re.sub(r"(?<=-)(?=-)", "{}", plain) if "--" in text else plain
+
+
+def fragment(tables: Sequence[Table]) -> str:
+    """To `\\input` into a paper, within a `table` or not."""
+    parts = [
+        f"% {escape(table.title)}\n" + "\\par\\bigskip\n".join(_tabulars(table)) + _notes(table)
+        for table in tables
+    ]
+    return "% Needs \\usepackage{booktabs}.\n" + "\\bigskip\n".join(parts)
+
+
+def document(tables: Sequence[Table]) -> str:
+    """Every table, ready for pdflatex."""
+    lines = [_PREAMBLE]
+    for table in tables:
+        lines.append(f"\\subsection*{{{escape(table.title)}}}")
+        lines += [f"\\fit{{{tabular.strip()}}}\\par\\smallskip" for tabular in _tabulars(table)]
+        lines.append(_notes(table))
+    return "\n".join([*lines, "\\mbox{}\\end{document}\n"])
+
+
+def _tabulars(table: Table) -> Iterator[str]:
+    names = len(table.name_headings)
+    # Each value has two columns, so that the ± signs line up.
+    columns = "l" * names + "r" + r"r@{\,}l" * len(table.headings)
+    header = [*map(escape, table.header[: names + 1])]
+    header += [rf"\multicolumn{{2}}{{c}}{{{escape(heading)}}}" for heading in table.headings]
+    width = names + 1 + 2 * len(table.headings)
+    for page in _pages(table.rows):
+        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(header) + r" \\"]
+        section = None
+        for row in page:
+            if row.section != section:
+                section = row.section
+                title = rf"\multicolumn{{{width}}}{{l}}{{\textit{{{escape(section)}}}}} \\"
+                lines += [r"\midrule", title] if section else [r"\midrule"]
+            cells = [*map(escape, row.names), str(row.seeds), *(_cell(c, row) for c in row.cells)]
+            lines.append(" & ".join(cells) + r" \\")
+        yield "\n".join([*lines, r"\bottomrule", "\\end{tabular}\n"])
+
+
+def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Breaks between sections, where they are short enough."""
+    page: list[Row] = []
+    for section in split(rows, lambda row: row.section).values():
+        if page and len(page) + len({row.section for row in page}) + len(section) > _MOST_LINES:
+            yield page
+            page = []
+        page += section
+        while len(page) > _MOST_LINES:
+            yield page[:_MOST_LINES]
+            page = page[_MOST_LINES:]
+    yield page
+
+
+def _cell(cell: Cell, row: Row) -> str:
+    value = escape(cell.text.replace("-", "−"))
+    value = rf"\textbf{{{value}}}" if cell.bold else value
+    remark = escape(row.remark(cell)).replace(" ", r"\,")
+    return f"{value} & " + (rf"{{\scriptsize {remark}}}" if remark else "")
+
+
+def _notes(table: Table) -> str:
+    text = " ".join(map(escape, table.footnotes))
+    return f"\\par\\smallskip{{\\footnotesize\\raggedright\\noindent {text}\\par}}\n"
+
+
+def _escape_character(character: str) -> str:
+    if character in _SIGNS:
+        return _SIGNS[character]
+    if character.isspace():
+        return " "
+    if character.isascii() and character.isprintable():
+        return character
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return f"{{[}}U+{ord(character):04X}]"  # pdflatex has no glyph for it, and would stop

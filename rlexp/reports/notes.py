@@ -1,0 +1,66 @@
+"""What a reader must know to read a table rightly."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+
+from rlexp.reports.groups import Group, created, split
+from rlexp.reports.labels import listed
+from rlexp.reports.records import Record
+from rlexp.reports.study import Block, Study, differ_in
+
+UNLIKE_RETURNS = "Returns are under different reward weights, so they are not compared."
+
+
+def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
+    """The notes of any table that shows these groups in these blocks."""
+    groups = list(groups)
+    notes = [
+        f"{listed([group.label for group in alike])}: this agent {note}."
+        for note, alike in split(groups, lambda group: group.newest.summary.agent_note).items()
+        if note
+    ]
+    for block in blocks:
+        shown = [group for group in groups if group in block.records]
+        for cases, alike in split(shown, lambda g, b=block: _trained_on(b, g)).items():  # type: ignore[misc]
+            whose = "" if alike == shown else f" of {listed([group.label for group in alike])}"
+            if cases:
+                notes.append(f"{block.suite}: training{whose} also used {listed(cases)}.")
+        records = [block.records[group][0] for group in shown]
+        if differ_in("env.", records):
+            notes.append("Each row is scored with its own env settings.")
+        if "return" in study.metrics and differ_in("reward.", records):
+            notes.append(UNLIKE_RETURNS)
+    return [*dict.fromkeys(notes), *unfinished(groups)]
+
+
+def is_comparable(metric: str, records: Iterable[Record]) -> bool:
+    return metric != "return" or not differ_in("reward.", records)
+
+
+def unfinished(groups: Iterable[Group]) -> list[str]:
+    missing = [(group, run.summary) for group in groups for run in group.runs]
+    return [
+        f"Missing, {status}: {listed([f'{group.label} seed {run.seed}' for group, run in runs], 8)}."
+        for status, runs in split(missing, lambda pair: pair[1].status).items()
+        if status != "finished"
+    ]
+
+
+def command_for(records: Sequence[Record]) -> str:
+    """The command that makes these records again: one sweep over their seeds, where one will do."""
+    ordered = sorted(records, key=lambda record: record.summary.seed)
+    if len(ordered) < 2 or ordered[0].is_eval:
+        return "\n".join(record.summary.command for record in ordered)
+    try:
+        words = shlex.split(max(records, key=created).summary.command)
+    except ValueError:
+        return ""
+    words = [word for word in words if not re.fullmatch(r"seed=\d+", word)]
+    seeds = ",".join(str(record.summary.seed) for record in ordered)
+    return shlex.join([*words[:3], "-m", *words[3:], f"seed={seeds}"])
+
+
+def _trained_on(block: Block, group: Group) -> tuple[str, ...]:
+    details = (record.summary.suite_details[block.suite] for record in block.records[group])
+    return tuple(dict.fromkeys(case for each in details for case in each.trained_on))

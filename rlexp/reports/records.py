@@ -1,0 +1,127 @@
+"""Reads the folders of runs and evals. One that cannot be read is named and left out."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
+
+from rlexp.core.errors import InputError
+from rlexp.core.text import dotted
+from rlexp.experiment.folder import RunFolder, find_runs
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Metric(_Part):
+    label: str
+    better: Literal["higher", "lower"] | None = None
+    percent: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} (%)" if self.percent else self.label
+
+    @property
+    def scale(self) -> int:
+        return 100 if self.percent else 1
+
+
+class SuiteDetails(_Part):
+    key: str
+    cases: int
+    episodes: int  # of each case
+    trained_on: list[str] = []
+
+
+class Summary(_Part):
+    """What reports use of summary.json."""
+
+    status: str
+    hash: str
+    seed: int
+    created: AwareDatetime
+    label: str = ""
+    command: str = ""
+    choices: dict[str, str] = {}
+    steps: int = 0
+    wall_seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    metrics: dict[str, Metric]
+    suites: dict[str, dict[str, float | None]]
+    suite_details: dict[str, SuiteDetails]
+    validation: dict[str, float | None] = {}
+    score_label: str = "Score"
+    agent_note: str = ""
+    test_settings: list[str] = []
+    hardware: dict[str, Any] = {}
+    versions: dict[str, str] = {}
+    error: str = ""
+    pruned: bool = False
+    run: str | None = None  # of an eval: the run that it scored
+    overrides: dict[str, Any] = {}
+
+
+def read_summary(folder: RunFolder) -> Summary:
+    """With the status as it now stands: `pruned`, or `interrupted` for a run that was killed."""
+    if not folder.path.is_dir():
+        raise InputError(f"{folder.path} was not started.")
+    damaged = f"{folder.path / 'summary.json'} is damaged"
+    try:
+        summary = Summary.model_validate(folder.read_summary())
+    except ValidationError as error:
+        raise InputError(f"{damaged}: see its {error.errors()[0]['loc'][0]}.") from error
+    if summary.suites.keys() != summary.suite_details.keys():
+        raise InputError(f"{damaged}: see its suite_details.")
+    if summary.pruned and summary.status != "finished":
+        summary.status = "pruned"
+    elif summary.status == "running" and not folder.is_busy():
+        summary.status = "interrupted"
+    return summary
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One run, or one eval of a run."""
+
+    folder: RunFolder
+    summary: Summary
+    settings: dict[str, Any]  # its config, under dotted keys
+
+    @property
+    def is_eval(self) -> bool:
+        return self.summary.run is not None
+
+    @property
+    def is_finished(self) -> bool:
+        return self.summary.status == "finished"
+
+    @property
+    def task(self) -> str:
+        """One env may stand for many tasks, which its `id` tells apart."""
+        return " ".join(str(v) for k in ("env.name", "env.id") if (v := self.settings.get(k)))
+
+
+def read_record(folder: RunFolder) -> Record:
+    record = Record(folder, read_summary(folder), dotted(folder.read_config()))
+    if not record.task or "seed" not in record.settings:
+        raise InputError(f"{folder.path / 'config.yaml'} is damaged: no env or no seed.")
+    return record
+
+
+def find_folders(directory: str | Path) -> list[RunFolder]:
+    """The runs at or below `directory`, and the evals that were written there with `out=`."""
+    found = []
+    for folder in find_runs(directory):
+        # `eval -m out=` puts its evals below folders that are named like runs.
+        inner = [] if folder.has_summary() else sorted(folder.path.glob("*/summary.json"))
+        found += [RunFolder(file.parent) for file in inner] or [folder]
+    return found
+
+
+def own_evals(runs: Iterable[RunFolder]) -> Iterator[RunFolder]:
+    for run in runs:
+        yield from map(RunFolder, sorted(run.path.glob("evals/[!.]*/")))

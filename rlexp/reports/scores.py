@@ -1,0 +1,105 @@
+"""The tables that set groups side by side on every metric: per suite, per eval and per case."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from rlexp.reports.frames import read_episodes
+from rlexp.reports.groups import Group
+from rlexp.reports.notes import caveats, command_for, is_comparable
+from rlexp.reports.study import Block, Study
+from rlexp.reports.table import Datum, Row, Style, Table, describe
+
+Samples = Mapping[Group, Mapping[str, Sequence[float]]]
+"""For each group and metric, a value from each seed."""
+
+MOST_CASES = 50
+_MOST_GROUPS_PER_CASE = 20
+
+
+def score_table(name: str, title: str, study: Study, blocks: list[Block], style: Style) -> Table:
+    table = _empty_table(name, title, study)
+    # A group that has no result at all still gets its rows, so that its absence shows.
+    failed = {
+        group
+        for group in study.groups
+        if not group.finished and any(run.summary.status != "pruned" for run in group.runs)
+    }
+    for block in blocks:
+        groups = [group for group in study.groups if group in block.records or group in failed]
+        _add_section(
+            table, block.title, {}, study, block, block_samples(study, block, groups), style
+        )
+    table.notes = [style.legend, *caveats(study, blocks, study.groups)]
+    return table
+
+
+def block_samples(study: Study, block: Block, groups: Sequence[Group]) -> Samples:
+    return {group: {name: block.values(group, name) for name in study.metrics} for group in groups}
+
+
+def case_samples(study: Study, blocks: Sequence[Block]) -> dict[Block, dict[str, Samples]]:
+    """For each block of several cases, the samples of each case."""
+    blocks = [block for block in blocks if 1 < block.details.cases <= MOST_CASES]
+    found: dict[Block, dict] = {block: defaultdict(dict) for block in blocks}
+    for group in study.featured(_MOST_GROUPS_PER_CASE, (g for b in blocks for g in b.records)):
+        means = {}
+        for record in {record for block in blocks for record in block.records.get(group, ())}:
+            episodes = read_episodes(record)
+            by_case = episodes.groupby(["suite", "case"], sort=False, observed=True)
+            means[record] = by_case[[m for m in study.metrics if m in episodes]].mean()
+        for block in blocks:
+            for record in block.records.get(group, ()):
+                for case, row in means[record].loc[block.suite].to_dict("index").items():
+                    samples = found[block][case].setdefault(group, {m: [] for m in study.metrics})
+                    for metric, value in row.items():
+                        samples[metric] += [value] if value == value else []  # not NaN
+    return {block: dict(cases) for block, cases in found.items() if cases}
+
+
+def case_table(
+    name: str, study: Study, block: Block, cases: Mapping[str, Samples], style: Style
+) -> Table:
+    table = _empty_table(name, f"Each case of {block.title}", study)
+    for case, samples in cases.items():
+        _add_section(table, case, {"case": case}, study, block, samples, style)
+    groups = list(next(iter(cases.values())))
+    table.notes = [style.legend, *caveats(study, [block], groups)]
+    if len(groups) < len(block.records):
+        table.notes.append(f"The {len(groups)} best on validation, of {len(block.records):,}.")
+    return table
+
+
+def _empty_table(name: str, title: str, study: Study) -> Table:
+    return Table(name, title, ["Group"], [metric.heading for metric in study.metrics.values()])
+
+
+def _add_section(
+    table: Table, section: str, place: Datum, study: Study, block: Block, samples: Samples,
+    style: Style,
+) -> None:  # fmt: skip
+    firsts = [block.records[group][0] for group in samples if group in block.records]
+    columns = {
+        name: style.column(
+            {group: own[name] for group, own in samples.items()},
+            metric,
+            contest=is_comparable(name, firsts),
+        )
+        for name, metric in study.metrics.items()
+    }
+    for group, own in samples.items():
+        cells = [column[group] for column in columns.values()]
+        command = command_for(block.records.get(group, group.runs))
+        table.rows.append(Row([group.label], cells, section, command))
+        table.data += [
+            {
+                "task": study.task,
+                "group": group.label,
+                "suite": block.title,
+                **place,
+                "metric": name,
+            }
+            | describe(own[name], metric)
+            | {"best": columns[name][group].bold, "hash": group.hash}
+            | block.overrides
+            for name, metric in study.metrics.items()
+        ]

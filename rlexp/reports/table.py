@@ -1,0 +1,157 @@
+"""A table of estimates, apart from how it is written out."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from rlexp.reports import statistics
+from rlexp.reports.records import Metric
+from rlexp.reports.statistics import FEWEST_SEEDS_FOR_IQM, Estimate
+
+K = TypeVar("K")
+Statistic = Literal["interval", "deviation", "iqm"]
+Datum = dict[str, Any]
+"""One row of a tidy CSV file."""
+
+NO_VALUE = "–"
+ALL_EQUAL = "(=)"
+
+
+class Cell(NamedTuple):
+    text: str
+    spread: str = ""
+    seeds: int = 0
+    bold: bool = False
+
+
+@dataclass
+class Row:
+    names: list[str]
+    cells: list[Cell]
+    section: str = ""
+    command: str = ""  # reproduces it
+
+    @property
+    def seeds(self) -> int:
+        return max((cell.seeds for cell in self.cells), default=0)
+
+    def remark(self, cell: Cell) -> str:
+        """What follows a cell's value: its spread, and its seed count if not that of the row."""
+        count = f"(n={cell.seeds})" if 0 < cell.seeds < self.seeds else ""
+        return f"{cell.spread} {count}".strip()
+
+
+@dataclass
+class Table:
+    name: str  # of its files, which tables of the same name share
+    title: str
+    name_headings: list[str]
+    headings: list[str]
+    rows: list[Row] = field(default_factory=list)
+    data: list[Datum] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def header(self) -> list[str]:
+        return [*self.name_headings, "Seeds", *self.headings]
+
+    @property
+    def footnotes(self) -> list[str]:
+        """Its notes, after a key to the signs that it uses."""
+        cells = [cell for row in self.rows for cell in row.cells]
+        signs = {
+            f"{ALL_EQUAL}: every seed gave this value, which leaves no spread to estimate.": any(
+                cell.spread == ALL_EQUAL for cell in cells
+            ),
+            "One seed gives no interval.": any(cell.seeds == 1 for cell in cells),
+            f"{NO_VALUE}: no value.": any(cell.text == NO_VALUE for cell in cells),
+        }
+        first, *rest = self.notes or [""]
+        return [" ".join([first, *(sign for sign, used in signs.items() if used)]), *rest]
+
+
+@dataclass(frozen=True)
+class Style:
+    """How the seeds of a cell are summed up."""
+
+    statistic: Statistic = "interval"
+
+    @property
+    def estimate(self) -> Callable[[Sequence[float]], Estimate]:
+        return statistics.interquartile_mean if self.statistic == "iqm" else statistics.mean
+
+    @property
+    def average(self) -> str:
+        if self.statistic == "iqm":
+            return f"Interquartile mean (below {FEWEST_SEEDS_FOR_IQM} seeds, the mean)"
+        return "Mean"
+
+    @property
+    def legend(self) -> str:
+        spread = "standard deviation" if self.statistic == "deviation" else "95% t interval"
+        return (
+            f"{self.average} ± {spread} over seeds. "
+            "Bold: ahead of every other by more than the 95% interval of the difference."
+        )
+
+    def column(
+        self, samples: Mapping[K, Sequence[float]], metric: Metric, *, contest: bool = True
+    ) -> dict[K, Cell]:
+        """Cells that compete with one another, unless there is no fair `contest`."""
+        estimates = {key: self.estimate(values) for key, values in samples.items() if values}
+        best = statistics.clear_best(estimates, metric.better) if contest else None
+        digits = decimals((estimate.value for estimate in estimates.values()), metric)
+        cells = dict.fromkeys(samples, Cell(NO_VALUE))
+        for key, estimate in estimates.items():
+            is_deviation = self.statistic == "deviation"
+            spread = statistics.deviation(samples[key]) if is_deviation else estimate.margin
+            text = f"{estimate.value * metric.scale:z.{digits}f}"
+            margin = _spread(spread, estimate, metric, digits)
+            cells[key] = Cell(text, margin, estimate.seeds, key == best)
+        return cells
+
+
+def difference_cell(estimate: Estimate, metric: Metric, digits: int) -> Cell:
+    text = f"{estimate.value * metric.scale:+z.{digits}f}"
+    spread = _spread(estimate.margin, estimate, metric, digits)
+    return Cell(text, spread, estimate.seeds, estimate.excludes_zero)
+
+
+def describe(values: Sequence[float], metric: Metric) -> Datum:
+    """Every statistic of a cell, unrounded, and with shares as fractions."""
+    datum = dict.fromkeys(["mean", "low", "high", "seeds", "deviation", "iqm"], None) | {"seeds": 0}
+    if not values:
+        return datum
+    estimate = statistics.mean(values)
+    low, high = bounds(estimate, is_share=metric.percent)
+    is_enough = len(values) >= FEWEST_SEEDS_FOR_IQM
+    iqm = statistics.interquartile_mean(values).value if is_enough else None
+    found = [estimate.value, low, high, len(values), statistics.deviation(values), iqm]
+    return dict(zip(datum, found, strict=True))
+
+
+def describe_difference(estimate: Estimate) -> Datum:
+    low, high = bounds(estimate)
+    return {"difference": estimate.value, "low": low, "high": high, "seeds": estimate.seeds}
+
+
+def bounds(estimate: Estimate, *, is_share: bool = False) -> tuple[float | None, float | None]:
+    if (margin := estimate.margin) is None:
+        return None, None
+    low, high = estimate.value - margin, estimate.value + margin
+    return (max(low, 0.0), min(high, 1.0)) if is_share else (low, high)
+
+
+def decimals(values: Iterable[float], metric: Metric) -> int:
+    """Two, but fewer for large numbers and more for tiny ones."""
+    if metric.percent:
+        return 1
+    magnitude = math.floor(math.log10(max(map(abs, values), default=0) or 1))
+    return min(max(0, min(2, 3 - magnitude), -magnitude), 6)
+
+
+def _spread(spread: float | None, estimate: Estimate, metric: Metric, digits: int) -> str:
+    if spread is None:
+        return ALL_EQUAL if estimate.seeds > 1 else ""
+    return f"± {spread * metric.scale:.{digits}f}"
