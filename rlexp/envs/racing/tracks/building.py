@@ -7,16 +7,13 @@ from rlexp.envs.racing.tracks import curves
 from rlexp.envs.racing.tracks.centreline import Lane
 from rlexp.envs.racing.tracks.course import find_finish_m, find_spawn
 from rlexp.envs.racing.tracks.curves import Points
+from rlexp.envs.racing.tracks.finding import ON_EDGE_M, find_lane
 from rlexp.envs.racing.tracks.layout import Kind, Layout, place
 from rlexp.envs.racing.tracks.limits import FARTHEST_M, MOST_CONES
-from rlexp.envs.racing.tracks.ordering import NO_LANE, find_edges
-from rlexp.envs.racing.tracks.strays import nearest, without_intruders, without_repeats
-from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M, SPACING_M, Track
+from rlexp.envs.racing.tracks.strays import without_repeats
+from rlexp.envs.racing.tracks.track import SPACING_M, Track
 
 _CONES = (Kind.BLUE, Kind.YELLOW, Kind.BIG_ORANGE, Kind.SMALL_ORANGE)
-_CAR_WIDTH_M = 2 * HIT_HALF_WIDTH_M
-_WIDEST_M = 50.0
-_ON_EDGE_M = 1.0  # a cone this near an edge is part of it
 _BESIDE_M = 3.0  # orange cones may stand this far outside the edges
 _SHORTEST_M = 8.0
 
@@ -25,20 +22,15 @@ def build_track(name: str, layout: Layout) -> Track:
     _require_sane_numbers(layout)
     distinct = [without_repeats(layout.points(kind)) for kind in _CONES]
     blue, yellow, big, small = distinct
-    _refuse_skidpad(np.concatenate([blue, yellow]))
-    width_m = _usual_width_m(blue, yellow)
-    blue, yellow = without_intruders(blue, yellow, width_m)
     stand_ins = without_repeats(layout.points(Kind.BIG_ORANGE, Kind.SMALL_ORANGE, Kind.GUIDE))
-    lane = _find_lane(blue, yellow, stand_ins, width_m)
-    _require_drivable(lane, layout.closed)
+    lane = find_lane(blue, yellow, stand_ins)
+    notes = _closure_notes(lane, layout.closed)
 
-    blue = blue[lane.edge_distances_m(blue)[0] < _ON_EDGE_M]
-    yellow = yellow[lane.edge_distances_m(yellow)[1] < _ON_EDGE_M]
+    blue = blue[lane.edge_distances_m(blue)[0] < ON_EDGE_M]
+    yellow = yellow[lane.edge_distances_m(yellow)[1] < ON_EDGE_M]
     big, small = _beside(lane, big), _beside(lane, small)
     cones = np.concatenate([blue, yellow, big, small])
-    notes = _losses(len(layout.points(*_CONES)), np.concatenate(distinct), cones)
-    if lane.closed and layout.closed is False:
-        notes.append("the file calls the track open, but its cones join up into a circuit")
+    notes += _losses(len(layout.points(*_CONES)), np.concatenate(distinct), cones)
 
     spawn, spawn_m = find_spawn(layout, lane, cones, notes)
     length_m = find_finish_m(layout, lane, np.concatenate([blue, yellow]), spawn_m) - spawn_m
@@ -86,63 +78,19 @@ def _require_sane_numbers(layout: Layout) -> None:
         )
 
 
-def _refuse_skidpad(cones: Points) -> None:
-    """The rules fix its shape: two rings of 7.6 m to 10.6 m radius, their centres 18.25 m apart."""
-    centred = cones - cones.mean()
-    long_axis = np.exp(0.5j * np.angle((centred**2).sum()))
-    radii_m = np.abs(centred[:, None] - np.array([9.125, -9.125]) * long_axis).min(axis=1)
-    if np.mean(np.abs(np.abs(radii_m - 9.125) - 1.5) < 0.6) > 0.9:
+def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:
+    """Where the cones and the file may disagree on whether this is a circuit."""
+    if lane.closed:
+        disagree = stated_closed is False
+        return ["the file calls it open, but its cones form a circuit"] if disagree else []
+    gap = f"the lane breaks off at {place(lane.line[-1])} and resumes at {place(lane.line[0])}"
+    if stated_closed:
         raise InputError(
-            "this is a skidpad, a figure of eight, and a lane that crosses itself has no single "
-            "centreline. To drive one of its circles, keep that circle's cones alone."
-        )
-
-
-def _usual_width_m(blue: Points, yellow: Points) -> float:
-    """From a cone to the nearest of the other colour: a little over the lane's width."""
-    if min(len(blue), len(yellow)) < 3:
-        raise InputError(NO_LANE)
-    width_m = float(np.median(np.append(nearest(blue, yellow)[0], nearest(yellow, blue)[0])))
-    if not _CAR_WIDTH_M < width_m < _WIDEST_M:
-        raise InputError(
-            f"the track is {width_m:.1f} m wide, and must be between {_CAR_WIDTH_M} m (the car) "
-            f"and {_WIDEST_M:.0f} m. Check that positions are in metres, or move the edges."
-        )
-    return width_m
-
-
-def _find_lane(blue: Points, yellow: Points, stand_ins: Points, width_m: float) -> Lane:
-    """Orange cones often stand in for edge cones; a first look tells which side each is on."""
-    lane = Lane(find_edges(blue, yellow, width_m))
-    stations_m, offsets_m = lane.locate(stand_ins)
-    on_edge = np.abs(np.abs(offsets_m) - lane.widths_at(stations_m) / 2) < _ON_EDGE_M
-    if not on_edge.any():
-        return lane
-    left = np.union1d(blue, stand_ins[on_edge & (offsets_m > 0)])
-    right = np.union1d(yellow, stand_ins[on_edge & (offsets_m < 0)])
-    return Lane(find_edges(left, right, width_m))
-
-
-def _require_drivable(lane: Lane, stated_closed: bool | None) -> None:
-    if stated_closed and not lane.closed:
-        raise InputError(
-            f"the file calls the track closed, but its lane breaks off at {place(lane.line[-1])} "
-            f"and resumes at {place(lane.line[0])}. Add the missing cones, or set "
+            f"the file calls the track closed, but {gap}. Add the missing cones, or set "
             "lanesFirstWithLastConnected to false."
         )
-    narrowest = lane.widths_m.argmin()
-    if lane.widths_m[narrowest] < _CAR_WIDTH_M:
-        raise InputError(
-            f"the lane is {lane.widths_m[narrowest]:.1f} m wide at {place(lane.line[narrowest])}, "
-            f"and the car needs {_CAR_WIDTH_M} m. Check the positions and colours of the cones "
-            "there. A lane may not cross itself."
-        )
-    bends = np.abs(curves.curvatures_per_m(lane.line, lane.closed, span=3))
-    if bends.max() > 1 / 1.5:
-        raise InputError(
-            f"the lane doubles back at {place(lane.line[bends.argmax()])}. Check the positions "
-            "and colours of the cones there. A lane may not fork or cross itself."
-        )
+    in_doubt = stated_closed is None and abs(lane.line[-1] - lane.line[0]) < lane.length_m / 8
+    return [f"{gap}, so it is driven as an open track"] if in_doubt else []
 
 
 def _beside(lane: Lane, cones: Points) -> Points:

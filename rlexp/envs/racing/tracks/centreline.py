@@ -22,7 +22,7 @@ class Lane:
         sides = [_without_doubles(edges.left), _without_doubles(edges.right)]
         if min(map(len, sides)) < 3:
             raise InputError(NO_LANE)
-        require_length(curves.stations_m(sides[0], closed)[-1])
+        require_length(max(curves.stations_m(side, closed)[-1] for side in sides))
         # Carried on a little, so that the longer edge does not pull an open end aside.
         walls = sides if closed else [curves.extended(side, 3.0) for side in sides]
         self._walls = [KDTree(curves.to_xy(curves.resampled(wall, 0.2, closed))) for wall in walls]

@@ -31,8 +31,12 @@ def catalogue() -> Catalogue:
     return Catalogue(**tomllib.loads((bundled("tracks") / "competition.toml").read_text("utf-8")))
 
 
+def circuits_dir() -> Path:
+    return data_dir() / "tracks" / "pacsim"
+
+
 def circuit_path(name: str) -> Path:
-    return data_dir() / "tracks" / "pacsim" / f"{name}.yaml"
+    return circuits_dir() / f"{name}.yaml"
 
 
 def download(circuits: Catalogue) -> None:

@@ -86,7 +86,7 @@ def _require_agreement(start: complex, yaw: float | None, lane: Lane, station_m:
             f"the start at {place(start)} faces {math.degrees(yaw):z.0f}°, which puts blue on the "
             "car's right. Swap blue and yellow, or turn the start round."
         )
-    if not lane.closed and station_m > max(_RUN_UP_M, lane.length_m / 4):
+    if not lane.closed and station_m > _RUN_UP_M:
         raise InputError(
             f"the lane breaks off at {place(lane.line[-1])}, and {station_m:.0f} m of it, from "
             f"{place(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "

@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import suppress
 from functools import cache
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -39,7 +40,7 @@ def load(name: str) -> tuple[Track, ...]:
         )
 
     tracks = tuple(generate(seed, stem) for stem, seed in seeds.items())
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for key in _ARRAYS:
         parts = [getattr(track, key) for track in tracks]
         arrays[key] = np.concatenate(parts)

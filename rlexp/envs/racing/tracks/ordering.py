@@ -17,7 +17,8 @@ from rlexp.envs.racing.tracks import curves
 from rlexp.envs.racing.tracks.curves import Points
 from rlexp.envs.racing.tracks.layout import place
 
-_WIDEST_VOID_M = 10.0  # the radius of an empty circle at which a lane is taken to have ended
+_VOID_M = 10.0  # the radius of an empty circle at which a lane is taken to have ended
+_LONGEST_GAP_M = 22.0
 NO_LANE = "its blue and yellow cones do not line a lane. Check their positions and colours."
 
 
@@ -41,12 +42,13 @@ def find_edges(blue: Points, yellow: Points, width_m: float) -> Edges:
     def size(strip: _Strip) -> int:
         return min(len(np.unique(side)) for side in strip.rungs[snug(strip)].T)
 
-    strips = sorted(_strips(blue, yellow, max(_WIDEST_VOID_M, 2 * width_m)), key=size, reverse=True)
+    if min(len(blue), len(yellow)) < 3:
+        raise InputError(NO_LANE)
+    strips = sorted(_strips(blue, yellow, width_m), key=size, reverse=True)
     if not strips or size(strips[0]) < 3:
         raise InputError(NO_LANE)
     lane = strips[0]
-    # Clutter makes short strips by chance; beside a whole circuit they mean nothing.
-    if len(strips) > 1 and size(strips[1]) >= max(5, size(lane) / 4 if lane.closed else 0):
+    if len(strips) > 1 and size(strips[1]) >= 5:  # clutter makes shorter strips by chance
         raise InputError(
             f"its cones form separate lanes, one from {place(lane.rungs[0].mean())} and one from "
             f"{place(strips[1].rungs[0].mean())}. Add the cones that join them, or delete one. "
@@ -61,15 +63,11 @@ def find_edges(blue: Points, yellow: Points, width_m: float) -> Edges:
     return Edges(left, right, lane.closed)
 
 
-def _strips(blue: Points, yellow: Points, widest_void_m: float) -> Iterator[_Strip]:
+def _strips(blue: Points, yellow: Points, width_m: float) -> Iterator[_Strip]:
     cones = np.concatenate([blue, yellow])
     # Centred, for map coordinates in the millions; joggled (QJ), for cones in exact rows.
     mesh = Delaunay(curves.to_xy(cones - cones.mean()), qhull_options="QJ")
     corners, is_blue = mesh.simplices, mesh.simplices < len(blue)
-    a, b, c = cones[corners].T
-    twice_area = np.abs(((b - a).conj() * (c - a)).imag)
-    is_small = np.abs((b - a) * (c - b) * (a - c)) < 2 * twice_area * widest_void_m
-    in_lane = is_small & is_blue.any(axis=1) & ~is_blue.all(axis=1)
 
     # Corners run counter-clockwise, so a car with blue on its left enters across the side that
     # runs from blue to yellow, and leaves across the one from yellow to blue.
@@ -78,6 +76,8 @@ def _strips(blue: Points, yellow: Points, widest_void_m: float) -> Iterator[_Str
     entries = cones[corners[every[:, None], np.column_stack([entry, (entry + 1) % 3])]]
     exits = cones[corners[every[:, None], np.column_stack([(exit_ + 1) % 3, exit_])]]
     onward = mesh.neighbors[every, (exit_ + 2) % 3]
+    in_lane = is_blue.any(axis=1) & ~is_blue.all(axis=1)
+    in_lane[in_lane] = _spans_lane(entries[in_lane], exits[in_lane], width_m)
 
     following = dict(zip(every[in_lane].tolist(), onward[in_lane].tolist(), strict=True))
     open_ends = following.keys() - following.values()
@@ -90,6 +90,18 @@ def _strips(blue: Points, yellow: Points, widest_void_m: float) -> Iterator[_Str
             yield _Strip(np.vstack([entries[triangles], exits[triangles[-1]]]), closed=False)
         elif triangles:
             yield _Strip(entries[triangles], closed=True)
+
+
+def _spans_lane(entries: Points, exits: Points, width_m: float) -> np.ndarray:
+    """Whether the triangles between these rungs could be road, rather than open ground."""
+    entry, exit_ = entries[:, 1] - entries[:, 0], exits[:, 1] - exits[:, 0]
+    twice_areas_m2 = np.abs((entry.conj() * exit_).imag)
+    gaps_m = np.abs(exit_ - entry)  # between the two cones of one colour
+    sides_m = np.array([np.abs(entry), np.abs(exit_), gaps_m])
+    circumcircle_is_small = sides_m.prod(axis=0) < 2 * twice_areas_m2 * max(_VOID_M, 2 * width_m)
+    # Where several cones are missing the circle is large, but the edges are still a width apart.
+    is_lane_high = np.abs(twice_areas_m2 / gaps_m / width_m - 1) < 0.5
+    return circumcircle_is_small | (is_lane_high & (sides_m.max(axis=0) < _LONGEST_GAP_M))
 
 
 def _edge(rung_ends: Points, rung_lengths_m: curves.Floats, closed: bool) -> Points:

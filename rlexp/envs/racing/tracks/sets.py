@@ -40,6 +40,11 @@ def fingerprints(source: str | Sequence[str]) -> list[str]:
     return digests
 
 
+def source_files(source: str | Sequence[str]) -> list[Path]:
+    """The files that `load_tracks(source)` reads."""
+    return [part for part in _parts(source) if isinstance(part, Path)]
+
+
 def is_named(source_item: str) -> bool:
     """Whether this is the name of a set or a circuit. `./NAME` is always a path."""
     return source_item in generated.SEEDS or source_item in _named_files()
@@ -111,6 +116,8 @@ def _read_version(path: Path, _modified_ns: int, _size: int) -> Track:
 
 
 def _digest(track: Track) -> str:
-    shape = [track.left, track.right, track.orange, track.centreline[[0, -1]], track.start]
-    millimetres = [np.rint(np.multiply(part, 1000)).astype(np.int64).tolist() for part in shape]
-    return hashlib.sha256(repr((track.closed, millimetres)).encode()).hexdigest()
+    """Of the cones and the spawn to the millimetre and, if it is open, how far the track runs."""
+    positions = [track.left, track.right, track.orange, np.array(track.start[:2])]
+    millimetres = [np.rint(1000 * part).astype(np.int64).tolist() for part in positions]
+    run_m = None if track.closed else round(track.length_m)
+    return hashlib.sha256(repr((millimetres, run_m)).encode()).hexdigest()

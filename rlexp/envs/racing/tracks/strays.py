@@ -11,6 +11,7 @@ from rlexp.envs.racing.tracks.curves import Floats, Points
 _REPEAT_M = 0.05  # a cone's base is 0.23 m wide, so nothing this near is a second cone
 _INTRUDING_M = 2.2  # real lanes narrow to 2.3 m
 _NEIGHBOURS = 8
+_SHORT_CUT_M = 2.0  # what a short cut adds to a misfit
 
 
 def nearest(targets: Points, points: Points) -> tuple[Floats, np.ndarray]:
@@ -64,6 +65,10 @@ def _row(cones: Points) -> _Row:
     via_m = gaps_m[:, first] + gaps_m[:, second]
     # The detour that the cone causes, and a little for distance so that near pairs win.
     misfits_m = via_m - np.abs(after - before) + 0.1 * via_m
+    # A link that passes other cones of the row by is a short cut, not a piece of the edge.
+    to_link_middle_m, _ = nearest(cones, ((cones[:, None] + cones[neighbours]) / 2).ravel())
+    cuts_short = to_link_middle_m.reshape(gaps_m.shape) < 0.35 * gaps_m
+    misfits_m += _SHORT_CUT_M * (cuts_short[:, first] | cuts_short[:, second])
     best = np.arange(len(cones)), misfits_m.argmin(axis=1)
     return _Row(cones, before[best], after[best], misfits_m[best])
 

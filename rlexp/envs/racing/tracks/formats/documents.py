@@ -12,7 +12,6 @@ from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of
 from rlexp.envs.racing.tracks.limits import DEEPEST_NESTING, MOST_VALUES
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_TOO_DEEP = f"it nests more than {DEEPEST_NESTING} levels deep, so it is not a track file."
 _ORANGE = (Kind.SMALL_ORANGE, Kind.BIG_ORANGE)
 _COLOUR_CODES = {"0": "unknown", "1": "yellow", "2": "blue", "3": "orange", "4": "big_orange"}
 
@@ -132,7 +131,7 @@ def read_json(text: str) -> Layout:
     try:
         return _layout(json.loads(text))
     except RecursionError:
-        raise InputError("it nests too deeply to be a track file.") from None
+        raise InputError("it nests hundreds of levels deep, too deep for a track.") from None
     except ValueError as error:
         raise InputError(f"it is not valid JSON: {error}.") from error
 
@@ -150,7 +149,7 @@ def _require_modest(text: str) -> None:
             sizes[anchor] = values - before
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(unfinished) > DEEPEST_NESTING:
-            raise InputError(_TOO_DEEP)
+            raise InputError(f"it nests over {DEEPEST_NESTING} levels deep, too deep for a track.")
         if values > MOST_VALUES:
             raise InputError(f"it expands to over {MOST_VALUES:,} values, too many for a track.")
 

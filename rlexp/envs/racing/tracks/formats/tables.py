@@ -2,7 +2,8 @@
 
 import csv
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,6 +16,7 @@ from rlexp.envs.racing.tracks.layout import Layout, find_kind, kind_of, plain
 _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
 _MOST_TITLE_ROWS = 50
 _START = "car_start"
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
 _COLUMNS = {
     heading: column
     for column, headings in {
@@ -97,15 +99,19 @@ def _find_table(lines: list[str]) -> _Table:
     """The separator is the one under which a header, or a cone, turns up."""
     for separator in _SEPARATORS:
         rows = _rows(lines, separator)
+        titles: list[Row] = []
         for line, cells in islice(rows, _MOST_TITLE_ROWS):
             if columns := _header(cells):
                 return _Table(columns, _body(rows, cells, columns))
             if columns := _implied_header(cells):
-                return _Table(columns, _body(iter([(line, cells), *rows]), cells, columns))
+                # A faulty first cone must be reported, not passed over as a title.
+                faulty = [row for row in titles if _is_shaped_like(row[1], cells)]
+                return _Table(columns, _body([*faulty, (line, cells), *rows], cells, columns))
+            titles.append((line, cells))
     first = next((line.strip() for line in lines if line.strip()), "")
     raise InputError(
-        f"it starts with {first[:60]!r} and has no header that names its columns. Add the line "
-        "x,y,colour above cones, or x,y,right_width,left_width above a centreline (all in metres)."
+        f"it starts with {first[:60]!r} and has no header with the columns needed: x,y,colour "
+        "for cones, or x,y,right_width,left_width for a centreline, all in metres. Add one."
     )
 
 
@@ -145,10 +151,14 @@ def _implied_header(cells: list[str]) -> dict[str, int] | None:
     return {column: first + index for index, column in enumerate(columns)} or None
 
 
-def _body(rows: Iterator[Row], first: list[str], columns: dict[str, int]) -> list[Row]:
+def _is_shaped_like(cells: list[str], cone: list[str]) -> bool:
+    return len(cells) == len(cone) and any(_as_number(cell) is not None for cell in cells)
+
+
+def _body(rows: Iterable[Row], first: list[str], columns: dict[str, int]) -> list[Row]:
     body = []
     for line, cells in rows:
-        if cells[0].startswith("#") or _header(cells) == columns:
+        if _COMMENT.match(cells[0]) or _header(cells) == columns:
             continue
         if any(_as_number(cell) is not None for cell in cells[len(first) :]):
             raise InputError(
