@@ -1,0 +1,164 @@
+"""`rlexp tracks`: fetch, inspect, generate and convert tracks."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from rlexp.cli.arguments import parse_options
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.files import atomic_write
+from rlexp.core.settings import Count, Settings, Whole
+from rlexp.envs.racing.tracks import competition
+from rlexp.envs.racing.tracks.formats.writing import write_track
+from rlexp.envs.racing.tracks.generator import generate
+from rlexp.envs.racing.tracks.sets import load_tracks, source_files
+from rlexp.envs.racing.tracks.survey import breaches, measurements
+from rlexp.envs.racing.tracks.track import Track
+
+_FETCH = "rlexp tracks fetch [from=DIR]"
+_SHOW = "rlexp tracks show TRACKS [out=FILE.png]"
+_GENERATE = "rlexp tracks generate [out=FILE|DIR] [seed=0] [count=1] [format=yaml|csv]"
+_CONVERT = "rlexp tracks convert TRACK out=FILE [mirror=true]"
+USAGE = f"""\
+{_FETCH}
+    Install the 14 real circuits, from the network or from a PacSim checkout.
+{_SHOW}
+    Measure, check and draw a file, a folder, a set or a circuit by name.
+{_GENERATE}
+    Write random circuits.
+{_CONVERT}
+    Write a track as PacSim YAML (.yaml) or EUFS CSV (.csv)."""
+
+
+class FetchOptions(Settings):
+    folder: str | None = Field(None, alias="from")
+    """Copy the circuits from this folder instead of downloading them."""
+
+
+class ShowOptions(Settings):
+    out: str | None = None
+    """Write the map to this .png, .svg or .pdf file instead of opening a window."""
+
+
+class GenerateOptions(Settings):
+    out: str = "."
+    """A .yaml or .csv file for one circuit, or a folder."""
+    seed: Whole = 0
+    """Of the first circuit. Even seeds run counter-clockwise, odd ones clockwise."""
+    count: Count = Field(1, le=100_000)
+    """How many circuits, from consecutive seeds."""
+    format: Literal["yaml", "csv"] | None = None
+    """PacSim YAML (the default) or EUFS CSV, for the files of a folder."""
+
+
+class ConvertOptions(Settings):
+    out: str
+    """The file to write: .yaml for PacSim, .csv for EUFS."""
+    mirror: bool = False
+    """Reflect the track, so that it turns the other way."""
+
+
+def run(arguments: list[str]) -> None:
+    commands: dict[str, Callable[[list[str]], None]] = {
+        "fetch": _fetch,
+        "show": _show,
+        "generate": _generate,
+        "convert": _convert,
+    }
+    if not arguments or arguments[0] in ("--help", "-h", "help"):
+        print(USAGE)
+        return
+    name, *rest = arguments
+    if name not in commands:
+        raise InputError(f"There is no command `tracks {name}`. {suggest(name, commands)}")
+    try:
+        commands[name](rest)
+    except OSError as error:
+        raise InputError(f"tracks {name} failed: {error}") from error
+
+
+def _fetch(arguments: list[str]) -> None:
+    words, options = parse_options(arguments, FetchOptions, _FETCH)
+    _require(not words, "takes a folder as from=DIR", _FETCH)
+    circuits = competition.catalogue()
+    if options.folder is None:
+        competition.download(circuits)
+    else:
+        competition.copy_from(Path(options.folder).expanduser(), circuits)
+    print(f"{len(circuits.checksums)} circuits are installed in {competition.circuits_dir()}")
+
+
+def _show(arguments: list[str]) -> None:
+    words, options = parse_options(arguments, ShowOptions, _SHOW)
+    _require(bool(words), "needs a track", _SHOW)
+    out = Path(options.out).expanduser() if options.out else None
+    if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"out={options.out}: end the name in .png, .svg or .pdf.")
+    tracks = load_tracks(words)
+    print("\n\n".join(map(_describe, tracks)))
+    if out or sys.stdout.isatty():
+        _draw(tracks, out)
+
+
+def _describe(track: Track) -> str:
+    lines = [f"{key}: {value}" for key, value in measurements(track).items()]
+    lines += [f"note: {note}" for note in track.notes]
+    lines += [f"breach: {breach}" for breach in breaches(track)]
+    return "\n".join(lines)
+
+
+def _draw(tracks: Sequence[Track], out: Path | None) -> None:
+    from matplotlib import pyplot
+    from matplotlib.figure import Figure
+
+    from rlexp.envs.racing.tracks.drawing import MOST_PER_SHEET, draw_sheet
+
+    if len(tracks) > MOST_PER_SHEET:
+        print(f"The map shows the first {MOST_PER_SHEET} tracks.")
+    figure = Figure() if out else pyplot.figure()
+    draw_sheet(figure, tracks[:MOST_PER_SHEET])
+    if out:
+        with atomic_write(out) as file:
+            figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
+        print(f"Wrote {out}")
+    elif figure.canvas.required_interactive_framework:
+        pyplot.show()
+    else:
+        print("No window can open here. To save the map, add out=map.png")
+
+
+def _generate(arguments: list[str]) -> None:
+    words, options = parse_options(arguments, GenerateOptions, _GENERATE)
+    _require(not words, "takes the place to write as out=FILE or out=DIR", _GENERATE)
+    out = Path(options.out).expanduser()
+    is_file = bool(out.suffix) and not out.is_dir()
+    if is_file and options.count > 1:
+        raise InputError(f"count={options.count} needs a folder, but out={out} names a file.")
+    if is_file and options.format and (options.format == "csv") != (out.suffix.lower() == ".csv"):
+        raise InputError(f"out={out} disagrees with format={options.format}. Drop format=.")
+    for seed in range(options.seed, options.seed + options.count):
+        path = out if is_file else out / f"track_{seed}.{options.format or 'yaml'}"
+        write_track(generate(seed, path.stem), path)
+        print(f"Wrote {path}")
+
+
+def _convert(arguments: list[str]) -> None:
+    words, options = parse_options(arguments, ConvertOptions, _CONVERT)
+    _require(len(words) == 1, "needs one track", _CONVERT)
+    track, *others = load_tracks(words)
+    _require(not others, f"needs one track, and {words[0]} holds {len(others) + 1}", _CONVERT)
+    out = Path(options.out).expanduser()
+    if out.exists() and any(out.samefile(source) for source in source_files(words)):
+        raise InputError(f"out={options.out} is the file being read. Choose another name.")
+    write_track(track.mirrored() if options.mirror else track, out)
+    for note in track.notes:
+        print(f"note: {note}")
+    print(f"Wrote {out}")
+
+
+def _require(condition: bool, complaint: str, usage: str) -> None:
+    if not condition:
+        raise InputError(f"This command {complaint}. Usage: {usage}")

@@ -1,0 +1,48 @@
+"""Maps of tracks."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rlexp.envs.racing.tracks.track import Track
+
+BLUE, YELLOW, ORANGE = "#1f5fd6", "#e0b000", "#f2620f"
+MOST_PER_SHEET = 36
+
+
+def draw_track(axes: Axes, track: Track, cone_size: float = 14.0) -> None:
+    """Cones, centreline, an arrow at the start and, on an open track, a square at the finish."""
+    line = np.vstack([track.centreline, track.centreline[:1]]) if track.closed else track.centreline
+    axes.plot(*line.T, color="0.55", linewidth=0.8)
+    for cones, colour in ((track.left, BLUE), (track.right, YELLOW), (track.orange, ORANGE)):
+        axes.scatter(cones[:, 0], cones[:, 1], s=cone_size, color=colour, linewidths=0)
+    x, y, yaw = track.start
+    inches: dict[str, Any] = {
+        "units": "inches",
+        "scale_units": "inches",
+        "scale": 3.5,
+        "width": 0.03,
+    }
+    axes.quiver(x, y, math.cos(yaw), math.sin(yaw), color="black", zorder=3, **inches)
+    if not track.closed:
+        axes.plot(*line[-1], marker="s", color="black", markersize=5)
+    axes.set_aspect("equal", adjustable="datalim")
+
+
+def draw_sheet(figure: Figure, tracks: Sequence[Track]) -> None:
+    """One map for each track."""
+    columns = math.ceil(math.sqrt(len(tracks)))
+    rows = math.ceil(len(tracks) / columns)
+    panel_inches = max(9.0 / columns, 3.6)
+    figure.set_size_inches(panel_inches * columns, 0.8 * panel_inches * rows)
+    figure.set_layout_engine("constrained")
+    for index, track in enumerate(tracks):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        draw_track(axes, track, cone_size=2 * panel_inches * min(1, 400 / track.length_m))
+        axes.set_title(f"{track.name}, {track.length_m:.0f} m", parse_math=False)
+    figure.supxlabel("x (m)")
+    figure.supylabel("y (m)")
