@@ -32,6 +32,9 @@ def spell(value: Any) -> str:
         return f"[{','.join(map(spell, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, float) and value >= 1e4 and float(f"{value:g}") == value:
+        digits, exponent = f"{value:e}".split("e")
+        return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
     if not isinstance(value, str):
         return json.dumps(value)
     is_word = re.fullmatch(r"[A-Za-z_/.][\w./:+@-]*", value, re.ASCII)

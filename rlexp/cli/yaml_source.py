@@ -55,7 +55,7 @@ def _check_size(text: str, path: Path) -> None:
             sizes[anchor] = values - before
         elif isinstance(event, yaml.NodeEvent):
             values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-            if not opened and getattr(event, "value", ""):
+            if not opened and isinstance(event, yaml.ScalarEvent) and event.value:
                 raise InputError(f"{path} must hold `key: value` lines.")
         if values > MOST_VALUES or len(opened) > MOST_NESTING:
             raise InputError(

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from rlexp.core.files import PACKAGE_DIR
 
-# Modules of these names only show things, so an edit to them changes no result.
-PRESENTATION = frozenset({"drawing", "sketches", "errors"})
+# Modules of these names only show or export things, so an edit to them changes no result.
+PRESENTATION = frozenset({"drawing", "sketches", "errors", "export"})
 
 
 def code_digest(*modules: str) -> str:
@@ -32,6 +32,12 @@ def code_digest(*modules: str) -> str:
             trees[module], imports = _parse(module, path, path.stat().st_mtime_ns)
             pending += [(name, False) for name in imports]
     return hashlib.sha256(repr(sorted(trees.items())).encode()).hexdigest()
+
+
+def is_users_own(module: str) -> bool:
+    """Whether `module` is a source file that is no part of an installed library."""
+    path = _source_file(module)
+    return path is not None and not _is_library(path)
 
 
 def _is_library(path: Path) -> bool:

@@ -75,6 +75,11 @@ class RunConfig(Settings):
 
     def check_training(self) -> None:
         """Raise InputError for anything that would stop training."""
+        if unweighted := [term for term in self.env.reward_terms if term not in self.reward]:
+            raise InputError(
+                f"env={self.env.name} has no weight for reward.{unweighted[0]}. Choose a preset "
+                f"with reward=, or give every term a weight in reward/{self.env.name}.yaml."
+            )
         self.env.check(self.aug)
         self.agent.check(self.env)
         needed, present = self.memory_bytes(), psutil.virtual_memory().total
@@ -93,6 +98,8 @@ class RunConfig(Settings):
 def build_config(tree: Mapping[str, Any]) -> RunConfig:
     """Check a composed or stored config, and give it its types."""
     task, agent = _plugin(Task, tree, "env"), _plugin(Agent, tree, "agent")
+    if len(task.reward_terms) == 1 and not tree.get("reward"):
+        tree = {**tree, "reward": {task.reward_terms[0]: 1.0}}
     config = validate(RunConfig, {**tree, "env": task, "agent": agent})
     for kind, given, known in (
         ("reward term", config.reward, task.reward_terms),

@@ -13,7 +13,9 @@ from rlexp.core.batched import BatchedEnv
 class Adapter(VecEnv):
     """Shows the model the chosen features of an environment that is already running."""
 
-    def __init__(self, env: BatchedEnv, features: Sequence[str] | None, reward_scale: float):
+    def __init__(
+        self, env: BatchedEnv, features: Sequence[str] | None, reward_scale: float
+    ) -> None:
         self.env, self.reward_scale = env, reward_scale
         self.columns = slice(None) if features is None else env.interface.columns(features)
         space = env.interface.observations

@@ -7,10 +7,10 @@ import torch
 from stable_baselines3 import DQN
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.learner import Lean, ReplayLearner
+from rlexp.agents.sb3.learner import LeanReplay, ReplayLearner
 
 
-class FastDqn(Lean, DQN):
+class FastDqn(LeanReplay, DQN):
     def prepare(self) -> None:
         settings = self.settings
         self.random_steps = settings.learning_starts
@@ -54,6 +54,8 @@ class FastDqn(Lean, DQN):
         values = self.network(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
         coin, pick = np.random.random((2, self.n_envs))
         at_random = (pick * values.shape[1]).astype(np.int64)
+        if self.num_timesteps < self.random_steps:
+            at_random = self.hold(at_random)
         actions = np.where(coin < self.epsilon(), at_random, values.argmax(axis=1))
         return actions, actions
 

@@ -36,6 +36,20 @@ class Lean:
         """The task tallies episodes itself."""
 
 
+class LeanReplay(Lean):
+    """Also warms up on random actions, each held for a while."""
+
+    random_steps: int
+    held_actions: np.ndarray | None = None
+
+    def hold(self, fresh: np.ndarray) -> np.ndarray:
+        if self.held_actions is not None:
+            kept = np.random.random(len(fresh)) > 1 / self.settings.warm_up_hold
+            fresh[kept] = self.held_actions[kept]
+        self.held_actions = fresh
+        return fresh
+
+
 class Sb3Learner(Learner):
     head: ClassVar[str]  # how continuous actions come from the network's outputs
 
@@ -55,7 +69,7 @@ class Sb3Learner(Learner):
             seed=stream_key("learner", seed) % 2**32,
             device=self._pick_device(device),
             policy_kwargs={
-                "net_arch": list(settings.hidden),
+                "net_arch": settings.net_arch(),
                 "activation_fn": ACTIVATIONS[settings.activation],
                 # FlatAdam takes their place, and torch.optim takes a second to import.
                 "optimizer_class": lambda *_, **__: None,
@@ -230,7 +244,7 @@ class ReplayLearner(Sb3Learner):
         return super().state() | {
             "buffer": {name: getattr(buffer, name)[: buffer.size()] for name in self._BUFFER},
             "buffer_place": {"pos": buffer.pos, "full": buffer.full},
-            "random_steps": self.model.random_steps,
+            "warm_up": {k: getattr(self.model, k) for k in ("random_steps", "held_actions")},
         }
 
     def load_state(self, state: Tree) -> None:
@@ -239,4 +253,4 @@ class ReplayLearner(Sb3Learner):
         for name, rows in state["buffer"].items():
             getattr(buffer, name)[: len(rows)] = rows
         vars(buffer).update(state["buffer_place"])
-        self.model.random_steps = state["random_steps"]
+        vars(self.model).update(state["warm_up"])

@@ -11,7 +11,7 @@ from stable_baselines3.sac.policies import LOG_STD_MAX, LOG_STD_MIN
 from torch import Tensor
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.learner import Lean, ReplayLearner
+from rlexp.agents.sb3.learner import LeanReplay, ReplayLearner
 from rlexp.core.agent import Tree
 
 _SQUASH_EPS = 1e-6
@@ -27,7 +27,11 @@ class Draw(NamedTuple):
     trace: list[Tensor]
 
 
-class FastSac(Lean, SAC):
+class FastSac(LeanReplay, SAC):
+    actor: Any
+    action_space: Any
+    target_entropy: float
+
     def prepare(self) -> None:
         settings = self.settings
         self.random_steps = settings.learning_starts
@@ -120,7 +124,7 @@ class FastSac(Lean, SAC):
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[np.ndarray, np.ndarray]:
         if self.num_timesteps < self.random_steps:
-            squashed = np.random.uniform(-1, 1, (self.n_envs, self.actor.mu.out_features))  # type: ignore[arg-type]
+            squashed = self.hold(np.random.uniform(-1, 1, (self.n_envs, *self.action_space.shape)))
         else:
             obs = torch.as_tensor(self._last_obs, device=self.device)
             squashed = self._draw(obs).actions.cpu().numpy()
@@ -133,8 +137,6 @@ class SacLearner(ReplayLearner):
 
     def _build(self, **common: Any) -> Any:
         settings = self.settings
-        widths = {"pi": list(settings.hidden), "qf": list(settings.critic_hidden)}
-        common["policy_kwargs"]["net_arch"] = widths
         entropy = "auto" if settings.target_entropy is None else settings.target_entropy
         return super()._build(ent_coef=settings.temperature, target_entropy=entropy, **common)
 

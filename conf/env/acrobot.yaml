@@ -1,0 +1,3 @@
+defaults: [gym, _self_]
+name: acrobot
+id: Acrobot-v1

@@ -1,0 +1,3 @@
+defaults: [gym, _self_]
+name: cartpole
+id: CartPole-v1

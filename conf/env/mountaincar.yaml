@@ -1,0 +1,3 @@
+defaults: [gym, _self_]
+name: mountaincar
+id: MountainCar-v0

@@ -1,0 +1,3 @@
+defaults: [gym, _self_]
+name: pendulum
+id: Pendulum-v1

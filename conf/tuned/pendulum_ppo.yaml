@@ -1,0 +1,15 @@
+agent:
+  num_envs: 32
+  rollout_steps: 2048
+  epochs: 10
+  batch_size: 256
+  lr: 0.003
+  lr_final_share: 0.0
+  gamma: 0.95
+  gae_lambda: 0.9
+  activation: tanh
+  normalise_observations: true
+  normalise_rewards: true
+train:
+  steps: 100_000
+  validations: 2

@@ -1,0 +1,121 @@
+"""Any registered Gymnasium task, or one in a user's own module."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+from pydantic import Field
+
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.settings import Count
+from rlexp.core.sources import code_digest, is_users_own
+from rlexp.core.task import Interface, Setup, Suite, Task
+from rlexp.envs.gym.spaces import Translation
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.drawing import Scene
+
+_STEPS_WITHOUT_A_LIMIT = 10_000  # else a greedy policy could keep an evaluation going for ever
+
+
+class Gym(Task):
+    heavy_modules = ("rlexp.envs.gym.env",)
+    reward_terms = ("native",)
+    evaluation_batch = 25
+
+    id: str
+    """A Gymnasium id, such as CartPole-v1, or my_module:MyEnv-v0."""
+    kwargs: dict[str, Any] = Field(default_factory=dict)
+    """Passed to the environment, as in env.kwargs.is_slippery=false."""
+    wrappers: tuple[str | dict[str, Any], ...] = ()
+    """Innermost first: each is module.Class, or {_target_: module.Class, argument: value}."""
+    max_steps: Count | None = None
+    """The time limit; null for the task's own, or 10,000 if it has none."""
+    validation_episodes: Count = 20
+    """At each validation."""
+
+    def make_one(self, **extra: Any) -> gymnasium.Env:
+        """A single environment, as the user specified it."""
+        try:
+            spec = self._spec()
+            limit = self.max_steps or spec.max_episode_steps or _STEPS_WITHOUT_A_LIMIT
+            arguments: dict[str, Any] = {"max_episode_steps": limit, "disable_env_checker": True}
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                env = gymnasium.make(spec, **(arguments | self.kwargs | extra))
+            for target, options in self._wrappers():
+                module, _, name = target.rpartition(".")
+                env = getattr(importlib.import_module(module), name)(env, **options)
+        except InputError:
+            raise
+        except Exception as error:  # whatever a stranger's constructor raises
+            raise InputError(
+                f"env.id={self.id} cannot be made: {type(error).__name__}: {error}. "
+                "Check env.id, env.kwargs and env.wrappers."
+            ) from error
+        return env
+
+    @cached_property
+    def translation(self) -> Translation:
+        with closing(self.make_one()) as env:
+            return Translation(self.id, env.observation_space, env.action_space)
+
+    def frame_interface(self) -> Interface:
+        return self.translation.interface
+
+    def make_env(self, setup: Setup) -> BatchedEnv:
+        from rlexp.envs.gym.env import GymEnv
+
+        return GymEnv(self, setup)
+
+    def validation_suite(self) -> Suite:
+        # A case's name seeds its episodes, so validation and test share none.
+        return Suite("validation", (f"{self.id} validation",), self.validation_episodes)
+
+    def test_suites(self) -> list[Suite]:
+        return [Suite("test", (self.id,), 100)]
+
+    def data_digests(self) -> list[str]:
+        entry_point = self._spec().entry_point
+        maker = entry_point if isinstance(entry_point, str) else entry_point.__module__
+        modules = [self.id.rpartition(":")[0], maker.partition(":")[0]]
+        modules += [target.rpartition(".")[0] for target, _ in self._wrappers()]
+        return [code_digest(*(module for module in modules if module and is_users_own(module)))]
+
+    def scene(self, env: Any) -> Scene:
+        from rlexp.envs.gym.drawing import GymScene
+
+        return GymScene(self, env)
+
+    def _spec(self) -> gymnasium.envs.registration.EnvSpec:
+        module, _, name = self.id.rpartition(":")
+        if module := module or ("minigrid" if name.startswith(("MiniGrid-", "BabyAI-")) else ""):
+            importlib.import_module(module)
+        if name not in gymnasium.registry:
+            versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
+            advice = suggest(versions[-1] if versions else name, gymnasium.registry)
+            raise InputError(f"env.id={self.id} is not a registered Gymnasium id. {advice}")
+        return gymnasium.registry[name]
+
+    def _wrappers(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        for wrapper in self.wrappers:
+            options = {"_target_": wrapper} if isinstance(wrapper, str) else dict(wrapper)
+            target = str(options.pop("_target_", ""))
+            if "." not in target:
+                raise InputError(
+                    f"env.wrappers has {wrapper}. Name each as module.Class, such as "
+                    "gymnasium.wrappers.TimeAwareObservation."
+                )
+            if target.rpartition(".")[2] in ("NormalizeObservation", "NormalizeReward"):
+                raise InputError(
+                    f"env.wrappers has {target}, whose statistics no checkpoint would keep. "
+                    "Use agent.normalise_observations=true or agent.normalise_rewards=true."
+                )
+            yield target, options
