@@ -1,5 +1,6 @@
 """Scores an agent on a suite of seeded episodes."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -58,16 +59,21 @@ def start_episodes(env: BatchedEnv, cases: np.ndarray, episodes: np.ndarray, see
 class Examiner:
     """Keeps a suite's environment, so that it can score one checkpoint after another."""
 
-    def __init__(self, config: RunConfig, suite: Suite) -> None:
+    def __init__(self, config: RunConfig, suite: Suite, num_envs: int | None = None) -> None:
         self.config, self.suite = config, suite
         self.total = len(suite.cases) * suite.episodes
         waves = -(-self.total // config.env.evaluation_batch)
-        self.env = suite_env(config, suite, -(-self.total // waves), lambda obs: self.policy(obs))
+        num_envs = num_envs or -(-self.total // waves)
+        self.env = suite_env(config, suite, num_envs, lambda obs: self.policy(obs))
+
+    def seat(self, weights: Tree) -> None:
+        """Let the agent with these weights act from now on."""
+        self.policy = self.config.agent.policy_in(self.env, weights)
+        self._rng = np.random.default_rng(stream_key("epsilon", self.config.test_seed))
 
     def score(self, weights: Tree, *, recorded_episodes: int = 0) -> Outcome:
         """Records the steps of each case's first `recorded_episodes` episodes."""
-        self.policy = self.config.agent.policy_in(self.env, weights)
-        self._rng = np.random.default_rng(stream_key("epsilon", self.config.test_seed))
+        self.seat(weights)
         waves = []
         for first in range(0, self.total, self.env.num_envs):
             numbers = np.arange(first, min(first + self.env.num_envs, self.total))
@@ -81,7 +87,7 @@ class Examiner:
         pieces = [_record(env, recorded, None)] if len(recorded) else []
         while env.live.any():
             recorded = recorded[env.live[recorded]]
-            actions = self._act()
+            actions = self.act()
             env.play(actions)
             if len(recorded):
                 pieces.append(_record(env, recorded, actions))
@@ -105,7 +111,7 @@ class Examiner:
             steps = {name: column[slots[order]] for name, column in labels.items()} | steps
         return Outcome(labels | {name: column[:count] for name, column in results.items()}, steps)
 
-    def _act(self) -> np.ndarray:
+    def act(self) -> np.ndarray:
         actions = self.policy(self.env.obs)
         if self.config.epsilon > 0 and self.suite.name != "validation":
             replaced = self._rng.random(len(actions)) < self.config.epsilon
@@ -116,7 +122,7 @@ class Examiner:
 
 def _record(env: BatchedEnv, slots: np.ndarray, actions: np.ndarray | None) -> Columns:
     """The state of `slots`, with the action and the rewards that led to it."""
-    width = int(np.prod(env.interface.actions.shape))
+    width = math.prod(env.interface.actions.shape or ())
     names = env.action_names or ([f"action_{k}" for k in range(width)] if width > 1 else ["action"])
     taken = np.full((len(slots), width), np.nan) if actions is None else actions[slots]
     paid = env.terms[slots] * env.weights + 0.0  # no negative zeros

@@ -1,0 +1,123 @@
+"""The picture of a race: the track, the car, what its sensor sees, and its controls."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+
+from rlexp.core.drawing import Scene, write
+from rlexp.core.errors import InputError
+from rlexp.envs.racing.cones import KNOCKED, STANDING
+from rlexp.envs.racing.env import RacingEnv
+from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y
+from rlexp.envs.racing.settings import STEP_S
+
+_ASPHALT, _VIEW, _WHITE, _GREY, _RED, _GREEN = (
+    "#24282f", "#30363f", "#f2f4f7", "#6d7580", "#f0665e", "#5ecb7a",
+)  # fmt: skip
+_CONE_COLOURS = {BLUE: "#3d8bff", YELLOW: "#ffd23d", ORANGE: "#ff8a30"}
+_GHOST_COLOURS = ("#c792ea", "#4dd0c4", "#ff8fb3", "#b5d95c")
+_FOLLOW_PIXELS_PER_M = 19.0
+_BODY_M = np.array([-1.5 - 0.7j, 1.0 - 0.7j, 1.5 - 0.35j, 1.5 + 0.35j, 1.0 + 0.7j, -1.5 + 0.7j])
+
+
+class RacingScene(Scene):
+    """Positions are complex numbers, so that one product turns and scales them."""
+
+    size = (720, 540)
+    steps_per_s = 1 / STEP_S
+    keys_help = "arrows: drive    C: camera"
+    idle_action = np.zeros(2, np.float32)
+
+    def __init__(self, env: RacingEnv) -> None:
+        self.env, self.following = env, True
+        self.ghosts: list[tuple[RacingEnv, str]] = []
+
+    def add_ghost(self, env: RacingEnv, label: str) -> None:
+        self.ghosts.append((env, label))
+
+    def use_camera(self, name: str) -> None:
+        if name not in ("follow", "track"):
+            raise InputError(f"camera={name}: choose follow or track.")
+        self.following = name == "follow"
+
+    def key_pressed(self, key: int) -> None:
+        self.following ^= key == pygame.K_c
+
+    def keyboard_action(self, pressed: Sequence[bool]) -> np.ndarray | None:
+        left, right, up, down = (
+            pressed[key] for key in (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN)
+        )
+        if not (left or right or up or down):
+            return None
+        return np.array([left - right, 0.5 * up - down], np.float32)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        env, car = self.env, self.env.cars[0]
+        layout = env.world.courses.layouts[car["track"]]
+        table = env.world.courses.cones[:, layout["first_cone"] :][:, : layout["cones"]]
+        cones = table[X] + 1j * table[Y] * car["handedness"]
+        colours = table[COLOUR] if car["handedness"] > 0 else BLUE + YELLOW - table[COLOUR]
+        self._aim(cones)
+
+        surface.fill(_ASPHALT)
+        scanner = env.world.scanner
+        arc = scanner.range_m * np.exp(1j * np.linspace(-1, 1, 48) * scanner.half_view_rad)
+        pygame.draw.polygon(surface, _VIEW, self._pixels(_from_car(env, np.append(arc, 0))))
+        radius = max(2.0, 0.2 * abs(self._zoom))
+        for point, colour, status in zip(
+            self._pixels(cones), colours, env.cone_status[0], strict=False
+        ):
+            if status == STANDING:
+                pygame.draw.circle(surface, _CONE_COLOURS[float(colour)], point, radius)
+            elif status == KNOCKED:
+                write(surface, "x", _RED, 28, center=point)
+        known = env.minds["cones"][0, :, : env.minds["count"][0]]
+        for point in self._pixels(_from_car(env, known[X] + 1j * known[Y])):
+            pygame.draw.circle(surface, _WHITE, point, 2 * radius, width=1)
+
+        for k, (ghost, label) in enumerate(self.ghosts):
+            colour = _GHOST_COLOURS[k % len(_GHOST_COLOURS)]
+            pygame.draw.polygon(surface, colour, self._pixels(_from_car(ghost, _BODY_M)), width=2)
+            write(surface, label, colour, topleft=(12, 12 + 18 * k))
+        pygame.draw.polygon(surface, _WHITE, self._pixels(_from_car(env, _BODY_M)))
+        self._draw_controls(surface)
+
+    def _aim(self, cones: np.ndarray) -> None:
+        width, height = self.size
+        if self.following:
+            self._centre = _from_car(self.env, np.array(4.5))
+            self._zoom = _FOLLOW_PIXELS_PER_M * 1j * np.exp(-1j * self.env.cars["yaw_rad"][0])
+        else:
+            low, high = (complex(f(cones.real), f(cones.imag)) for f in (np.min, np.max))
+            self._centre, span = np.array((low + high) / 2), high - low + 10 + 10j
+            self._zoom = min(width / span.real, (height - 60) / span.imag)
+
+    def _pixels(self, points: np.ndarray) -> list[tuple[float, float]]:
+        shown = ((points - self._centre) * self._zoom).conjugate() + complex(*self.size) / 2
+        return list(zip(shown.real.tolist(), shown.imag.tolist(), strict=True))
+
+    def _draw_controls(self, surface: pygame.Surface) -> None:
+        car, (width, height) = self.env.cars[0], self.size
+        write(
+            surface, f"{3.6 * car['speed_mps']:.0f} km/h", _WHITE, 36, bottomleft=(14, height - 30)
+        )
+        lap = f"{car['steps'] * STEP_S:.1f} s    {car['cones']} cones hit"
+        write(surface, lap, _WHITE, bottomleft=(14, height - 10))
+        pedal = car["pedal_command"]
+        gauges = (
+            ("steering", -car["steering_rad"] / self.env.world.chassis.lock_rad, _WHITE),
+            ("pedal", pedal, _GREEN if pedal >= 0 else _RED),
+        )
+        for row, (name, value, colour) in enumerate(gauges):
+            middle, top, half = width - 84, height - 48 + 22 * row, 70
+            write(surface, name, _WHITE, midright=(middle - half - 8, top + 6))
+            pygame.draw.rect(surface, _GREY, (middle - half, top, 2 * half, 12), width=1)
+            pygame.draw.rect(
+                surface, colour, (middle + half * min(value, 0), top, half * abs(value), 12)
+            )
+
+
+def _from_car(env: RacingEnv, points: np.ndarray) -> np.ndarray:
+    car = env.cars[0]
+    return car["x_m"] + 1j * car["y_m"] + points * np.exp(1j * car["yaw_rad"])
