@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 class Dqn(ReplayAgent):
+    stock_model = "DQN"
     heavy_modules = ("rlexp.agents.sb3.dqn",)
     action_spaces = (Discrete,)
 

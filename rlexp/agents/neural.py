@@ -1,5 +1,6 @@
 """The settings that DQN, SAC and PPO share."""
 
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from gymnasium.spaces import Box
@@ -16,6 +17,7 @@ Widths = Annotated[
 
 
 class NeuralAgent(Agent):
+    stock_model: ClassVar[str]  # its class in Stable-Baselines3
     shape_settings: ClassVar[tuple[str, ...]] = ("features", "hidden", "activation")
 
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
@@ -48,6 +50,19 @@ class NeuralAgent(Agent):
 
         return Network(**weights["network"])
 
+    def export(
+        self, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
+    ) -> Policy:
+        from rlexp.agents import export
+
+        if kind == "onnx":
+            return export.write_onnx(path, weights, task_json)
+        return export.write_sb3(path, weights, interface, self)
+
+    def net_arch(self) -> list[int] | dict[str, list[int]]:
+        """The hidden layers, as Stable-Baselines3 takes them."""
+        return list(self.hidden)
+
     def check(self, task: Task) -> None:
         super().check(task)
         interface = task.interface()
@@ -64,6 +79,8 @@ class ReplayAgent(NeuralAgent):
     """Transitions kept for replay."""
     learning_starts: Whole = 1000
     """Environment steps of random actions before the first update."""
+    warm_up_hold: Count = 1
+    """The mean number of steps for which a random action is held, to explore tasks with inertia."""
     train_freq: Count = 1
     """Steps of all environments between rounds of updates."""
     gradient_steps: Count = 1

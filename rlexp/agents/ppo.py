@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 class Ppo(NeuralAgent):
+    stock_model = "PPO"
     heavy_modules = ("rlexp.agents.sb3.ppo",)
 
     rollout_steps: Count = 2048

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 class Sac(ReplayAgent):
+    stock_model = "SAC"
     heavy_modules = ("rlexp.agents.sb3.sac",)
     action_spaces = (Box,)
     shape_settings = (*ReplayAgent.shape_settings, "critic_hidden")
@@ -29,6 +30,9 @@ class Sac(ReplayAgent):
     """Steer the temperature so that the policy's entropy meets its target."""
     target_entropy: Number | None = None
     """In nats; null for minus the number of actions."""
+
+    def net_arch(self) -> dict[str, list[int]]:
+        return {"pi": list(self.hidden), "qf": list(self.critic_hidden)}
 
     def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
         from rlexp.agents.sb3.sac import SacLearner

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from gymnasium.spaces import Box, Discrete
@@ -66,6 +67,12 @@ class Agent(Plugin):
     def policy_in(self, env: BatchedEnv, weights: Tree) -> Policy:
         """The policy to evaluate in `env`. Only baselines look at more than its interface."""
         return self.policy(weights, env.interface)
+
+    def export(
+        self, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
+    ) -> Policy:
+        """Write the agent in the format `kind`, and return the policy that the file holds."""
+        raise InputError(f"agent={self.name} has no network to export. Use dqn, sac or ppo.")
 
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
         """The size of its tables and buffers."""

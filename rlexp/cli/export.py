@@ -1,0 +1,82 @@
+"""`export`: a saved agent as one file for other software."""
+
+import json
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from rlexp.cli.arguments import parse_options
+from rlexp.core.errors import InputError
+from rlexp.core.files import atomic_write
+from rlexp.core.settings import Settings
+from rlexp.core.task import Policy
+from rlexp.experiment.saved import SavedAgent
+
+USAGE = """\
+python -m rlexp export RUN format=onnx|sb3 out=FILE
+
+The file takes raw observations and gives the task's actions. It is checked against the agent.
+"""
+# Stable-Baselines3 computes in single precision.
+_TOLERANCES = {"onnx": 1e-5, "sb3": 1e-4}
+_SUFFIXES = {"onnx": ".onnx", "sb3": ".zip"}
+_CHECKED_STEPS, _CHECKED_ENVS = 200, 8
+
+
+class Options(Settings):
+    format: Literal["onnx", "sb3"] = "onnx"
+    """sb3 is a .zip that stock Stable-Baselines3 loads."""
+    out: str | None = None
+    """The file to write; by default policy.onnx or policy.zip in the run's folder."""
+    checkpoint: Literal["best", "last"] = "best"
+    """The best on validation, or the last."""
+
+
+def run(arguments: list[str]) -> None:
+    words, options = parse_options(arguments, Options, USAGE)
+    if len(words) != 1:
+        raise InputError(f"export takes one run's folder: {USAGE.splitlines()[0]}")
+    saved = SavedAgent.open(words[0], options.checkpoint)
+    task, suffix = saved.config.env, _SUFFIXES[options.format]
+    out = Path(options.out).expanduser() if options.out else saved.folder.path / f"policy{suffix}"
+    if out.is_dir() or (out.exists() and out.suffix != suffix):
+        raise InputError(f"out={out} exists, and is no {suffix} file. Choose another name.")
+
+    # Track files are paths on this machine, and nothing that a car needs.
+    settings = task.model_dump(mode="json", exclude={k.split(".")[0] for k in task.path_settings})
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch, f"policy{suffix}")
+        exported = saved.config.agent.export(
+            options.format, draft, saved.weights, task.interface(), json.dumps(settings)
+        )
+        difference = _largest_difference(saved, exported)
+        if not difference <= _TOLERANCES[options.format]:
+            raise InputError(
+                f"The export's actions differ from the agent's by {difference:.2g}, so it was "
+                "not written. Try format=onnx, which computes in double precision."
+            )
+        with atomic_write(out) as file:
+            file.write(draft.read_bytes())
+    print(
+        f"Wrote {out}. On {_CHECKED_STEPS * _CHECKED_ENVS:,} observations from the task, its "
+        f"actions are within {difference:.1g} of the agent's."
+    )
+
+
+def _largest_difference(saved: SavedAgent, exported: Policy) -> float:
+    from rlexp.experiment.evaluation import suite_env
+
+    policy, differences = saved.policy(), []
+    with closing(
+        suite_env(saved.config, saved.config.env.test_suites()[0], _CHECKED_ENVS, policy)
+    ) as env:
+        env.autoreset = True
+        obs, _ = env.reset(seed=0)
+        for _ in range(_CHECKED_STEPS):
+            actions = policy(obs)
+            differences.append(np.abs(exported(obs) - actions).max())
+            obs = env.step(actions)[0]
+    return float(np.max(differences))

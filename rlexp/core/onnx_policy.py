@@ -1,0 +1,28 @@
+"""Runs an exported policy with ONNX Runtime."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlexp.core.errors import InputError, import_extra
+
+
+class OnnxPolicy:
+    def __init__(self, path: str | Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        runtime = import_extra("onnxruntime", "onnx")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = 1
+        model = Path(path).expanduser().read_bytes()
+        try:
+            self._runner = runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            described = self._runner.get_modelmeta().custom_metadata_map["env"]
+        except Exception as error:  # the runtime's errors share no other base
+            raise InputError(f"{path} was not written by `rlexp export format=onnx`.") from error
+        self.task_settings: dict[str, Any] = json.loads(described)
+
+    def __call__(self, obs: np.ndarray) -> np.ndarray:
+        return self._runner.run(None, {"obs": obs.astype(np.float32, copy=False)})[0]
