@@ -127,7 +127,7 @@ def crowding(nearby: np.ndarray, count: int, seen: np.ndarray) -> float:
     for k in range(count):
         closeness = max(f32(0), f32(1) - _gap_m(seen, k) * f32(1 / CLEARANCE_M))
         total += closeness * closeness * nearby[SOLID, k]
-    return total
+    return float(total)
 
 
 @inner
@@ -171,7 +171,7 @@ def scan(
         seen[X, detected] = stretch * (x - y * turn_rad)
         seen[Y, detected] = stretch * (y + x * turn_rad)
         seen[COLOUR, detected] = colour
-        detected += (bits >> 40) & 65535 < seen_below
+        detected += int((bits >> 40) & 65535 < seen_below)
 
     if car.false_cones > 0:
         for _ in range(int(car.false_cones + draw_uniform(streams, i, 0.0, 1.0))):

@@ -1,5 +1,7 @@
 """The racing task's batched environment."""
 
+from typing import Any
+
 import numpy as np
 
 from rlexp.core.batched import BatchedEnv
@@ -82,7 +84,7 @@ class RacingEnv(BatchedEnv):
     def baseline(self, name: str) -> Policy:
         from rlexp.envs.racing.pursuit import Pursuit
 
-        return Pursuit(self.tracks, self.cars, self.world.chassis)
+        return Pursuit(self.tracks, self.world.courses.layouts, self.cars, self.world.chassis)
 
 
 def _training_rules(task: Racing) -> Rules:
@@ -93,7 +95,7 @@ def _training_rules(task: Racing) -> Rules:
 def _variety(task: Racing, setup: Setup) -> simulator.Variety:
     options = setup.suite.options if setup.suite else {}
     never = Augmentation(probability=0.0)
-    probes = {}
+    probes: dict[str, Any] = {}
     for name, key in PROBES.items():
         aug = setup.aug.get(name, never)
         level = float(options.get(key, getattr(task, key)))
