@@ -5,7 +5,16 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    Protocol,
+    runtime_checkable,
+)
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -22,6 +31,23 @@ if TYPE_CHECKING:
 Policy = Callable[[np.ndarray], np.ndarray]
 """Maps a batch of observations to a batch of actions."""
 Columns = dict[str, np.ndarray]
+
+# Players that are not saved runs: the agent itself, and the other agent of a duel.
+SELF, RIVAL = "self", "rival"
+
+
+@runtime_checkable
+class ValuedPolicy(Protocol):
+    """A policy that can also say what it expects from each observation."""
+
+    def state_values(self, obs: np.ndarray) -> np.ndarray: ...
+
+
+class Player(NamedTuple):
+    """A learnt policy that takes part in a task, and the settings that it learnt under."""
+
+    policy: Policy
+    task: Task
 
 
 class Feature(NamedTuple):
@@ -117,7 +143,7 @@ class Setup:
     reward: Mapping[str, float]
     aug: Mapping[str, Augmentation] = field(default_factory=dict)
     suite: Suite | None = None  # None while training
-    players: Mapping[str, Policy] = field(default_factory=dict)  # see `Task.players`
+    players: Mapping[str, Player] = field(default_factory=dict)  # see `Task.players`
 
 
 class Task(Plugin):
@@ -169,8 +195,12 @@ class Task(Plugin):
         return []
 
     def players(self) -> tuple[str, ...]:
-        """Learnt policies that take part in training: `self`, or the paths of runs."""
+        """Learnt policies that take part in training: `self`, `rival`, or the paths of runs."""
         return ()
+
+    def match(self, opponent: str) -> Suite:
+        """Games against a baseline or a run. Their metrics must include `draw` and `loss`."""
+        raise InputError(f"env={self.name} is not a game for two players.")
 
     def hints(self) -> list[str]:
         """Lines to print with the results."""

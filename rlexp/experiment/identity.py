@@ -5,12 +5,10 @@ import json
 from typing import Any
 
 from rlexp.core.sources import code_digest
-from rlexp.core.task import Suite
+from rlexp.core.task import RIVAL, SELF, Suite
 from rlexp.core.text import dotted
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import find_run
-
-SELF = "self"
 
 
 def digest(value: Any, length: int = 10) -> str:
@@ -43,7 +41,7 @@ def suite_key(config: RunConfig, suite: Suite) -> str:
 
 
 def _player_digest(player: str) -> str:
-    if player == SELF:
+    if player in (SELF, RIVAL):
         return player
     with find_run(player).saved_agent().open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -12,10 +12,9 @@ import numpy as np
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
-from rlexp.core.task import Policy, Task
+from rlexp.core.task import RIVAL, SELF, Player, Policy, Task
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
-from rlexp.experiment.identity import SELF
 
 
 @dataclass(frozen=True)
@@ -64,16 +63,16 @@ class SavedAgent:
         self.check_fits(config.env)
 
 
-def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[str, Policy]:
-    """The policies that a task asks for: saved runs, and `own` for `self`."""
+def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[str, Player]:
+    """The players that a task asks for: saved runs, and `own` for `self` and `rival`."""
     players = {}
     for name in names:
-        if name != SELF:
+        if name not in (SELF, RIVAL):
             saved = SavedAgent.open(name)
             saved.check_fits(task)
-            players[name] = saved.policy()
+            players[name] = Player(saved.policy(), saved.config.env)
         elif own is not None:
-            players[name] = own
+            players[name] = Player(own, task)
     return players
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
-from rlexp.core.task import Policy, Setup
+from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Examiner
@@ -31,6 +31,7 @@ class Trainer:
         task, agent = config.env, config.agent
         self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
         players = load_players(task.players(), task, lambda obs: self._mirror_image(obs))
+        self._players = players
         self.env = task.make_env(Setup(agent.num_envs, config.reward, config.aug, players=players))
         self.env.reset(seed=config.seed)
         self.learner = agent.learner(self.env, config.seed, config.train.steps, config.device)
@@ -53,14 +54,21 @@ class Trainer:
             folder.checkpoint("best").unlink(missing_ok=True)
             if config.init_from:
                 self.learner.load_weights(SavedAgent.open(config.init_from).weights)
-            self._freeze(self.learner.weights() if players else None)
+            self._freeze(self.learner.weights() if SELF in players else None)
         self.curves = Curves(folder, config, rows)
 
-    def train(self, notify: Callable[[Progress], None], stop: Stop) -> None:
-        """Returns at the end of the budget, or with a checkpoint once `stop` is requested."""
+    def face(self, rival: Player) -> None:
+        """From now on, `rival` plays where the task asks for the other agent of a duel."""
+        self._players[RIVAL] = rival
+
+    def train(
+        self, notify: Callable[[Progress], None], stop: Stop, pause_at: int | None = None
+    ) -> None:
+        """Returns at the end of the budget, or with a checkpoint at `pause_at` steps or `stop`."""
         env, settings = self.env, self.config.train
         saved_at, notified_at = time.monotonic(), 0.0
-        while env.steps < settings.steps and not stop.requested:
+        last_step = settings.steps if pause_at is None else pause_at
+        while env.steps < last_step and not stop.requested:
             before = env.steps
             self.learner.advance()
             validation_is_due = self._passed_mark(before, settings.validations)
@@ -73,7 +81,7 @@ class Trainer:
             if now - saved_at >= settings.checkpoint_s:
                 self._save(resumable=True)
                 saved_at = time.monotonic()
-        self._save(resumable=env.steps < settings.steps)
+        self._save(resumable=env.steps < settings.steps or pause_at is not None)
 
     def close(self) -> None:
         self.env.close()

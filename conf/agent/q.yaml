@@ -1,0 +1,2 @@
+_target_: rlexp.agents.q.Q
+name: q

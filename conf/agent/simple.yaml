@@ -1,0 +1,3 @@
+# Pong: follows the ball's height.
+_target_: rlexp.agents.baselines.Scripted
+name: simple

@@ -1,0 +1,3 @@
+# Pong: moves to where the ball would cross its line.
+_target_: rlexp.agents.baselines.Scripted
+name: strong

@@ -1,0 +1,1 @@
+"""Pong: one point between two paddles."""
