@@ -2,25 +2,86 @@
 
 from pathlib import Path
 
+from rlexp.cli.arguments import parse_options
 from rlexp.cli.display import print_table
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Settings
 from rlexp.experiment.folder import RunFolder
-from rlexp.reports.build import write_report
-from rlexp.reports.records import find_folders
-from rlexp.reports.table import Style
+from rlexp.reports.build import Report, compile_report, write_report
+from rlexp.reports.records import find_folders, with_own_evals
+from rlexp.reports.table import Statistic, Style, Table
+
+USAGE = """\
+python -m rlexp report DIR [options]
+
+Writes DIR/report/: tables as CSV and LaTeX, figures as PDF and PNG, and index.html with them all.
+"""
+_MOST_PRINTED_ROWS = 100
+_PRINTED_RANKS = 10
+_MOST_PRINTED_NOTES = 20
+
+
+class Options(Settings):
+    statistic: Statistic = "interval"
+    """Mean ± 95% interval, mean ± standard deviation, or interquartile mean ± 95% interval."""
+    figures: bool = True
+    """false writes only the tables, which is quicker."""
+    out: str | None = None
+    """Where to write; by default DIR/report."""
 
 
 def run(arguments: list[str]) -> None:
-    report_runs(find_folders(arguments[0]), Path(arguments[0]))
+    words, options = parse_options(arguments, Options, USAGE)
+    if len(words) != 1:
+        raise InputError("report takes one folder of runs: python -m rlexp report DIR")
+    report = compile_report(with_own_evals(find_folders(words[0])), Style(options.statistic))
+    if not report.parts:
+        _print_notes(report)
+        raise InputError(f"{words[0]} holds no run that can be read.")
+    path = Path(options.out or Path(words[0], "report")).expanduser()
+    write_report(report, path, with_figures=options.figures)
+    _print(report, path, with_evals=False)
 
 
 def report_runs(
     runs: list[RunFolder], directory: Path, evals: list[RunFolder] | None = None
 ) -> None:
-    for table in write_report([*runs, *(evals or [])], directory / "report", Style()):
-        rows = [
-            [r.section, *r.names, str(r.seeds), *(f"{c.text} {r.remark(c)}" for c in r.cells)]
-            for r in table.rows
-        ]
-        print_table(["Suite", *table.header], rows, 2)
-        print(*table.footnotes, sep="\n")
-    print(f"Report: {directory / 'report'}")
+    """The report at the end of a sweep, on these folders only; by default with their own evals."""
+    report = compile_report(with_own_evals(runs) if evals is None else [*runs, *evals], Style())
+    write_report(report, directory / "report")
+    _print(report, directory / "report", with_evals=evals is not None)
+
+
+def _print(report: Report, path: Path, *, with_evals: bool) -> None:
+    printed = {"Summary": _MOST_PRINTED_ROWS, "Grid search": _PRINTED_RANKS}
+    if with_evals:
+        printed |= dict.fromkeys(["Probes", "Evals"], _MOST_PRINTED_ROWS)
+    for part in report.all_parts():
+        for table in part.tables if part.title in printed else ():
+            _print_table(table, printed[part.title])
+    _print_notes(report)
+    print(f"\nReport: {path / 'index.html'}")
+
+
+def _print_table(table: Table, most_rows: int) -> None:
+    has_sections = any(row.section for row in table.rows)
+    rows, section = [], None
+    for row in table.rows[:most_rows]:
+        cells = [f"{'*' * cell.bold}{cell.text} {row.remark(cell)}".strip() for cell in row.cells]
+        lead = [row.section if row.section != section else ""] * has_sections
+        rows.append([*lead, *row.names, str(row.seeds), *cells])
+        section = row.section
+    print(f"\n{table.title}")
+    if rows:
+        header = ["Suite"] * has_sections + table.header
+        print_table(header, rows, text_columns=has_sections + len(table.name_headings))
+    if len(table.rows) > most_rows:
+        print(f"... and {len(table.rows) - most_rows:,} more rows in {table.name}.csv")
+    print("", *(note.replace("Bold:", "*:") for note in table.footnotes), sep="\n")
+
+
+def _print_notes(report: Report) -> None:
+    for note in report.notes[:_MOST_PRINTED_NOTES]:
+        print(note)
+    if len(report.notes) > _MOST_PRINTED_NOTES:
+        print(f"... and {len(report.notes) - _MOST_PRINTED_NOTES:,} more such notes.")

@@ -61,7 +61,7 @@ def name_all(factors: Sequence[Factors]) -> list[str]:
 
     def named(keys: list[str]) -> list[str]:
         short = short_keys(keys)
-        return [" ".join(_word(short[k], own[k]) for k in keys if k in own) for own in factors]
+        return [_label({short[k]: own[k] for k in keys if k in own}) for own in factors]
 
     keys = _keys(factors)
     keys.sort(key=lambda key: (*_BARE, key).index(key))
@@ -109,8 +109,11 @@ def listed(words: Sequence[str], most: int = 5) -> str:
     return ", ".join(words[:most]) + more
 
 
-def _word(key: str, value: Any) -> str:
-    return spell(value) if key in _BARE else f"{key}={spell(value)}"
+def _label(factors: Factors) -> str:
+    words = [spell(v) if key in _BARE else f"{key}={spell(v)}" for key, v in factors.items()]
+    if factors.keys() & _BARE:  # `sac` beside `sac aug=mirror` needs no more said
+        words = [word for word in words if word not in ("aug=none", "reward=default")]
+    return " ".join(words)
 
 
 def _explains(choice: str, key: str) -> bool:

@@ -1,10 +1,10 @@
 """Tables as LaTeX that needs only booktabs, and that any name passes through as text."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from rlexp.reports.groups import split
 from rlexp.reports.table import Cell, Row, Table
 
 _MOST_LINES = 48  # of one tabular, which cannot break across pages
@@ -92,7 +92,8 @@ def _tabulars(table: Table) -> Iterator[str]:
 def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
     """Breaks between sections, where they are short enough."""
     page: list[Row] = []
-    for section in split(rows, lambda row: row.section).values():
+    for _, alike in itertools.groupby(rows, lambda row: row.section):
+        section = list(alike)
         if page and len(page) + len({row.section for row in page}) + len(section) > _MOST_LINES:
             yield page
             page = []

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from rlexp.reports.groups import Group, created, split
 from rlexp.reports.labels import listed
@@ -22,7 +23,7 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
     ]
     for block in blocks:
         shown = [group for group in groups if group in block.records]
-        for cases, alike in split(shown, lambda g, b=block: _trained_on(b, g)).items():  # type: ignore[misc]
+        for cases, alike in split(shown, partial(_trained_on, block)).items():
             whose = "" if alike == shown else f" of {listed([group.label for group in alike])}"
             if cases:
                 notes.append(f"{block.suite}: training{whose} also used {listed(cases)}.")

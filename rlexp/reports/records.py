@@ -1,6 +1,6 @@
 """Reads the folders of runs and evals. One that cannot be read is named and left out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -122,6 +122,9 @@ def find_folders(directory: str | Path) -> list[RunFolder]:
     return found
 
 
-def own_evals(runs: Iterable[RunFolder]) -> Iterator[RunFolder]:
-    for run in runs:
-        yield from map(RunFolder, sorted(run.path.glob("evals/[!.]*/")))
+def own_evals(run: RunFolder) -> list[RunFolder]:
+    return [RunFolder(path) for path in sorted(run.path.glob("evals/[!.]*")) if path.is_dir()]
+
+
+def with_own_evals(runs: Sequence[RunFolder]) -> list[RunFolder]:
+    return [*runs, *(folder for run in runs for folder in own_evals(run))]

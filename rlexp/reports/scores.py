@@ -22,7 +22,9 @@ def score_table(name: str, title: str, study: Study, blocks: list[Block], style:
     failed = {
         group
         for group in study.groups
-        if not group.finished and any(run.summary.status != "pruned" for run in group.runs)
+        if blocks is study.blocks
+        and not group.finished
+        and any(run.summary.status != "pruned" for run in group.runs)
     }
     for block in blocks:
         groups = [group for group in study.groups if group in block.records or group in failed]

@@ -45,6 +45,11 @@ class Study:
         return {k: v for group in self.groups for k, v in group.newest.summary.metrics.items()}
 
     @property
+    def has_runs(self) -> bool:
+        """A folder may hold only evals, of runs that lie elsewhere."""
+        return any(group.runs for group in self.groups)
+
+    @property
     def score(self) -> Metric:
         label = self.groups[0].newest.summary.score_label
         return Metric(label=f"Validation: {label}", better="higher")

@@ -88,12 +88,19 @@ class Style:
         return "Mean"
 
     @property
-    def legend(self) -> str:
+    def spread_legend(self) -> str:
         spread = "standard deviation" if self.statistic == "deviation" else "95% t interval"
-        return (
-            f"{self.average} ± {spread} over seeds. "
-            "Bold: ahead of every other by more than the 95% interval of the difference."
-        )
+        return f"{self.average} ± {spread} over seeds."
+
+    @property
+    def legend(self) -> str:
+        rule = "Bold: ahead of every other by more than the 95% interval of the difference."
+        return f"{self.spread_legend} {rule}"
+
+    def spread(self, values: Sequence[float]) -> float | None:
+        if self.statistic == "deviation":
+            return statistics.deviation(values)
+        return self.estimate(values).margin
 
     def column(
         self, samples: Mapping[K, Sequence[float]], metric: Metric, *, contest: bool = True
@@ -104,10 +111,8 @@ class Style:
         digits = decimals((estimate.value for estimate in estimates.values()), metric)
         cells = dict.fromkeys(samples, Cell(NO_VALUE))
         for key, estimate in estimates.items():
-            is_deviation = self.statistic == "deviation"
-            spread = statistics.deviation(samples[key]) if is_deviation else estimate.margin
             text = f"{estimate.value * metric.scale:z.{digits}f}"
-            margin = _spread(spread, estimate, metric, digits)
+            margin = _spread(self.spread(samples[key]), estimate, metric, digits)
             cells[key] = Cell(text, margin, estimate.seeds, key == best)
         return cells
 
@@ -124,7 +129,7 @@ def describe(values: Sequence[float], metric: Metric) -> Datum:
     if not values:
         return datum
     estimate = statistics.mean(values)
-    low, high = bounds(estimate, is_share=metric.percent)
+    low, high = bounds(estimate.value, estimate.margin, is_share=metric.percent)
     is_enough = len(values) >= FEWEST_SEEDS_FOR_IQM
     iqm = statistics.interquartile_mean(values).value if is_enough else None
     found = [estimate.value, low, high, len(values), statistics.deviation(values), iqm]
@@ -132,14 +137,16 @@ def describe(values: Sequence[float], metric: Metric) -> Datum:
 
 
 def describe_difference(estimate: Estimate) -> Datum:
-    low, high = bounds(estimate)
+    low, high = bounds(estimate.value, estimate.margin)
     return {"difference": estimate.value, "low": low, "high": high, "seeds": estimate.seeds}
 
 
-def bounds(estimate: Estimate, *, is_share: bool = False) -> tuple[float | None, float | None]:
-    if (margin := estimate.margin) is None:
+def bounds(
+    value: float, margin: float | None, *, is_share: bool = False
+) -> tuple[float | None, float | None]:
+    if margin is None:
         return None, None
-    low, high = estimate.value - margin, estimate.value + margin
+    low, high = value - margin, value + margin
     return (max(low, 0.0), min(high, 1.0)) if is_share else (low, high)
 
 

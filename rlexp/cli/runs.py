@@ -1,0 +1,96 @@
+"""`runs`: list the runs in a folder, or describe one."""
+
+from collections import Counter
+from pathlib import Path
+
+from rlexp.cli.arguments import parse_options
+from rlexp.cli.display import print_results
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Settings
+from rlexp.experiment.folder import RunFolder, walk_runs
+from rlexp.reports.records import Summary, find_folders, own_evals, read_summary
+
+USAGE = """\
+python -m rlexp runs [DIR]    list the runs in DIR, by default in runs/
+python -m rlexp runs RUN      describe one run: its results, command, hardware and evals
+"""
+
+
+def run(arguments: list[str]) -> None:
+    words, _ = parse_options(arguments, Settings, USAGE)
+    if len(words) > 1:
+        raise InputError("runs takes one folder: python -m rlexp runs [DIR|RUN]")
+    if not words and not any(walk_runs(Path("runs"))):
+        print("There are no runs in runs/ yet. Train one with: python -m rlexp env=fsracing")
+        return
+    folders = find_folders(words[0] if words else "runs")
+    if words and len(folders) == 1:
+        _describe(folders[0])
+    else:
+        _list(folders)
+
+
+def _list(folders: list[RunFolder]) -> None:
+    lines, unread, statuses = [], [], Counter[str]()
+    for folder in folders:
+        try:
+            summary = read_summary(folder)
+        except InputError as error:
+            unread.append(f"Left out: {error}")
+            continue
+        statuses[summary.status] += 1
+        lines.append([summary.status, *_progress(summary), _headline(summary), str(folder.path)])
+    # Plain columns: rich takes seconds over a thousand rows, and would fold the paths.
+    header = ["Status", "Steps", "Time", "Result", "Folder"]
+    widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
+    for line in [header, *lines] if lines else ():
+        cells = zip(line, "<>><<", widths, strict=True)
+        print("  ".join(f"{cell:{align}{width}}" for cell, align, width in cells).rstrip())
+    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    print("", f"{counts or 'No run can be read'}.", *unread, sep="\n")
+
+
+def _describe(folder: RunFolder) -> None:
+    summary = read_summary(folder)
+    steps, duration = _progress(summary)
+    score, at_steps = summary.validation.get("score"), summary.validation.get("steps") or 0
+    hardware = summary.hardware
+    facts = {
+        "Folder": folder.path,
+        "Status": f"{summary.status}, {steps} steps in {duration}",
+        "Error": summary.error and f"{summary.error} (see log.txt)",
+        "Eval of": summary.run,
+        "Command": summary.command,
+        "Choices": " ".join(f"{group}={option}" for group, option in summary.choices.items()),
+        "Seed": str(summary.seed),
+        "Hash": summary.hash,
+        "Started": f"{summary.created.astimezone():%Y-%m-%d %H:%M}",
+        "Validation": score is not None
+        and f"{summary.score_label} {score:.4g}, at step {at_steps:,.0f}",
+        "Hardware": ", ".join(
+            str(v) for k in ("processor", "gpu", "system") if (v := hardware.get(k))
+        ),
+        "Versions": ", ".join(f"{name} {version}" for name, version in summary.versions.items()),
+    }
+    print(*(f"{name:<12}{fact}" for name, fact in facts.items() if fact), sep="\n")
+    if summary.suites:
+        print_results(summary.model_dump())
+    elif summary.status in ("interrupted", "failed"):
+        print("\nIts command goes on from its last checkpoint.")
+    if evals := own_evals(folder):
+        print("Evals")
+        _list(evals)
+
+
+def _progress(summary: Summary) -> tuple[str, str]:
+    return f"{summary.steps:,}", f"{summary.wall_seconds:,.0f} s"
+
+
+def _headline(summary: Summary) -> str:
+    """The first metric, on the first suite."""
+    for suite, means in summary.suites.items():
+        for key, metric in summary.metrics.items():
+            if (value := means.get(key)) is not None:
+                shown = f"{value:.1%}" if metric.percent else f"{value:.2f}"
+                return f"{suite}: {metric.label} {shown}"
+    return ""

@@ -1,0 +1,83 @@
+"""Each variant as a difference from the baseline."""
+
+from collections.abc import Mapping
+
+from rlexp.reports.groups import Group
+from rlexp.reports.labels import listed
+from rlexp.reports.notes import caveats, command_for, is_comparable
+from rlexp.reports.statistics import Estimate, difference
+from rlexp.reports.study import Block, Study
+from rlexp.reports.table import (
+    NO_VALUE,
+    Cell,
+    Row,
+    Style,
+    Table,
+    decimals,
+    describe_difference,
+    difference_cell,
+)
+
+Effects = dict[Group, dict[str, Estimate]]
+"""For each variant and metric, the variant less its baseline."""
+
+
+def find_effects(study: Study, block: Block, style: Style) -> Effects:
+    effects: Effects = {}
+    for group, baseline in _pairs(block).items():
+        effects[group], both = {}, [block.records[group][0], block.records[baseline][0]]
+        for name in study.metrics:
+            own, theirs = block.values(group, name), block.values(baseline, name)
+            if own and theirs and is_comparable(name, both):
+                effects[group][name] = difference([style.estimate(own)], [style.estimate(theirs)])
+    return effects
+
+
+def ablation_table(name: str, study: Study, block: Block, effects: Effects, style: Style) -> Table:
+    headings = [metric.heading for metric in study.metrics.values()]
+    table = Table(name, f"Differences from the baseline on {block.title}", ["Variant"], headings)
+    pairs = _pairs(block)
+    baselines = list(dict.fromkeys(pairs.values()))
+    columns: list[Mapping[Group, Cell]] = []
+    for key, metric in study.metrics.items():
+        scores = {baseline: block.values(baseline, key) for baseline in baselines}
+        digits = decimals((value for values in scores.values() for value in values), metric)
+        changes = {
+            g: difference_cell(own[key], metric, digits) for g, own in effects.items() if key in own
+        }
+        columns.append(style.column(scores, metric, contest=False) | changes)
+
+    for baseline in baselines:
+        variants = [group for group in effects if pairs[group] is baseline]
+        for group in [baseline, *variants]:
+            cells = [column.get(group, Cell(NO_VALUE)) for column in columns]
+            section = "Baseline" if group is baseline else f"Change from {baseline.label}"
+            table.rows.append(Row([group.label], cells, section, command_for(block.records[group])))
+        table.data += [
+            {"task": study.task, "group": group.label, "baseline": baseline.label}
+            | {"suite": block.title, "metric": key, **describe_difference(effect)}
+            for group in variants
+            for key, effect in effects[group].items()
+        ]
+    table.notes = [
+        f"{style.spread_legend} Changes are ± their 95% Welch interval, with shares in percentage "
+        "points, and count the seeds of the smaller side. Bold: the interval excludes zero, with "
+        "no correction for the number of comparisons.",
+        *caveats(study, [block], study.groups),
+    ]
+    if apart := [g.label for g in study.groups if g.finished and g not in block.records]:
+        table.notes.append(f"Not scored on these episodes, so not compared: {listed(apart)}.")
+    return table
+
+
+def _pairs(block: Block) -> dict[Group, Group]:
+    """Each variant's baseline. Where a sweep gave several, the one that shares its settings."""
+    baselines = [group for group in block.records if group.is_baseline]
+
+    def nearest(group: Group) -> Group:
+        return min(
+            baselines, key=lambda b: sum(b.settings.get(k) != v for k, v in group.settings.items())
+        )
+
+    variants = [group for group in block.records if group.variant and not group.is_baseline]
+    return {group: nearest(group) for group in variants} if baselines else {}

@@ -1,0 +1,103 @@
+"""Decides which tables and figures a study calls for, and their order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rlexp.reports import figures, grids
+from rlexp.reports.ablation import ablation_table, find_effects
+from rlexp.reports.charts import Chart
+from rlexp.reports.scores import block_samples, case_samples, case_table, score_table
+from rlexp.reports.series import find_probes
+from rlexp.reports.study import Study
+from rlexp.reports.table import Datum, Style, Table
+
+_MOST_PROBES = 10
+
+
+@dataclass
+class Part:
+    """One heading of the page."""
+
+    title: str
+    tables: list[Table] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    data: dict[str, list[Datum]] = field(default_factory=dict)  # CSV files that are no table's
+
+
+def compile_parts(study: Study, style: Style) -> list[Part]:
+    curves, points = figures.learning_charts(study, style)
+    parts = [
+        _summary(study, style),
+        *_ablation(study, style),
+        *_grids(study, style),
+        Part("Learning curves", charts=curves, data={"curves": points}),
+        *_evals(study, style),
+        *_cases(study, style),
+        Part("Pictures", charts=list(figures.sketch_charts(study))),
+    ]
+    for part in parts:
+        part.charts = [chart for chart in part.charts if chart.arguments[0]]  # something to draw
+    return [part for part in parts if part.tables or part.charts]
+
+
+def _summary(study: Study, style: Style) -> Part:
+    blocks = study.blocks if study.has_runs else study.eval_blocks
+    part = Part("Summary", [score_table("summary", "Test results", study, blocks, style)])
+    if 0 < len(blocks) <= 2 * figures.MOST_SUITES:
+        suites = {block.title: block_samples(study, block, list(block.records)) for block in blocks}
+        part.charts.append(figures.bar_chart("suites", "Test results", study, suites, style))
+    return part
+
+
+def _ablation(study: Study, style: Style) -> Iterator[Part]:
+    part = Part("Ablation")
+    for block in study.blocks:
+        if effects := find_effects(study, block, style):
+            name = f"ablation {block.title}"
+            part.tables.append(ablation_table(name, study, block, effects, style))
+            part.charts.append(figures.effects_chart(name, study, block, effects))
+    del part.charts[figures.MOST_SUITES :]
+    yield part
+
+
+def _grids(study: Study, style: Style) -> Iterator[Part]:
+    pairs, is_search = grids.find_matrices(study), grids.is_search(study)
+    if is_search:
+        chart = figures.validation_heat_chart(study, pairs, style)
+        yield Part("Grid search", [grids.ranking_table("ranking", study, style)], [chart])
+    part = Part("Matrices")
+    for slices in pairs if study.metrics else ():
+        name = " ".join(slices[0].keys)
+        # With many pairs of factors, every metric of each would bury the reader.
+        for key in list(study.metrics)[: 1 if len(pairs) > 3 else None]:
+            part.tables.append(
+                grids.matrix_table(f"matrix {name} {key}", study, slices, key, style)
+            )
+        part.tables.append(grids.interaction_table(f"interaction {name}", study, slices, style))
+    part.tables = [table for table in part.tables if table.data]
+    if part.tables and not is_search:
+        part.charts.append(figures.test_heat_chart(study, pairs[-1], style))
+    yield part
+
+
+def _evals(study: Study, style: Style) -> Iterator[Part]:
+    probes, others = Part("Probes"), dict.fromkeys(study.eval_blocks)
+    for key, curves in find_probes(study).items():
+        name, blocks = f"probe {key}", [block for levels in curves.values() for block in levels]
+        probes.tables.append(score_table(name, f"At each level of {key}", study, blocks, style))
+        probes.charts.append(figures.probe_chart(name, study, key, curves, style))
+        others = {block: None for block in others if block not in blocks}
+    del probes.charts[_MOST_PROBES:]
+    yield probes
+    if others and study.has_runs:
+        yield Part("Evals", [score_table("evals", "Scored again", study, list(others), style)])
+
+
+def _cases(study: Study, style: Style) -> Iterator[Part]:
+    part = Part("Cases")
+    for block, cases in case_samples(study, study.blocks).items():
+        name = f"cases {block.title}"
+        part.tables.append(case_table(name, study, block, cases, style))
+        part.charts.append(figures.bar_chart(name, part.tables[-1].title, study, cases, style))
+    del part.charts[figures.MOST_SUITES if len(study.groups) <= 8 else 1 :]
+    yield part

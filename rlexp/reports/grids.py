@@ -1,0 +1,214 @@
+"""Groups as points on a grid of factors: two-factor matrices, and the ranking on validation."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rlexp.reports.groups import Group, split
+from rlexp.reports.labels import Config, Factors, find_factors, natural, short_keys, spell
+from rlexp.reports.notes import UNLIKE_RETURNS, caveats, command_for, is_comparable
+from rlexp.reports.statistics import difference
+from rlexp.reports.study import Block, Study, differ_in
+from rlexp.reports.table import (
+    NO_VALUE,
+    Cell,
+    Row,
+    Style,
+    Table,
+    decimals,
+    describe,
+    describe_difference,
+    difference_cell,
+)
+
+_MOST_PAIRS = 6
+_MOST_SLICES = 3
+_MOST_LEVELS = 12
+
+
+@dataclass
+class Matrix:
+    """The groups that differ in just two factors. Nothing is averaged over the other factors."""
+
+    keys: tuple[str, str]  # of the rows, and of the columns
+    rows: list[str]
+    columns: list[str]
+    groups: dict[tuple[str, str], Group]
+    fixed: str  # the levels of the other factors
+
+    @property
+    def is_crossed(self) -> bool:
+        """Changes made one at a time fill only one row and one column."""
+        sizes = len(self.rows), len(self.columns)
+        is_filled = len(self.groups) >= max(sum(sizes), sizes[0] * sizes[1] / 2)
+        return min(sizes) > 1 and max(sizes) <= _MOST_LEVELS and is_filled
+
+    def within(self, title: str) -> str:
+        return f"{title}, {self.fixed}" if self.fixed else title
+
+
+def find_matrices(study: Study) -> list[list[Matrix]]:
+    """For each crossed pair of factors, a matrix at each level of the others.
+
+    Where those levels are many, only at those of the best on validation.
+    """
+    groups = [group for group in study.groups if group.finished]
+    levels = dict(zip(groups, _levels(groups), strict=True))
+    keys = list(dict.fromkeys(key for own in levels.values() for key in own))
+    merit = {group: rank for rank, group in enumerate(study.ranked)}
+    found = []
+    for pair in itertools.combinations(keys, 2):
+        others = {g: _name({k: v for k, v in levels[g].items() if k not in pair}) for g in groups}
+        slices = split([g for g in groups if set(pair) <= set(levels[g])], others.__getitem__)
+        matrices = [_matrix(pair, own, levels, fixed) for fixed, own in slices.items()]
+        matrices = [matrix for matrix in matrices if matrix and matrix.is_crossed]
+        if len(matrices) > _MOST_SLICES:
+            matrices = [
+                min(
+                    matrices, key=lambda m: min(merit.get(g, len(merit)) for g in m.groups.values())
+                )
+            ]
+        if matrices:
+            found.append(matrices)
+        if len(found) == _MOST_PAIRS:
+            break
+    return found
+
+
+def matrix_table(name: str, study: Study, slices: list[Matrix], key: str, style: Style) -> Table:
+    """One metric over one pair of factors, on every suite."""
+    metric, (row_key, column_key) = study.metrics[key], slices[0].keys
+    columns = list(dict.fromkeys(column for matrix in slices for column in matrix.columns))
+    title = f"{metric.heading} by {row_key} and {column_key}"
+    table = Table(name, title, [row_key], [f"{column_key}={column}" for column in columns])
+    for block, matrix in itertools.product(study.blocks, slices):
+        shown = {place: g for place, g in matrix.groups.items() if g in block.records}
+        samples = {place: block.values(group, key) for place, group in shown.items()}
+        contest = is_comparable(key, (block.records[group][0] for group in shown.values()))
+        cells = style.column(samples, metric, contest=contest)
+        for row in matrix.rows if shown else ():
+            across = [cells.get((row, column), Cell(NO_VALUE)) for column in columns]
+            own = [shown[row, column] for column in columns if (row, column) in shown]
+            commands = "\n".join(command_for(block.records[group]) for group in own)
+            table.rows.append(Row([row], across, matrix.within(block.title), commands))
+        table.data += [
+            {"task": study.task, "group": group.label, "suite": block.title, "metric": key}
+            | {"row": f"{row_key}={place[0]}", "column": f"{column_key}={place[1]}"}
+            | describe(samples[place], metric)
+            for place, group in shown.items()
+        ]
+    groups = [group for matrix in slices for group in matrix.groups.values()]
+    table.notes = [style.legend, *caveats(study, study.blocks, groups)]
+    return table
+
+
+def interaction_table(name: str, study: Study, slices: list[Matrix], style: Style) -> Table:
+    """Of 2 × 2 matrices: whether the two changes together do more than the sum of each alone."""
+    headings = [metric.heading for metric in study.metrics.values()]
+    table = Table(name, "Interaction of {} and {}".format(*slices[0].keys), ["Suite"], headings)
+    for matrix, block in itertools.product(slices, study.blocks):
+        corners = [matrix.groups[place] for place in itertools.product(matrix.rows, matrix.columns)]
+        if len(corners) == 4 and all(group in block.records for group in corners):
+            cells = [
+                _interaction(table, study, block, matrix, corners, m, style) for m in study.metrics
+            ]
+            table.rows.append(Row([block.title], cells, matrix.fixed))
+    table.notes = [
+        "The effect of both changes together, less the effects of each alone, ± its 95% Welch "
+        "interval. Zero means that they simply add up. Bold: the interval excludes zero."
+    ]
+    return table
+
+
+def ranking_table(name: str, study: Study, style: Style) -> Table:
+    """Test results stand beside the validation score, and play no part in the order."""
+    groups = sorted(study.ranked, key=lambda g: -style.estimate(g.validation_scores).value)
+    keys = short_keys(dict.fromkeys(key for group in groups for key in group.factors))
+    block = max(study.blocks, key=lambda each: len(each.records), default=None)
+    tested = list(study.metrics.items())[:2] if block else []
+    headings = [
+        study.score.heading,
+        *(f"{b.title}: {m.heading}" for _, m in tested if (b := block)),
+    ]
+    table = Table(name, "Ranked on validation", ["Rank", *keys.values()], headings)
+
+    is_fair = _scores_are_comparable(groups)
+    columns = [style.column({g: g.validation_scores for g in groups}, study.score, contest=is_fair)]
+    for key, metric in tested:
+        assert block is not None
+        columns.append(
+            style.column({g: block.values(g, key) for g in groups}, metric, contest=False)
+        )
+    for rank, group in enumerate(groups, 1):
+        names = [spell(group.factors[key]) if key in group.factors else "" for key in keys]
+        cells = [column[group] for column in columns]
+        table.rows.append(Row([str(rank), *names], cells, command=command_for(group.finished)))
+        table.data.append(
+            {"task": study.task, "rank": rank, "group": group.label, "metric": "validation/score"}
+            | describe(group.validation_scores, study.score)
+            | {key: group.factors.get(key) for key in keys}
+        )
+    table.notes = [
+        f"{style.legend} The winner's validation score is flattered by having been chosen.",
+        *([] if is_fair else [f"{UNLIKE_RETURNS} The order says nothing about those weights."]),
+        *caveats(study, [block] if block else [], study.groups),
+    ]
+    table.notes = [note for note in table.notes if is_fair or note != UNLIKE_RETURNS]
+    return table
+
+
+def is_search(study: Study) -> bool:
+    """Whether settings were swept, and not only agents or other groups."""
+    return len(study.ranked) > 1 and any("." in key for g in study.ranked for key in g.factors)
+
+
+def _interaction(
+    table: Table, study: Study, block: Block, matrix: Matrix, corners: list[Group], key: str,
+    style: Style,
+) -> Cell:  # fmt: skip
+    samples, metric = [block.values(group, key) for group in corners], study.metrics[key]
+    if not all(samples) or not is_comparable(key, (block.records[g][0] for g in corners)):
+        return Cell(NO_VALUE)
+    neither, second, first, both = map(style.estimate, samples)
+    effect = difference([both, neither], [first, second])
+    table.data.append(
+        {"task": study.task, "factors": " x ".join(matrix.keys), "fixed": matrix.fixed}
+        | {"suite": block.title, "metric": key, **describe_difference(effect)}
+    )
+    return difference_cell(effect, metric, decimals([neither.value], metric))
+
+
+def _scores_are_comparable(groups: Sequence[Group]) -> bool:
+    runs = [run for group in groups for run in group.finished]
+    validations = (run.summary.validation for run in runs)
+    score_is_return = all(each.get("score") == each.get("return") for each in validations)
+    return not (score_is_return and differ_in("reward.", runs))
+
+
+def _levels(groups: Sequence[Group]) -> list[Factors]:
+    """Factors as a grid sees them: without variants' names, and each augmentation by itself."""
+    factors = find_factors([Config(group.choices, group.settings) for group in groups])
+    names = sorted({name for group in groups for name in group.augmentations})
+    switched = [name for name in names if any(name not in g.augmentations for g in groups)]
+    for group, own in zip(groups, factors, strict=True):
+        own.pop("aug", None)
+        own |= {f"aug.{n}": "on" if n in group.augmentations else "off" for n in switched}
+    short = short_keys(dict.fromkeys(key for own in factors for key in own))
+    return [{short[key]: value for key, value in own.items()} for own in factors]
+
+
+def _matrix(
+    pair: tuple[str, str], groups: list[Group], levels: dict[Group, Factors], fixed: str
+) -> Matrix:
+    rows, columns = (_in_order(levels[group][key] for group in groups) for key in pair)
+    places = split(groups, lambda g: (spell(levels[g][pair[0]]), spell(levels[g][pair[1]])))
+    return Matrix(pair, rows, columns, {k: v[0] for k, v in places.items() if len(v) == 1}, fixed)
+
+
+def _in_order(values: Iterable[Any]) -> list[str]:
+    return list(dict.fromkeys(map(spell, sorted(values, key=natural))))
+
+
+def _name(levels: Factors) -> str:
+    return " ".join(f"{key}={spell(value)}" for key, value in levels.items())

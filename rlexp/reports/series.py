@@ -1,0 +1,91 @@
+"""Lines across seeds, with their intervals: learning curves and probe curves."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlexp.reports.groups import Group, canonical, created, split
+from rlexp.reports.labels import is_number, name_all
+from rlexp.reports.records import Metric
+from rlexp.reports.study import Block, Study
+from rlexp.reports.table import Style, bounds
+
+_MOST_POINTS = 100
+_NOT_PROBES = ("episodes", "test_seed")
+
+
+class Series(NamedTuple):
+    """NaN stands where there is no value, or no interval."""
+
+    x: np.ndarray
+    centre: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    seeds: np.ndarray
+
+
+def summarise(
+    x: Sequence[float] | np.ndarray,
+    samples: Sequence[Sequence[float]],
+    metric: Metric,
+    style: Style,
+) -> Series:
+    """From the seeds' values at each x, in the units of the metric's heading."""
+    points = np.full((len(samples), 3), math.nan)
+    for point, values in zip(points, samples, strict=True):
+        if values:
+            estimate = style.estimate(values)
+            ends = bounds(estimate.value, style.spread(values), is_share=metric.percent)
+            point[:] = np.array([estimate.value, *ends], float) * metric.scale
+    centre, low, high = points.T.copy()
+    return Series(np.array(x, float), centre, low, high, np.array([len(v) for v in samples]))
+
+
+def learning_curve(logs: Sequence[pd.DataFrame], x: str, y: str, style: Style) -> Series | None:
+    """One curve from logs of any lengths. Each counts only between its own first and last point."""
+    lines = [log[[x, y]].to_numpy(float) for log in logs if y in log]
+    lines = [kept for line in lines if len(kept := line[np.isfinite(line).all(axis=1)])]
+    if not lines:
+        return None
+    grid = np.unique(np.concatenate([line[:, 0] for line in lines]))
+    if len(grid) > _MOST_POINTS:
+        grid = np.linspace(grid[0], grid[-1], _MOST_POINTS)
+    values = np.column_stack([np.interp(grid, *ln.T, left=np.nan, right=np.nan) for ln in lines])
+    samples = [row[~np.isnan(row)].tolist() for row in values]
+    return summarise(grid, samples, Metric(label=y), style)
+
+
+def find_probes(study: Study) -> dict[str, dict[str, list[Block]]]:
+    """For each numeric key that evals differ in, and each setting of the rest: a block a level."""
+    probes: dict[str, dict[str, list[Block]]] = {}
+    for key in dict.fromkeys(key for block in study.eval_blocks for key in block.overrides):
+        blocks = [block for block in study.eval_blocks if is_number(block.overrides.get(key))]
+        rests = {b: {k: v for k, v in b.overrides.items() if k != key} for b in blocks}
+        curves = [
+            sorted(levels.values(), key=lambda block: block.overrides[key])
+            for alike in split(blocks, lambda b: canonical([b.suite, rests[b]])).values()
+            if len(levels := {b.overrides[key]: b for b in sorted(alike, key=_age)}) > 1
+        ]
+        if curves and key not in _NOT_PROBES:
+            names = name_all([rests[curve[0]] for curve in curves])
+            probes[key] = {
+                f"{curve[0].suite}, {name}".removesuffix(", "): curve
+                for curve, name in zip(curves, names, strict=True)
+            }
+    return probes
+
+
+def probe_curve(
+    key: str, levels: Sequence[Block], group: Group, name: str, metrics: Mapping[str, Metric],
+    style: Style,
+) -> Series:  # fmt: skip
+    own = [block for block in levels if group in block.records]
+    samples = [block.values(group, name) for block in own]
+    return summarise([block.overrides[key] for block in own], samples, metrics[name], style)
+
+
+def _age(block: Block) -> float:
+    return created(block.newest).timestamp()
