@@ -63,7 +63,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return list_jobs([job], []) if options.dry_run else run_here(job)
 
     jobs: list[Job] = []
-    invalid, runs = [], _finished_runs(words[0])
+    invalid, runs = [], finished_runs(words[0])
     for folder in runs:
         for overrides in combinations:
             try:
@@ -130,7 +130,7 @@ def _plan(
     )
 
 
-def _finished_runs(location: str) -> list[RunFolder]:
+def finished_runs(location: str) -> list[RunFolder]:
     finished = []
     for folder in find_runs(location):
         try:

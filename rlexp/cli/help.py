@@ -25,6 +25,8 @@ Other commands, each with its own --help:
   runs [DIR|RUN]         list runs, or describe one
   watch RUN              a window, or video=lap.gif
   play human strong      Pong between any two players
+  duel q dqn             two agents learn Pong against each other
+  tournament DIR strong  Pong's round robin, with ratings
   export RUN             format=onnx|sb3 out=FILE
   tracks                 fetch, show, generate or convert racing tracks
 

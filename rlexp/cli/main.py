@@ -12,8 +12,8 @@ from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.experiment.progress import Interrupted
 
 # These compose configs; the rest have a few options of their own.
-_COMPOSING = {"eval": "evaluate", "watch": "watch", "play": "play"}
-_SIMPLE = ("report", "runs", "export", "tracks")
+_COMPOSING = {"eval": "evaluate", "watch": "watch", "duel": "duel", "tournament": "tournament"}
+_SIMPLE = ("report", "runs", "play", "export", "tracks")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 

@@ -29,6 +29,8 @@ class Launch(Settings):
     """Check and list the jobs, and run none."""
     variants: dict[str, list[str] | None] = Field(default_factory=dict)
     search: Search | None = None
+    tournament: tuple[str, ...] | None = None
+    """After a sweep of Pong, its runs play each other and these scripts."""
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,11 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return run_here(jobs[0])
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
     _report(jobs)
+    if settings.tournament is not None and not failures:
+        from rlexp.cli.tournament import hold_tournament
+
+        players = [*(str(job.folder.path) for job in jobs), *settings.tournament]
+        hold_tournament(composer, players, jobs[0].folder.path.parents[1] / "tournament")
     return int(failures > 0)
 
 
@@ -89,6 +94,11 @@ def run_here(job: Job) -> int:
         if ending.status == "failed":
             print(f"Error: {ending.message}", file=sys.stderr)
             return 1
+    print_job(job)
+    return 0
+
+
+def print_job(job: Job) -> None:
     summary = job.folder.read_summary()
     print_results(summary | {"suites": {name: summary["suites"][name] for name in job.suite_keys}})
     for hint in job.config.env.hints():
@@ -96,7 +106,6 @@ def run_here(job: Job) -> int:
     if isinstance(job, TrainJob):
         print(f"{summary['steps']:,} steps in {summary['wall_seconds']:.0f} s.")
     print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
-    return 0
 
 
 _ON_FINDING = {

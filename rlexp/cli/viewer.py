@@ -36,8 +36,7 @@ class Viewer:
         self.env = self.examiners[0].env
         self.scene = self.env.task.scene(self.env)
         for agent, examiner in zip(agents[1:], self.examiners[1:], strict=True):
-            summary = agent.folder.read_summary()
-            self.scene.add_ghost(examiner.env, f"{summary['label']} seed={summary['seed']}")
+            self.scene.add_ghost(examiner.env, agent.title)
         for agent, examiner in zip(agents, self.examiners, strict=True):
             examiner.seat(agent.weights)
         self.steps_per_s = self.scene.steps_per_s * speed

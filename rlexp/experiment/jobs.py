@@ -7,9 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from rlexp.core.errors import InputError
+from rlexp.core.task import RIVAL
 from rlexp.core.text import folder_name, slug
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder, claim, locate
@@ -60,8 +61,12 @@ class Job(ABC):
 
 @dataclass(eq=False)
 class TrainJob(Job):
+    has_rival: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         config = self.config
+        if RIVAL in config.env.players() and not self.has_rival:
+            raise InputError(f"There is a {RIVAL} only in a duel: python -m rlexp duel q dqn")
         config.check_training()
         self.hash = run_hash(config)
         super().__post_init__()

@@ -31,6 +31,10 @@ class SavedAgent:
         saved = load_tree(folder.saved_agent(checkpoint))
         return cls(folder, build_config(folder.read_config()), saved["weights"], saved["steps"])
 
+    @property
+    def title(self) -> str:
+        return f"{self.folder.read_summary()['label']} seed={self.config.seed}"
+
     def policy(self) -> Policy:
         return self.config.agent.policy(self.weights, self.config.env.interface())
 

@@ -54,7 +54,7 @@ class PongEnv(BatchedEnv):
     def baseline(self, name: str) -> Policy:
         def act(obs: np.ndarray) -> np.ndarray:
             actions = np.zeros(self.num_envs, np.int64)
-            game.script_on_left(SCRIPTS.index(name), self.games, self.streams, actions)
+            game.ask_script(SCRIPTS.index(name), game.LEFT, self.games, self.streams, actions)
             return actions
 
         return act

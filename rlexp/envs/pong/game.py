@@ -23,7 +23,7 @@ DRAWING_ARRIVAL = 51
 LEFT, RIGHT = 0, 1
 DOWN, STAY, UP = 0, 1, 2
 RANDOM, SIMPLE, STRONG, LEARNT = 0, 1, 2, 3  # the first three as in `task.SCRIPTS`
-WIN, LOSS, DRAW, HIT = 0, 1, 2, 3  # as in `Pong.reward_terms`
+WIN, LOSS, DRAW, HIT, STUCK_HIT = range(5)  # as in `Pong.reward_terms`
 
 GAME = np.dtype(
     [
@@ -73,6 +73,7 @@ def move(
         _slide(game, LEFT, UP - actions[i] if game.mirrored else actions[i])
         _slide(game, RIGHT, answer)
         game.moves += 1
+        last_x = game.x
         game.x, game.y, game.vy = _fly(game.x, game.y, game.vx, game.vy)
         over[i] = won[i] = False
         if _has_arrived(game.x):
@@ -82,7 +83,8 @@ def move(
             if game.arrivals == DRAWING_ARRIVAL:
                 terms[i, DRAW], over[i] = 1.0, True
             elif abs(offset) < PADDLE_HALF:
-                terms[i, HIT] += side == LEFT
+                # A ball sent into a corner's wall goes nowhere, and arrives again at once.
+                terms[i, STUCK_HIT if game.x == last_x else HIT] += side == LEFT
                 angle_rad = 0.6 * game.landing_rad + 1.2 * math.atan(offset / PADDLE_HALF)
                 _launch(game, min(max(angle_rad, -STEEPEST_RAD), STEEPEST_RAD), side == LEFT)
             else:
@@ -99,10 +101,12 @@ def view(games: np.ndarray, slots: np.ndarray, side: int, obs: np.ndarray) -> No
 
 
 @inner
-def script_on_left(kind: int, games: np.ndarray, streams: np.ndarray, actions: np.ndarray) -> None:
+def ask_script(
+    kind: int, side: int, games: np.ndarray, streams: np.ndarray, actions: np.ndarray
+) -> None:
     for i in range(len(games)):
-        action = _script(kind, games[i], LEFT, streams, i)
-        actions[i] = UP - action if games[i].mirrored else action
+        action = _script(kind, games[i], side, streams, i)
+        actions[i] = UP - action if games[i].mirrored and side == LEFT else action
 
 
 @inner

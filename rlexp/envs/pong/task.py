@@ -58,7 +58,7 @@ Pool = Annotated[str | tuple[str, ...], AfterValidator(_checked)]
 
 class Pong(Task):
     heavy_modules = ("rlexp.envs.pong.env",)
-    reward_terms = ("win", "loss", "draw", "hit")
+    reward_terms = ("win", "loss", "draw", "hit", "stuck_hit")
     augmentations = ("mirror",)
     baselines: ClassVar = {
         "simple": "is a script that follows the ball's height",

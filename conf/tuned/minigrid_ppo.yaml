@@ -1,0 +1,15 @@
+agent:
+  num_envs: 512
+  rollout_steps: 16384
+  epochs: 2
+  batch_size: 1024
+  lr: 0.003
+  lr_final_share: 0.0
+  adam_eps: 1.0e-5
+  gamma: 0.95
+  gae_lambda: 0.9
+  entropy_weight: 0.01
+  normalise_observations: true
+train:
+  steps: 5_000_000
+  validations: 10

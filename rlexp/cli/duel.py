@@ -1,0 +1,90 @@
+"""`duel`: two agents learn against each other."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from rlexp.cli.arguments import split_words
+from rlexp.cli.composer import Composer
+from rlexp.cli.display import Display
+from rlexp.cli.help import describe_options
+from rlexp.cli.overrides import Override, parse_single
+from rlexp.cli.planning import command_line, is_labelled, label_of, run_config
+from rlexp.cli.tournament import hold_tournament
+from rlexp.cli.train import list_jobs, print_job
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Count, Settings
+from rlexp.core.task import RIVAL
+from rlexp.core.validation import validate
+from rlexp.experiment.duel import Duellist, train_together
+from rlexp.experiment.progress import Stop
+
+USAGE = """\
+python -m rlexp duel AGENT AGENT [overrides]      two agents learn against each other
+
+  python -m rlexp duel q dqn
+  python -m rlexp duel q q rounds=50 second.agent.gamma=0.9 'env.opponent=[rival,strong]'
+
+It starts from env=pong env.opponent=rival. An override applies to both sides, or with the prefix
+first. or second. to one. Each side leaves a run of its own.
+"""
+_SIDES = ("first", "second")
+_START = (Override("env", "pong"), Override("env.opponent", RIVAL))
+
+
+class Options(Settings):
+    rounds: Annotated[Count, Field(le=10_000)] = 20
+    """In each, both sides in turn spend an equal share of their train.steps."""
+    dry_run: bool = False
+    """Check and list the two runs, and train neither."""
+
+
+def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
+    if "help" in flags:
+        print(USAGE, *describe_options(Options), sep="\n")
+        return 0
+    agents, texts = split_words(arguments)
+    if len(agents) != 2:
+        raise InputError("duel takes two agents, as in: python -m rlexp duel q dqn")
+    typed = [parse_single(text) for text in texts]
+    options = validate(Options, {o.key: o.value for o in typed if o.key in Options.model_fields})
+    sides = [_plan(composer, agents, place, typed) for place in range(2)]
+    if sides[0].config.seed != sides[1].config.seed:
+        raise InputError("A duel has one seed. Give seed= with no prefix.")
+    for side in sides:
+        side.bind(sides, options.rounds)
+    if options.dry_run:
+        return list_jobs(sides, [])
+
+    with Display(2) as display:
+        for side in sides:
+            display.started(side)
+        train_together(sides, options.rounds, display.progressed)
+    for side in sides:
+        side.execute(lambda progress: None, Stop())
+        print(f"\n{side.title}", end="")
+        print_job(side)
+    hold_tournament(composer, [str(side.folder.path) for side in sides])
+    return 0
+
+
+def _plan(composer: Composer, agents: list[str], place: int, typed: list[Override]) -> Duellist:
+    own, other = f"{_SIDES[place]}.", f"{_SIDES[1 - place]}."
+    changes = [
+        Override(o.key.removeprefix(own), o.value)
+        for o in sorted(typed, key=lambda o: o.key.startswith(own))
+        if o.key not in Options.model_fields and not o.key.startswith(other)
+    ]
+    composition = composer.compose([*_START, Override("agent", agents[place]), *changes])
+    config = run_config(composition.tree)
+    if not config.agent.learns:
+        raise InputError(
+            f"agent={config.agent.name} does not learn. To train against it, leave out duel and "
+            f"give env.opponent={config.agent.name}."
+        )
+    if RIVAL not in config.env.players():
+        raise InputError(f"In a duel, env.opponent must be {RIVAL} or a list that holds it.")
+    words = [agents[place], "against", agents[1 - place], _SIDES[place]]
+    words += [label_of(o) for o in changes if is_labelled(o, config)]
+    command = command_line(composer, ["duel", *agents], typed)
+    return Duellist(config, " ".join(words), command, composition.choices)

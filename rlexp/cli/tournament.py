@@ -1,0 +1,118 @@
+"""`tournament`: every player against every other."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from rlexp.cli.arguments import parse_options
+from rlexp.cli.composer import Composer
+from rlexp.cli.display import print_table
+from rlexp.cli.evaluate import finished_runs
+from rlexp.cli.overrides import Override
+from rlexp.cli.planning import run_config
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.settings import Count, Settings
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.jobs import check_writable
+from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.tournament import Entrant, ratings, round_robin
+
+USAGE = """\
+python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a folder of runs
+
+  python -m rlexp tournament runs/pong random simple strong out=results
+"""
+_GAMES = 1000
+
+
+class Options(Settings):
+    episodes: Annotated[Count, Field(le=1_000_000)] = _GAMES
+    """Games for each pair."""
+    out: str | None = None
+    """A folder for matches.csv and ratings.csv."""
+    env: str = "pong"
+    """The task that the scripts belong to."""
+
+
+def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
+    words, options = parse_options(arguments + ["--help"] * ("help" in flags), Options, USAGE)
+    out = Path(options.out).expanduser() if options.out else None
+    hold_tournament(composer, words, out, options)
+    return 0
+
+
+def hold_tournament(
+    composer: Composer, words: Sequence[str], out: Path | None = None,
+    options: Options | None = None,
+) -> None:  # fmt: skip
+    options = options or Options()
+    if out:
+        check_writable(out, f"out={out}")
+    found = {e.as_opponent: e for word in words for e in _entrants(composer, word, options.env)}
+    entrants = _with_distinct_titles(list(found.values()))
+    if len(entrants) < 2:
+        raise InputError("A tournament needs two players, as in: tournament runs/pong strong")
+    for entrant in entrants:
+        entrant.config.env.match(entrant.as_opponent)  # refuses a task that is no game for two
+    results = round_robin(entrants, options.episodes)
+    rated = ratings(results)
+    order = sorted(range(len(entrants)), key=lambda k: -rated[k])
+
+    def cell(i: int, j: int) -> str:
+        shares = 100 * results[i, j] / options.episodes
+        return "-" if i == j else "/".join(f"{share:.0f}" for share in shares)
+
+    print(f"\nWins/draws/losses of each row, in % of {options.episodes:,} games:")
+    ranks = [str(rank) for rank in range(1, len(order) + 1)]
+    rows = [
+        [rank, entrants[i].title, f"{rated[i]:.0f}", *(cell(i, j) for j in order)]
+        for rank, i in zip(ranks, order, strict=True)
+    ]
+    print_table(["", "Player", "Rating", *ranks], rows, text_columns=2)
+    if out:
+        named = [{"player": e.title, "run": e.as_opponent} for e in entrants]
+        counts = ("wins", "draws", "losses")
+        matches = [
+            {"player": entrants[i].title, "opponent": entrants[j].title}
+            | dict(zip(counts, results[i, j].tolist(), strict=True))
+            for i in order
+            for j in order
+            if i != j
+        ]
+        folder = RunFolder(out)
+        folder.write_rows("matches.csv", matches)
+        folder.write_rows("ratings.csv", [named[i] | {"rating": round(rated[i])} for i in order])
+        print(f"\nWritten to: {out}")
+
+
+def _entrants(composer: Composer, word: str, env: str) -> Iterator[Entrant]:
+    def script(name: str) -> Entrant:
+        tree = composer.compose([Override("env", env), Override("agent", name)]).tree
+        return Entrant(name, name, run_config(tree), {"seed": 0})
+
+    scripts = ("random", *script("random").config.env.baselines)
+    if word in scripts:
+        yield script(word)
+    elif not Path(word).expanduser().is_dir():
+        raise InputError(f"{word} is neither a script nor a folder. {suggest(word, scripts)}")
+    else:
+        for folder in finished_runs(word):
+            saved = SavedAgent.open(folder.path)
+            if saved.config.agent.name in scripts:
+                yield script(saved.config.agent.name)
+            else:
+                yield Entrant(saved.title, str(folder.path.resolve()), saved.config, saved.weights)
+
+
+def _with_distinct_titles(entrants: list[Entrant]) -> list[Entrant]:
+    """Runs with one label and seed differ in their hash, which ends their folder's name."""
+    uses = Counter(entrant.title for entrant in entrants)
+    return [
+        e._replace(title=f"{e.title} ({Path(e.as_opponent).parent.name[-10:]})")
+        if uses[e.title] > 1
+        else e
+        for e in entrants
+    ]

@@ -1,0 +1,1 @@
+"""Grid worlds: a maze, and MiniGrid."""

@@ -1,0 +1,1 @@
+"""A maze of unit walls, read from a file or generated."""

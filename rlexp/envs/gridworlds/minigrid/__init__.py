@@ -1,0 +1,1 @@
+"""MiniGrid: BlockedUnlockPickup compiled, and every other id on the package itself."""

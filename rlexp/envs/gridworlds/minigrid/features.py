@@ -1,0 +1,63 @@
+"""The features of each `env.obs`, and of the tasks that run on the package."""
+
+from functools import cache
+
+from gymnasium.spaces import Discrete
+
+from rlexp.core.task import Feature, Interface
+from rlexp.envs.gridworlds.minigrid.package import make_package
+from rlexp.envs.gridworlds.minigrid.rooms import COLUMNS, ROWS, SUBGOALS
+
+REACH = 4  # an offset beyond this many cells looks the same
+FLOOR_CELLS = (COLUMNS - 2) * (ROWS - 2)
+TILE_CODES = (11, 6, 3)  # how many kinds, colours and door states a tile can have
+CARRIABLE = ("key", "ball", "box")
+MOST_OPEN_DOORS = 3
+
+
+def _whole(name: str, low: int, high: int) -> Feature:
+    return Feature(name, low, high, kind="integer")
+
+
+def _flags(*names: str) -> tuple[Feature, ...]:
+    return tuple(_whole(name, 0, 1) for name in names)
+
+
+_HEADING = _whole("heading", 0, 3)  # east, south, west, north
+_CARRIED = _whole("carried", 0, len(CARRIABLE))  # 0 for nothing
+
+
+def _pose(columns: int, rows: int) -> tuple[Feature, ...]:
+    return _whole("x", 0, columns - 1), _whole("y", 0, rows - 1), _HEADING, _CARRIED
+
+
+_PARTS5 = (*_pose(COLUMNS, ROWS), *_flags("ball_moved", "key_picked"))
+OBSERVATIONS = {
+    "subgoals": (
+        _whole("subgoal", 0, 4),
+        _whole("subgoal_ahead", -REACH, REACH),
+        _whole("subgoal_right", -REACH, REACH),
+        _CARRIED,
+        _whole("cell_ahead", 0, 6),
+        *_flags("left_blocked", "right_blocked"),
+        _HEADING,
+        *_flags(*(f"{subgoal}_paid" for subgoal in SUBGOALS)),
+    ),
+    "parts8": (*_PARTS5, *_flags("door_open", "key_dropped", "box_picked")),
+    "parts5": _PARTS5,
+    "grid": (
+        Feature("heading", 0, 1, 4, "one_hot"),
+        Feature("carried", 0, 1, 4, "one_hot"),
+        Feature("door_state", 0, 1, 3, "one_hot"),
+        *(Feature(f"{n}_map", 0, 1, FLOOR_CELLS) for n in ("agent", "ball", "key", "box", "door")),
+    ),
+}
+
+
+@cache
+def package_interface(task_id: str) -> Interface:
+    package = make_package(task_id)
+    view = Feature("view", 0, 1, package.agent_view_size**2 * sum(TILE_CODES))
+    pose = _pose(package.width, package.height)
+    features = (*pose, _whole("open_doors", 0, MOST_OPEN_DOORS), view)
+    return Interface(features, Discrete(int(package.action_space.n)))

@@ -1,0 +1,147 @@
+"""The rules of BlockedUnlockPickup, compiled: the moves, the bonuses and the shortest solution."""
+
+from typing import Any
+
+import numpy as np
+
+from rlexp.core.batched import LENGTH
+from rlexp.core.jit import inner
+from rlexp.core.streams import draw_index
+from rlexp.envs.gridworlds.minigrid import rooms
+from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DESTROYED, LOCKED, OPEN, SHUT
+
+Record = Any
+
+FREE, WALL, BALL, KEY, BOX, SHUT_DOOR, OPEN_DOOR = range(7)  # what a cell holds
+NOTHING = FREE  # in the agent's hands
+GOT_BALL, GOT_KEY, GOT_DOOR, GOT_KEY_DROPPED = range(4)  # as in `rooms.SUBGOALS`
+STEP, GOAL, NATIVE, FIRST_SUBGOAL, BOX_BONUS = 0, 1, 2, 3, 7  # as in `MiniGrid.reward_terms`
+
+STRIDES = np.array([1, COLUMNS, -1, -COLUMNS])  # a step east, south, west and north
+_Y, _X = np.divmod(np.arange(COLUMNS * rooms.ROWS), COLUMNS)
+_IS_WALL = (_X % rooms.DOOR_COLUMN == 0) | (_Y % (rooms.ROWS - 1) == 0)
+_PLACES = len(_IS_WALL)
+
+
+@inner
+def content(world: Record, place: int) -> int:
+    if _IS_WALL[place]:
+        return WALL if place != world.door else OPEN_DOOR if world.door_state == OPEN else SHUT_DOOR
+    return BALL * (place == world.ball) + KEY * (place == world.key) + BOX * (place == world.box)
+
+
+@inner
+def carried(world: Record) -> int:
+    held = BALL * (world.ball == CARRIED) + KEY * (world.key == CARRIED)
+    return held + BOX * (world.box == CARRIED)
+
+
+@inner
+def is_passable(cell: int) -> bool:
+    return (cell == FREE) | (cell == OPEN_DOOR)
+
+
+@inner
+def act(world: Record, action: int) -> None:
+    ahead = world.agent + STRIDES[world.heading]
+    cell, held = content(world, ahead), carried(world)
+    world.heading = (world.heading + (action == rooms.TURN_RIGHT) - (action == rooms.TURN_LEFT)) & 3
+    world.agent = ahead if (action == rooms.FORWARD) & is_passable(cell) else world.agent
+    if (action == rooms.PICK_UP) & (held == NOTHING) & (cell >= BALL) & (cell <= BOX):
+        _put(world, cell, CARRIED)
+    elif (action == rooms.DROP) & (held != NOTHING) & (cell == FREE):
+        _put(world, held, ahead)
+    elif (action == rooms.TOGGLE) & (cell >= BOX):
+        if cell == BOX:
+            world.box = DESTROYED
+        elif world.door_state != LOCKED or held == KEY:
+            world.door_state = SHUT if cell == OPEN_DOOR else OPEN
+
+
+@inner
+def _put(world: Record, thing: int, place: int) -> None:
+    world.ball = place if thing == BALL else world.ball
+    world.key = place if thing == KEY else world.key
+    world.box = place if thing == BOX else world.box
+
+
+@inner
+def deal(
+    slots: np.ndarray, cases: np.ndarray, streams: np.ndarray, starts: np.ndarray,
+    layout: np.ndarray, worlds: np.ndarray,
+) -> None:  # fmt: skip
+    for i in slots:
+        layout[i] = cases[i] if cases[i] >= 0 else draw_index(streams, i, len(starts))
+        worlds[i] = starts[layout[i]]
+
+
+@inner
+def act_all(actions: np.ndarray, live: np.ndarray, worlds: np.ndarray) -> None:
+    for i in range(len(worlds)):
+        if live[i]:
+            act(worlds[i], actions[i])
+
+
+@inner
+def judge(
+    live: np.ndarray, totals: np.ndarray, worlds: np.ndarray, terms: np.ndarray,
+    terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,
+) -> None:  # fmt: skip
+    """Pay for the move just made. Without a box there is no hope, so that ends the episode."""
+    for i in range(len(worlds)):
+        if not live[i]:
+            continue
+        world, steps = worlds[i], totals[i, LENGTH] + 1
+        _reach(world, GOT_BALL, world.ball != world.door - 1, terms, i)
+        _reach(world, GOT_KEY, world.key == CARRIED, terms, i)
+        _reach(world, GOT_DOOR, world.door_state == OPEN, terms, i)
+        key_is_spent = (world.reached[GOT_DOOR] > 0) & (world.key != CARRIED)
+        _reach(world, GOT_KEY_DROPPED, key_is_spent, terms, i)
+        solved = success[i] = world.box == CARRIED
+        terms[i, STEP], terms[i, GOAL], terms[i, BOX_BONUS] = 1.0, solved, solved
+        terms[i, NATIVE] = solved * (1 - 0.9 * steps / rooms.STEP_LIMIT)
+        terminated[i] = solved | (world.box == DESTROYED)
+        truncated[i] = steps >= rooms.STEP_LIMIT and not terminated[i]
+
+
+@inner
+def _reach(world: Record, subgoal: int, holds: bool, terms: np.ndarray, i: int) -> None:
+    terms[i, FIRST_SUBGOAL + subgoal] = holds & (not world.reached[subgoal])
+    world.reached[subgoal] |= holds
+
+
+def shortest_solutions(worlds: np.ndarray) -> np.ndarray:
+    """The fewest steps that solve each world, by breadth-first search."""
+    lengths, states = np.zeros(len(worlds), np.int64), 4 * 3 * _PLACES**3
+    seen, queue = np.zeros(states, bool), np.zeros(states // 4, rooms.WORLD)  # half is wall
+    for i in range(len(worlds)):
+        queue[0] = worlds[i]
+        lengths[i] = _search(queue, seen)
+    return lengths
+
+
+@inner
+def _search(queue: np.ndarray, seen: np.ndarray) -> int:
+    """From `queue[0]`; -1 if there is no solution. Leaves `seen` as clear as it found it."""
+    first, end, depth, found = 0, 1, 0, False
+    while first < end and not found:
+        depth, layer_end = depth + 1, end
+        for k in range(first, layer_end):
+            for action in range(6):
+                queue[end] = queue[k]
+                world = queue[end]
+                act(world, action)
+                found |= world.box == CARRIED
+                if world.box == queue[0].box and not seen[_number(world)]:
+                    seen[_number(world)] = True
+                    end += 1
+        first = layer_end
+    for k in range(end):
+        seen[_number(queue[k])] = False
+    return depth if found else -1
+
+
+@inner
+def _number(world: Record) -> int:
+    things = (world.door_state * _PLACES + world.ball) * _PLACES + world.key
+    return (things * _PLACES + world.agent) * 4 + world.heading

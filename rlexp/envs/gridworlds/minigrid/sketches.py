@@ -1,0 +1,32 @@
+"""A strip of frames for reports: the first test episode's start, sub-goals and end."""
+
+from rlexp.core.sketches import Layer, Sketch
+from rlexp.core.task import Columns, Suite
+from rlexp.envs.gridworlds.minigrid.package import make_package
+from rlexp.envs.gridworlds.minigrid.rooms import SUBGOALS
+
+_TITLES = ("Ball moved", "Key picked up", "Door open", "Key dropped")
+
+
+def frame_strip(task_id: str, suite: Suite, steps: Columns) -> list[Sketch]:
+    rows = (steps["case"] == suite.cases[0]) & (steps["episode"] == 0)
+    actions = steps["action"][rows][1:].astype(int).tolist()
+    titles = {0: "Start"} | {
+        int(steps[subgoal][rows].argmax()): title
+        for subgoal, title in zip(SUBGOALS, _TITLES, strict=True)
+        if subgoal in steps and steps[subgoal][rows].any()
+    }
+    package, strip = make_package(task_id), []
+
+    def add_frame(title: str) -> None:
+        picture = Layer(kind="image", data=package.get_frame(highlight=False))
+        title = f"{title}: step {package.step_count}"
+        strip.append(Sketch(figure=f"MiniGrid, {suite.cases[0]}", title=title, layers=[picture]))
+
+    package.reset(seed=suite.options["seeds"][0])
+    for step, action in enumerate(actions):
+        if step in titles:
+            add_frame(titles[step])
+        reward = package.step(action)[1]
+    add_frame("Solved" if reward > 0 else "Not solved")
+    return strip

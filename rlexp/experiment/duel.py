@@ -1,0 +1,71 @@
+"""Two agents that learn against each other, in rounds, and leave a run each."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+
+from rlexp.core.errors import InputError
+from rlexp.core.task import Player
+from rlexp.experiment.identity import digest, run_hash
+from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
+from rlexp.experiment.summary import new_summary, stamp
+
+_TRAINED = ("finished", "to score")
+
+
+@dataclass(eq=False)
+class Duellist(TrainJob):
+    """One side of a duel. Once `train_together` has trained it, it is scored as any run is."""
+
+    has_rival = True
+
+    def bind(self, sides: Sequence[TrainJob], rounds: int) -> None:
+        """Make the hash cover the other side too."""
+        hashes = [run_hash(side.config) for side in sides]
+        self.hash = digest([hashes, list(sides).index(self), rounds])
+
+
+def train_together(
+    sides: Sequence[Duellist], rounds: int, notify: Callable[[Job, Progress], None]
+) -> None:
+    """In each round, one side and then the other learns while its rival stands still.
+
+    A turn ends with a checkpoint, so the two checkpoints always fit together.
+    """
+    from rlexp.experiment.training import Trainer
+
+    with ExitStack() as stack:
+        folders = [side.claim_folder() for side in sides]
+        for folder in folders:
+            stack.enter_context(folder.lock)
+        if _is_trained(sides):
+            return
+        stop, trainers = Stop(), []
+        for side, folder in zip(sides, folders, strict=True):
+            clock = Clock()
+            folder.write_config(side.config.dump())
+            folder.write_summary(stamp(new_summary(side, hash=side.hash), "running", clock))
+            trainers.append(stack.enter_context(closing(Trainer(side.config, folder, clock))))
+        stack.enter_context(stop.on_signals())
+        for number in range(1, rounds + 1):
+            for side, learner, rival in zip(sides, trainers, reversed(trainers), strict=True):
+                turn_ends_at = side.config.train.steps * number // rounds
+                if learner.env.steps < turn_ends_at:
+                    policy = rival.config.agent.policy(rival.learner.weights(), rival.env.interface)
+                    learner.face(Player(policy, rival.config.env))
+                    learner.train(partial(notify, side), stop, turn_ends_at)
+                if stop.requested:
+                    raise Interrupted
+
+
+def _is_trained(sides: Sequence[Duellist]) -> bool:
+    done = [side for side in sides if side.status() in _TRAINED]
+    for side in sides:
+        if done and side not in done and not side.folder.checkpoint("resume").is_file():
+            raise InputError(
+                f"One side of this duel is gone, and cannot be trained alone. Move or delete "
+                f"{done[0].folder.path} to play the duel again."
+            )
+    return bool(done)
