@@ -1,6 +1,7 @@
 """`runs`: list the runs in a folder, or describe one."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from rlexp.cli.arguments import parse_options
@@ -38,8 +39,9 @@ def _list(folders: list[RunFolder]) -> None:
         except InputError as error:
             unread.append(f"Left out: {error}")
             continue
-        statuses[summary.status] += 1
-        lines.append([summary.status, *_progress(summary), _headline(summary), str(folder.path)])
+        status = summary.status if summary.run is None else f"{summary.status} eval"
+        statuses[status] += 1
+        lines.append([status, *_progress(folder, summary), _headline(summary), str(folder.path)])
     # Plain columns: rich takes seconds over a thousand rows, and would fold the paths.
     header = ["Status", "Steps", "Time", "Result", "Folder"]
     widths = [max(map(len, column)) for column in zip(header, *lines, strict=True)]
@@ -52,7 +54,7 @@ def _list(folders: list[RunFolder]) -> None:
 
 def _describe(folder: RunFolder) -> None:
     summary = read_summary(folder)
-    steps, duration = _progress(summary)
+    steps, duration = _progress(folder, summary)
     score, at_steps = summary.validation.get("score"), summary.validation.get("steps") or 0
     hardware = summary.hardware
     facts = {
@@ -82,8 +84,13 @@ def _describe(folder: RunFolder) -> None:
         _list(evals)
 
 
-def _progress(summary: Summary) -> tuple[str, str]:
-    return f"{summary.steps:,}", f"{summary.wall_seconds:,.0f} s"
+def _progress(folder: RunFolder, summary: Summary) -> tuple[str, str]:
+    steps, seconds = summary.steps, summary.wall_seconds
+    if summary.status != "finished" and not steps:  # only its curves know how far it has come
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            last = folder.read_rows("progress.csv")[-1]
+            steps, seconds = int(last["steps"]), float(last["wall_seconds"])
+    return f"{steps:,}", f"{seconds:,.0f} s"
 
 
 def _headline(summary: Summary) -> str:

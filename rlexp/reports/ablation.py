@@ -13,7 +13,6 @@ from rlexp.reports.table import (
     Row,
     Style,
     Table,
-    decimals,
     describe_difference,
     difference_cell,
 )
@@ -41,10 +40,7 @@ def ablation_table(name: str, study: Study, block: Block, effects: Effects, styl
     columns: list[Mapping[Group, Cell]] = []
     for key, metric in study.metrics.items():
         scores = {baseline: block.values(baseline, key) for baseline in baselines}
-        digits = decimals((value for values in scores.values() for value in values), metric)
-        changes = {
-            g: difference_cell(own[key], metric, digits) for g, own in effects.items() if key in own
-        }
+        changes = {g: difference_cell(own[key], metric) for g, own in effects.items() if key in own}
         columns.append(style.column(scores, metric, contest=False) | changes)
 
     for baseline in baselines:
@@ -55,7 +51,7 @@ def ablation_table(name: str, study: Study, block: Block, effects: Effects, styl
             table.rows.append(Row([group.label], cells, section, command_for(block.records[group])))
         table.data += [
             {"task": study.task, "group": group.label, "baseline": baseline.label}
-            | {"suite": block.title, "metric": key, **describe_difference(effect)}
+            | {**block.columns, "metric": key, **describe_difference(effect)}
             for group in variants
             for key, effect in effects[group].items()
         ]

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rlexp.core.errors import InputError
 from rlexp.core.text import slug
 from rlexp.experiment.folder import RunFolder
 from rlexp.reports import latex
 from rlexp.reports.charts import FORMATS, Chart
 from rlexp.reports.contents import Part, compile_parts
 from rlexp.reports.groups import split
+from rlexp.reports.labels import listed
 from rlexp.reports.output import ReportFolder, tidy_csv
 from rlexp.reports.page import render_page
 from rlexp.reports.study import Study, load_studies
@@ -34,8 +36,12 @@ class Report:
 
 def compile_report(folders: Iterable[RunFolder], style: Style) -> Report:
     studies, unread = load_studies(folders)
-    report = Report({study: compile_parts(study, style) for study in studies}, unread)
-    report.notes += [note for study in studies for note in study.notes]
+    parts_of = {study: compile_parts(study, style) for study in studies}
+    report = Report(parts_of, [*unread.values(), *(n for study in studies for n in study.notes)])
+    for table in report.tables:
+        if unread and table.name == _SUMMARY:
+            names = ["/".join(path.parts[-2:]) for path in unread]
+            table.notes.append(f"Missing, or cannot be read: {listed(names)}.")
     for study, parts in report.parts.items():
         _name_files(parts, study.task if len(studies) > 1 else "")
     return report
@@ -49,9 +55,13 @@ def write_report(report: Report, path: Path, *, with_figures: bool = True) -> No
             data[name] = [datum for table in tables for datum in table.data]
         for part in report.all_parts():
             data |= part.data
-            part.charts = part.charts if with_figures else []
-            for chart in part.charts:
-                _write_chart(chart, folder)
+            wanted, part.charts = part.charts if with_figures else [], []
+            for chart in wanted:
+                try:
+                    _write_chart(chart, folder)
+                    part.charts.append(chart)
+                except InputError as error:
+                    report.notes.append(f"Left out: {error}")
         for name, rows in data.items():
             folder.write(f"{name}.csv", tidy_csv(rows))
         folder.write("tables.tex", latex.document(report.tables))

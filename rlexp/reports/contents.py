@@ -43,7 +43,7 @@ def compile_parts(study: Study, style: Style) -> list[Part]:
 def _summary(study: Study, style: Style) -> Part:
     blocks = study.blocks if study.has_runs else study.eval_blocks
     part = Part("Summary", [score_table("summary", "Test results", study, blocks, style)])
-    if 0 < len(blocks) <= 2 * figures.MOST_SUITES:
+    if 0 < len(blocks) <= 2 * figures.MOST_SUITES and len(study.groups) <= figures.MOST_GROUPS:
         suites = {block.title: block_samples(study, block, list(block.records)) for block in blocks}
         part.charts.append(figures.bar_chart("suites", "Test results", study, suites, style))
     return part
@@ -95,9 +95,11 @@ def _evals(study: Study, style: Style) -> Iterator[Part]:
 
 def _cases(study: Study, style: Style) -> Iterator[Part]:
     part = Part("Cases")
-    for block, cases in case_samples(study, study.blocks).items():
-        name = f"cases {block.title}"
+    probed = {b for curves in find_probes(study).values() for bs in curves.values() for b in bs}
+    evals = [block for block in study.eval_blocks if block not in probed][: figures.MOST_SUITES]
+    for block, cases in case_samples(study, [*study.blocks, *evals]).items():
+        name = f"{'eval ' * (block in evals)}cases {block.title}"
         part.tables.append(case_table(name, study, block, cases, style))
         part.charts.append(figures.bar_chart(name, part.tables[-1].title, study, cases, style))
-    del part.charts[figures.MOST_SUITES if len(study.groups) <= 8 else 1 :]
+    del part.charts[figures.MOST_SUITES if len(study.groups) <= figures.MOST_GROUPS else 1 :]
     yield part

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
@@ -15,12 +16,13 @@ from rlexp.reports.records import Metric
 from rlexp.reports.scores import Samples
 from rlexp.reports.series import Series, learning_curve, probe_curve, summarise
 from rlexp.reports.study import Block, Study
-from rlexp.reports.table import Datum, Style, decimals
+from rlexp.reports.table import Datum, Style
 
 MOST_SUITES = 6
-_MOST_GROUPS = 8  # as many as colours can tell apart
+MOST_GROUPS = 8  # as many as colours can tell apart
 _MOST_METRICS = 3
 _MOST_EFFECTS = 40
+_MOST_HEAT_MAPS = 9
 _MOST_SKETCHED_GROUPS = 3
 _AXES = {"steps": "Environment steps", "wall_seconds": "Training time (s)"}
 
@@ -28,8 +30,9 @@ _AXES = {"steps": "Environment steps", "wall_seconds": "Training time (s)"}
 def learning_charts(study: Study, style: Style) -> tuple[list[Chart], list[Datum]]:
     """Against steps and against time, and the points of those curves."""
     learners = [g for g in study.groups if any(run.summary.steps for run in g.finished)]
-    logs: dict[str, list] = {group.label: [] for group in study.featured(_MOST_GROUPS, learners)}
-    for group in (group for group in learners if group.label in logs):
+    groups = study.featured(MOST_GROUPS, learners)
+    logs: dict[str, list[pd.DataFrame]] = {group.label: [] for group in groups}
+    for group in groups:
         for run in group.finished:
             try:
                 logs[group.label].append(read_progress(run))
@@ -58,7 +61,9 @@ def learning_charts(study: Study, style: Style) -> tuple[list[Chart], list[Datum
         caption += _selection(len(logs), len(learners))
         if panels:
             name = "curves_steps" if x == "steps" else "curves_time"
-            charts.append(Chart(name, caption, "lines", (panels, len(panels), False)))
+            charts.append(
+                Chart(name, caption, "lines", (panels, _palette(study, groups), len(panels), False))
+            )
     return charts, data
 
 
@@ -66,7 +71,7 @@ def bar_chart(
     name: str, title: str, study: Study, clusters: Mapping[str, Samples], style: Style
 ) -> Chart:
     present = {group for samples in clusters.values() for group in samples}
-    groups, panels = study.featured(_MOST_GROUPS, present), []
+    groups, panels = study.featured(MOST_GROUPS, present), []
     for key, metric in _plotted_metrics(study).items():
         series = {}
         for group in groups:
@@ -74,7 +79,9 @@ def bar_chart(
             series[group.label] = summarise(range(len(clusters)), samples, metric, style)
         panels.append(Panel(series, metric.heading))
     caption = f"{title}. {style.spread_legend}{_selection(len(groups), len(present))}"
-    return Chart(name, caption, "bars", (_not_empty(panels), list(clusters)))
+    return Chart(
+        name, caption, "bars", (_not_empty(panels), _palette(study, groups), list(clusters))
+    )
 
 
 def effects_chart(name: str, study: Study, block: Block, effects: Effects) -> Chart:
@@ -96,9 +103,7 @@ def effects_chart(name: str, study: Study, block: Block, effects: Effects) -> Ch
 
 def validation_heat_chart(study: Study, pairs: Sequence[Sequence[Matrix]], style: Style) -> Chart:
     scores = {group: group.validation_scores for group in study.groups}
-    matrices = [matrix for slices in pairs for matrix in slices][
-        : len(pairs) + 2 if len(pairs) < 3 else 9
-    ]
+    matrices = [matrix for slices in pairs for matrix in slices][:_MOST_HEAT_MAPS]
     maps = [_heat_map(matrix.fixed, matrix, scores, study.score, style) for matrix in matrices]
     caption = f"{style.average} validation score over each pair of factors, the others held fixed."
     return _heat_chart("grid", caption, maps, study.score)
@@ -125,7 +130,7 @@ def probe_chart(
     name: str, study: Study, key: str, curves: Mapping[str, Sequence[Block]], style: Style
 ) -> Chart:
     present = {group for levels in curves.values() for block in levels for group in block.records}
-    groups, metrics = study.featured(_MOST_GROUPS, present), _plotted_metrics(study)
+    groups, metrics = study.featured(MOST_GROUPS, present), _plotted_metrics(study)
     panels = [
         Panel(
             {g.label: probe_curve(key, levels, g, each, metrics, style) for g in groups},
@@ -138,7 +143,7 @@ def probe_chart(
     ]
     caption = f"Trained agents at each level of {key}. {style.spread_legend} "
     caption += f"Dotted: fewer seeds have a value.{_selection(len(groups), len(present))}"
-    return Chart(name, caption, "lines", (panels, len(metrics), True))
+    return Chart(name, caption, "lines", (panels, _palette(study, groups), len(metrics), True))
 
 
 def sketch_charts(study: Study) -> Iterator[Chart]:
@@ -149,7 +154,7 @@ def sketch_charts(study: Study) -> Iterator[Chart]:
         for run in reversed(group.finished)
         if (run.folder.path / "sketches.npz").is_file()
     }
-    most = _MOST_SKETCHED_GROUPS if len(sketched) <= _MOST_GROUPS else 1
+    most = _MOST_SKETCHED_GROUPS if len(sketched) <= MOST_GROUPS else 1
     for group in study.featured(most, sketched):
         run = sketched[group]
         try:
@@ -159,8 +164,9 @@ def sketch_charts(study: Study) -> Iterator[Chart]:
             continue
         for suite in (suite for suite in tree if suite in run.summary.suites):
             for title, sketches in split(tree[suite], lambda sketch: sketch["figure"]).items():
-                caption = f"{title}. {group.label}, seed {run.summary.seed}."
-                name = f"{title} {group.label}".lower()
+                heading = title if suite in title else f"{title}: {suite}"
+                caption = f"{heading}. {group.label}, seed {run.summary.seed}."
+                name = f"{heading} {group.label}".lower()
                 yield Chart(name, caption, "sketches", (sketches,))
 
 
@@ -168,6 +174,12 @@ def _plotted_metrics(study: Study) -> dict[str, Metric]:
     """The first few, those with a better direction before the rest."""
     directed = {key: metric for key, metric in study.metrics.items() if metric.better}
     return dict(list((directed or study.metrics).items())[:_MOST_METRICS])
+
+
+def _palette(study: Study, groups: Sequence[Group]) -> list[str]:
+    """Labels in the order of their colours, which are the same in every figure if they can be."""
+    usual = study.featured(MOST_GROUPS)
+    return [group.label for group in (usual if set(groups) <= set(usual) else groups)]
 
 
 def _not_empty(panels: list[Panel]) -> list[Panel]:
@@ -187,7 +199,7 @@ def _heat_map(
         if samples[group]:
             place = matrix.rows.index(row), matrix.columns.index(column)
             values[place] = style.estimate(samples[group]).value * metric.scale
-    digits = decimals(values[~np.isnan(values)] * 10, metric)  # one fewer than in a table
+    digits = min(metric.digits, 1) if np.any(abs(values) >= 10) else metric.digits
     texts = [["" if v != v else f"{v:z.{digits}f}" for v in row] for row in values]
     return HeatMap(title, matrix.keys, matrix.rows, matrix.columns, values, texts)
 

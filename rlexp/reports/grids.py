@@ -7,7 +7,7 @@ from typing import Any
 
 from rlexp.reports.groups import Group, split
 from rlexp.reports.labels import Config, Factors, find_factors, natural, short_keys, spell
-from rlexp.reports.notes import UNLIKE_RETURNS, caveats, command_for, is_comparable
+from rlexp.reports.notes import caveats, command_for, is_comparable
 from rlexp.reports.statistics import difference
 from rlexp.reports.study import Block, Study, differ_in
 from rlexp.reports.table import (
@@ -16,7 +16,6 @@ from rlexp.reports.table import (
     Row,
     Style,
     Table,
-    decimals,
     describe,
     describe_difference,
     difference_cell,
@@ -55,14 +54,17 @@ def find_matrices(study: Study) -> list[list[Matrix]]:
     """
     groups = [group for group in study.groups if group.finished]
     levels = dict(zip(groups, _levels(groups), strict=True))
-    keys = list(dict.fromkeys(key for own in levels.values() for key in own))
     merit = {group: rank for rank, group in enumerate(study.ranked)}
+    words = {g: {k: f"{k}={spell(v)}" for k, v in own.items()} for g, own in levels.items()}
+    keys = list(dict.fromkeys(key for own in levels.values() for key in own))
+    if len(keys) > 2 and "agent" in keys:  # a matrix for each agent says all there is to say
+        keys.remove("agent")
     found = []
     for pair in itertools.combinations(keys, 2):
-        others = {g: _name({k: v for k, v in levels[g].items() if k not in pair}) for g in groups}
+        others = {g: " ".join(w for k, w in words[g].items() if k not in pair) for g in groups}
         slices = split([g for g in groups if set(pair) <= set(levels[g])], others.__getitem__)
-        matrices = [_matrix(pair, own, levels, fixed) for fixed, own in slices.items()]
-        matrices = [matrix for matrix in matrices if matrix and matrix.is_crossed]
+        matrices = [_matrix(pair, own, levels, k) for k, own in slices.items() if len(own) >= 4]
+        matrices = [matrix for matrix in matrices if matrix.is_crossed]
         if len(matrices) > _MOST_SLICES:
             matrices = [
                 min(
@@ -93,7 +95,7 @@ def matrix_table(name: str, study: Study, slices: list[Matrix], key: str, style:
             commands = "\n".join(command_for(block.records[group]) for group in own)
             table.rows.append(Row([row], across, matrix.within(block.title), commands))
         table.data += [
-            {"task": study.task, "group": group.label, "suite": block.title, "metric": key}
+            {"task": study.task, "group": group.label, **block.columns, "metric": key}
             | {"row": f"{row_key}={place[0]}", "column": f"{column_key}={place[1]}"}
             | describe(samples[place], metric)
             for place, group in shown.items()
@@ -125,24 +127,18 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
     """Test results stand beside the validation score, and play no part in the order."""
     groups = sorted(study.ranked, key=lambda g: -style.estimate(g.validation_scores).value)
     keys = short_keys(dict.fromkeys(key for group in groups for key in group.factors))
-    block = max(study.blocks, key=lambda each: len(each.records), default=None)
-    tested = list(study.metrics.items())[:2] if block else []
-    headings = [
-        study.score.heading,
-        *(f"{b.title}: {m.heading}" for _, m in tested if (b := block)),
-    ]
-    table = Table(name, "Ranked on validation", ["Rank", *keys.values()], headings)
-
     is_fair = _scores_are_comparable(groups)
-    columns = [style.column({g: g.validation_scores for g in groups}, study.score, contest=is_fair)]
-    for key, metric in tested:
-        assert block is not None
-        columns.append(
-            style.column({g: block.values(g, key) for g in groups}, metric, contest=False)
-        )
+    scores = {group: group.validation_scores for group in groups}
+    columns = {study.score.heading: style.column(scores, study.score, contest=is_fair)}
+    widest = sorted(study.blocks, key=lambda block: -len(block.records))[:1]
+    for block, (key, metric) in itertools.product(widest, list(study.metrics.items())[:2]):
+        tested = {group: block.values(group, key) for group in groups}
+        columns[f"{block.title}: {metric.heading}"] = style.column(tested, metric, contest=False)
+
+    table = Table(name, "Ranked on validation", ["Rank", *keys.values()], list(columns))
     for rank, group in enumerate(groups, 1):
         names = [spell(group.factors[key]) if key in group.factors else "" for key in keys]
-        cells = [column[group] for column in columns]
+        cells = [column[group] for column in columns.values()]
         table.rows.append(Row([str(rank), *names], cells, command=command_for(group.finished)))
         table.data.append(
             {"task": study.task, "rank": rank, "group": group.label, "metric": "validation/score"}
@@ -151,10 +147,10 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
         )
     table.notes = [
         f"{style.legend} The winner's validation score is flattered by having been chosen.",
-        *([] if is_fair else [f"{UNLIKE_RETURNS} The order says nothing about those weights."]),
-        *caveats(study, [block] if block else [], study.groups),
+        *caveats(study, widest, study.groups),
     ]
-    table.notes = [note for note in table.notes if is_fair or note != UNLIKE_RETURNS]
+    if not is_fair:
+        table.notes.append("The score is a return, so the order says nothing about reward weights.")
     return table
 
 
@@ -174,9 +170,9 @@ def _interaction(
     effect = difference([both, neither], [first, second])
     table.data.append(
         {"task": study.task, "factors": " x ".join(matrix.keys), "fixed": matrix.fixed}
-        | {"suite": block.title, "metric": key, **describe_difference(effect)}
+        | {**block.columns, "metric": key, **describe_difference(effect)}
     )
-    return difference_cell(effect, metric, decimals([neither.value], metric))
+    return difference_cell(effect, metric)
 
 
 def _scores_are_comparable(groups: Sequence[Group]) -> bool:
@@ -194,8 +190,13 @@ def _levels(groups: Sequence[Group]) -> list[Factors]:
     for group, own in zip(groups, factors, strict=True):
         own.pop("aug", None)
         own |= {f"aug.{n}": "on" if n in group.augmentations else "off" for n in switched}
-    short = short_keys(dict.fromkeys(key for own in factors for key in own))
-    return [{short[key]: value for key, value in own.items()} for own in factors]
+    # Keys that always change together are one factor, named after the first.
+    leaders: dict[tuple[int, ...], str] = {}
+    for key in dict.fromkeys(key for own in factors for key in own):
+        column = [repr(own.get(key)) for own in factors]
+        leaders.setdefault(tuple(map(column.index, column)), key)
+    short = short_keys(leaders.values())
+    return [{short[key]: own[key] for key in short if key in own} for own in factors]
 
 
 def _matrix(
@@ -208,7 +209,3 @@ def _matrix(
 
 def _in_order(values: Iterable[Any]) -> list[str]:
     return list(dict.fromkeys(map(spell, sorted(values, key=natural))))
-
-
-def _name(levels: Factors) -> str:
-    return " ".join(f"{key}={spell(value)}" for key, value in levels.items())

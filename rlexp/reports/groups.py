@@ -26,6 +26,7 @@ class Group:
     evals: list[Record]
     label: str = ""
     factors: Factors = field(default_factory=dict)
+    older_hashes: list[str] = field(default_factory=list)  # of the same config; left out
 
     @cached_property
     def newest(self) -> Record:
@@ -80,24 +81,16 @@ def form_groups(records: Sequence[Record], notes: list[str]) -> list[Group]:
     groups = []
     for same_hash in split(records, lambda record: record.summary.hash).values():
         runs = _one_for_each_seed([r for r in same_hash if not r.is_eval], notes)
-        group = Group(runs, _current([r for r in same_hash if r.is_eval], runs, notes))
-        if group.runs or group.evals:
-            groups.append(group)
+        groups.append(Group(runs, _current([r for r in same_hash if r.is_eval], runs, notes)))
 
     # An eval's config hides what was overridden, so without the run it cannot be called equal.
     twins = split(groups, lambda group: canonical(group.settings) if group.runs else group.hash)
-    older = {}
+    shown = []
     for same_config in twins.values():
-        newest, *others = sorted(same_config, key=lambda g: created(g.newest), reverse=True)
-        older[newest] = others
-    groups = _labelled(list(older))
-    notes += [
-        f"{group.label}: shows the newest runs ({group.hash}). Older ones with the same config but "
-        f"other code or data are left out ({', '.join(old.hash for old in older[group])})."
-        for group in groups
-        if older[group]
-    ]
-    return groups
+        newest, *older = sorted(same_config, key=lambda g: created(g.newest), reverse=True)
+        newest.older_hashes = [group.hash for group in older]
+        shown.append(newest)
+    return _labelled(shown)
 
 
 def split(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -128,13 +121,11 @@ def _one_for_each_seed(runs: list[Record], notes: list[str]) -> list[Record]:
 
 
 def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[Record]:
-    """The evals that finished, and that scored an agent whose training had ended."""
+    """The evals that scored an agent whose training had ended."""
     by_seed, kept = {run.summary.seed: run.summary for run in runs}, []
     for record in evals:
         run, steps = by_seed.get(record.summary.seed), record.summary.steps
-        if not record.is_finished:
-            notes.append(f"Left out: {record.folder.path} is {record.summary.status}.")
-        elif run and (
+        if run and (
             run.status != "finished" or steps not in (run.steps, run.validation.get("steps"))
         ):
             notes.append(f"Left out: {record.folder.path} scored a run that was not finished.")

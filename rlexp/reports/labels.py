@@ -68,7 +68,8 @@ def name_all(factors: Sequence[Factors]) -> list[str]:
     distinct = len(set(named(keys)))
     for key in reversed(keys.copy()):
         rest = [other for other in keys if other != key]
-        if len(rest) >= _MOST_KEYS_IN_LABEL and "." in key and len(set(named(rest))) == distinct:
+        crowds = any(key in own and len(own.keys() & keys) > _MOST_KEYS_IN_LABEL for own in factors)
+        if crowds and "." in key and len(set(named(rest))) == distinct:
             keys = rest
     return named(keys)
 
@@ -95,13 +96,13 @@ def is_number(value: Any) -> bool:
 
 
 def natural(value: Any) -> tuple[int, Any]:
-    """A sort key: what stands for nothing first, then numbers by size, then text."""
+    """A sort key: what stands for nothing first, then numbers by size, then text, then `a+b`."""
     if is_number(value):
         return (1, value)
     if isinstance(value, list):
         return (2, tuple(map(natural, value)))
     text = spell(value)
-    return (0, 0) if text in ("none", "default", "off", "false") else (3, text)
+    return (0, 0) if text in ("none", "default", "off", "false") else (3 + text.count("+"), text)
 
 
 def listed(words: Sequence[str], most: int = 5) -> str:

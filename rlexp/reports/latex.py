@@ -25,7 +25,13 @@ _SIGNS = {
     "−": "$-$",
     "–": "--",
     "°": r"$^\circ$",
-    **dict(zip("ßøØæÆœŒłŁ", (rf"\{c}{{}}" for c in "ss o O ae AE oe OE l L".split()), strict=True)),
+    **dict(
+        zip(
+            "ßøØæÆœŒłŁ",
+            (rf"\{c}{{}}" for c in ["ss", "o", "O", "ae", "AE", "oe", "OE", "l", "L"]),
+            strict=True,
+        )
+    ),
     **{
         unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
         for name in ("alpha", "beta", "gamma", "delta", "epsilon", "lambda", "mu", "sigma", "tau")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -9,8 +10,6 @@ from rlexp.reports.groups import Group, created, split
 from rlexp.reports.labels import listed
 from rlexp.reports.records import Record
 from rlexp.reports.study import Block, Study, differ_in
-
-UNLIKE_RETURNS = "Returns are under different reward weights, so they are not compared."
 
 
 def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
@@ -31,21 +30,18 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
         if differ_in("env.", records):
             notes.append("Each row is scored with its own env settings.")
         if "return" in study.metrics and differ_in("reward.", records):
-            notes.append(UNLIKE_RETURNS)
-    return [*dict.fromkeys(notes), *unfinished(groups)]
+            notes.append("Returns are under different reward weights, so they are not compared.")
+    return [*dict.fromkeys(notes), *_unfinished(groups), *superseded(groups)]
 
 
 def is_comparable(metric: str, records: Iterable[Record]) -> bool:
     return metric != "return" or not differ_in("reward.", records)
 
 
-def unfinished(groups: Iterable[Group]) -> list[str]:
-    missing = [(group, run.summary) for group in groups for run in group.runs]
-    return [
-        f"Missing, {status}: {listed([f'{group.label} seed {run.seed}' for group, run in runs], 8)}."
-        for status, runs in split(missing, lambda pair: pair[1].status).items()
-        if status != "finished"
-    ]
+def superseded(groups: Iterable[Group]) -> list[str]:
+    renewed = [f"{g.label} ({', '.join(g.older_hashes)})" for g in groups if g.older_hashes]
+    note = "Shows the newest runs. Older ones of equal config but other code or data are left out"
+    return [f"{note}: {listed(renewed)}."] if renewed else []
 
 
 def command_for(records: Sequence[Record]) -> str:
@@ -60,6 +56,14 @@ def command_for(records: Sequence[Record]) -> str:
     words = [word for word in words if not re.fullmatch(r"seed=\d+", word)]
     seeds = ",".join(str(record.summary.seed) for record in ordered)
     return shlex.join([*words[:3], "-m", *words[3:], f"seed={seeds}"])
+
+
+def _unfinished(groups: Iterable[Group]) -> list[str]:
+    by_status = defaultdict(list)
+    for group in groups:
+        for run in (run.summary for run in group.runs if not run.is_finished):
+            by_status[run.status].append(f"{group.label} seed {run.seed}")
+    return [f"Missing, {status}: {listed(names, 8)}." for status, names in by_status.items()]
 
 
 def _trained_on(block: Block, group: Group) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,6 +22,7 @@ STYLE = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.titley": 1.0,  # finding a title's place by itself is slow
+    "figure.constrained_layout.h_pad": 0.06,
     "grid.color": "0.9",
     "grid.linewidth": 0.5,
     "legend.frameon": False,
@@ -31,7 +33,7 @@ STYLE = {
     "text.parse_math": False,  # a $ in a name is a dollar
 }
 # Okabe and Ito's colours, which the colour-blind can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444", "#8c6d31")
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#8c6d31")
 _MARKERS = "osD^vPX*"
 
 
@@ -45,15 +47,22 @@ def grid_of_axes(
     return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
 
-def lines(panels: Sequence[Panel], columns: int, marked: bool) -> Figure:
+def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked: bool) -> Figure:
+    """A label's place in `palette` gives its colour."""
     figure, grid = grid_of_axes(len(panels), columns, 1.9)
-    labels = _labels(panels)
     for axes, panel in zip(grid, panels, strict=True):
         for label, series in panel.series.items():
-            index = labels.index(label)
-            colour, marker = _COLOURS[index], _MARKERS[index] if marked else ""
+            index = palette.index(label)
+            colour, marker = _COLOURS[index], _MARKERS[index] if marked or len(series.x) < 2 else ""
             full = np.where(series.seeds == series.seeds.max(), series.centre, np.nan)
-            axes.plot(series.x, full, color=colour, label=label, marker=marker, markersize=3.5)
+            axes.plot(
+                series.x,
+                full,
+                color=colour,
+                label=_legend_label(label),
+                marker=marker,
+                markersize=3.5,
+            )
             if series.seeds.min() < series.seeds.max():
                 axes.plot(series.x, series.centre, ":", color=colour, marker=marker, mfc="white",
                           markersize=3.5, zorder=1.5)  # fmt: skip
@@ -69,9 +78,9 @@ def lines(panels: Sequence[Panel], columns: int, marked: bool) -> Figure:
     return figure
 
 
-def bars(panels: Sequence[Panel], names: Sequence[str]) -> Figure:
+def bars(panels: Sequence[Panel], palette: Sequence[str], names: Sequence[str]) -> Figure:
     """A cluster of bars for each name."""
-    labels = _labels(panels)
+    labels = list(panels[0].series)
     is_narrow = len(names) * (len(labels) + 1) <= 10
     columns, widest_in = (3, 2.6) if is_narrow else (1, PAGE_WIDTH_IN)
     figure, grid = grid_of_axes(len(panels), columns, 1.7 if is_narrow else 1.25, widest_in, 0.7)
@@ -80,9 +89,9 @@ def bars(panels: Sequence[Panel], names: Sequence[str]) -> Figure:
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     for axes, panel in zip(grid, panels, strict=True):
         for label, series in panel.series.items():
-            index = labels.index(label)
-            x = series.x - 0.4 + width * (index + 0.5)
-            axes.bar(x, series.centre, width * 0.92, color=_COLOURS[index], label=label)
+            x = series.x - 0.4 + width * (labels.index(label) + 0.5)
+            colour = _COLOURS[palette.index(label)]
+            axes.bar(x, series.centre, width * 0.92, color=colour, label=_legend_label(label))
             axes.vlines(x, series.low, series.high, color="0.1", linewidth=0.7)
         shown = list(map(_shorten, names)) if is_narrow or axes is grid[-1] else [""] * len(names)
         axes.set_xticks(range(len(names)), shown, **slant)
@@ -138,26 +147,21 @@ def heat_maps(maps: Sequence[HeatMap], heading: str, colours: str) -> Figure:
 
 def add_legend(figure: Figure, grid: Sequence[Axes]) -> None:
     """One legend below all the panels."""
-    # Not get_legend_handles_labels(), which would drop a name that starts with an underscore.
-    handles = {
-        label: artist
-        for axes in grid
-        for artist in (*axes.lines, *axes.containers, *axes.collections)
-        if (label := str(artist.get_label())) and not label.startswith(("_child", "_nolegend"))
-    }
+    handles: dict[str, Any] = {}
+    for axes in grid:
+        artists, names = axes.get_legend_handles_labels()
+        handles |= zip(names, artists, strict=True)
     if handles:
-        names = [_shorten(label, 56) for label in handles]
-        fitting = int(figure.get_figwidth() * 15 / (max(map(len, names)) + 7))
-        columns = math.ceil(len(names) / math.ceil(len(names) / max(fitting, 1)))
-        figure.set_figheight(figure.get_figheight() + 0.16 * ((len(names) - 1) // columns))
-        legend = figure.legend(handles.values(), map(repr, names), loc="outside lower center",
-                               ncols=columns)  # fmt: skip
-        for text, name in zip(legend.get_texts(), names, strict=True):
-            text.set_text(name)
+        names = [_shorten(name, 70) for name in handles]
+        fitting = int(figure.get_figwidth() * 16 / (max(map(len, names)) + 7))
+        rows = math.ceil(len(names) / max(fitting, 1))
+        figure.set_figheight(figure.get_figheight() + 0.16 * (rows - 1))
+        columns = math.ceil(len(names) / rows)
+        figure.legend(handles.values(), names, loc="outside lower center", ncols=columns)
 
 
-def _labels(panels: Sequence[Panel]) -> list[str]:
-    return list(dict.fromkeys(label for panel in panels for label in panel.series))
+def _legend_label(label: str) -> str:
+    return f" {label}"  # Matplotlib hides a label that starts with an underscore
 
 
 def _dress(axes: Axes, panel: Panel) -> None:

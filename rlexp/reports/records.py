@@ -1,9 +1,10 @@
 """Reads the folders of runs and evals. One that cannot be read is named and left out."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
@@ -20,6 +21,14 @@ class Metric(_Part):
     label: str
     better: Literal["higher", "lower"] | None = None
     percent: bool = False
+    digits: int = 2  # after the point
+
+    def sized_for(self, values: Iterable[float | None]) -> Self:
+        """With fewer digits for large numbers, and more for tiny ones."""
+        largest = max((abs(value) for value in values if value), default=1)
+        magnitude = math.floor(math.log10(largest))
+        digits = 1 if self.percent else min(max(0, min(2, 3 - magnitude), -magnitude), 6)
+        return self.model_copy(update={"digits": digits})
 
     @property
     def heading(self) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rlexp.core.errors import InputError
 from rlexp.reports.frames import read_episodes, read_progress
+from rlexp.reports.notes import superseded
 from rlexp.reports.records import Record, find_folders, with_own_evals
 from rlexp.reports.study import Block, load_studies
 
@@ -32,7 +33,8 @@ class Results(NamedTuple):
 
 def load_results(directory: str | Path) -> Results:
     """Holds the runs that a report would, under the same labels. Warns of what it leaves out."""
-    studies, notes = load_studies(with_own_evals(find_folders(directory)))
+    studies, unread = load_studies(with_own_evals(find_folders(directory)))
+    notes = [*unread.values(), *(n for s in studies for n in (*s.notes, *superseded(s.groups)))]
     names: dict[Record, dict[str, Any]] = {
         record: {
             "task": study.task,
@@ -49,10 +51,7 @@ def load_results(directory: str | Path) -> Results:
 
     def scores(blocks: Iterable[Block]) -> pd.DataFrame:
         return pd.DataFrame(
-            names[record]
-            | {"suite": block.suite, "suite_key": block.details.key}
-            | block.overrides
-            | record.summary.suites[block.suite]
+            names[record] | block.columns | block.overrides | record.summary.suites[block.suite]
             for block in blocks
             for records in block.records.values()
             for record in records
@@ -76,7 +75,7 @@ def load_results(directory: str | Path) -> Results:
         curves=stacked(read_progress),
         evals=scores(block for study in studies for block in study.eval_blocks),
     )
-    for note in [*notes, *(note for study in studies for note in study.notes)]:
+    for note in notes:
         warnings.warn(note, stacklevel=2)
     return results
 

@@ -61,7 +61,8 @@ def case_samples(study: Study, blocks: Sequence[Block]) -> dict[Block, dict[str,
 def case_table(
     name: str, study: Study, block: Block, cases: Mapping[str, Samples], style: Style
 ) -> Table:
-    table = _empty_table(name, f"Each case of {block.title}", study)
+    again = ", scored again" if block.newest.is_eval else ""
+    table = _empty_table(name, f"Each case of {block.title}{again}", study)
     for case, samples in cases.items():
         _add_section(table, case, {"case": case}, study, block, samples, style)
     groups = list(next(iter(cases.values())))
@@ -96,12 +97,13 @@ def _add_section(
             {
                 "task": study.task,
                 "group": group.label,
-                "suite": block.title,
+                **block.columns,
                 **place,
                 "metric": name,
             }
             | describe(own[name], metric)
             | {"best": columns[name][group].bold, "hash": group.hash}
+            | group.factors
             | block.overrides
             for name, metric in study.metrics.items()
         ]

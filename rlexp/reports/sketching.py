@@ -10,11 +10,22 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from rlexp.core.errors import InputError
 from rlexp.core.sketches import Layer, Sketch
 from rlexp.reports.plots import PAGE_WIDTH_IN, add_legend, grid_of_axes
 
 
 def side_by_side(sketches: Sequence[Sketch]) -> Figure:
+    try:
+        return _draw(sketches)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:  # a user's own task
+        raise InputError(
+            f"the picture {sketches[0]['figure']} cannot be drawn ({error!r}). "
+            "See rlexp.core.sketches for what a task's `sketches` may return."
+        ) from error
+
+
+def _draw(sketches: Sequence[Sketch]) -> Figure:
     """The panels share one colour scale and one legend."""
     layers = [layer for sketch in sketches for layer in sketch["layers"]]
     is_strip = all(layer["kind"] == "image" for layer in layers)

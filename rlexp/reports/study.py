@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from rlexp.core.errors import InputError
@@ -30,6 +31,11 @@ class Block:
         return [value for value in means if value is not None]
 
     @property
+    def columns(self) -> dict[str, str]:
+        """Names it in a CSV file."""
+        return {"suite": self.suite, "suite_key": self.details.key}
+
+    @property
     def newest(self) -> Record:
         return max((r for records in self.records.values() for r in records), key=created)
 
@@ -42,17 +48,23 @@ class Study:
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
-        return {k: v for group in self.groups for k, v in group.newest.summary.metrics.items()}
+        declared = {k: v for group in self.groups for k, v in group.newest.summary.metrics.items()}
+        records = [record for group in self.groups for record in group.finished or group.evals]
+        means = [suite for record in records for suite in record.summary.suites.values()]
+        return {
+            k: metric.sized_for(each.get(k) for each in means) for k, metric in declared.items()
+        }
 
     @property
     def has_runs(self) -> bool:
         """A folder may hold only evals, of runs that lie elsewhere."""
         return any(group.runs for group in self.groups)
 
-    @property
+    @cached_property
     def score(self) -> Metric:
         label = self.groups[0].newest.summary.score_label
-        return Metric(label=f"Validation: {label}", better="higher")
+        scores = (score for group in self.groups for score in group.validation_scores)
+        return Metric(label=f"Validation: {label}", better="higher").sized_for(scores)
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -78,24 +90,23 @@ class Study:
         return [group for group in self.groups if group in chosen]
 
 
-def load_studies(folders: Iterable[RunFolder]) -> tuple[list[Study], list[str]]:
-    """A study for each task, and a line for each folder that could not be read."""
-    records, unread = [], []
+def load_studies(folders: Iterable[RunFolder]) -> tuple[list[Study], dict[Path, str]]:
+    """A study for each task, and what is wrong with each folder that could not be read."""
+    records, unread = [], {}
     for folder in {folder.path.resolve(): folder for folder in folders}.values():
         try:
             record = read_record(folder)
-            if record.is_finished and not record.is_eval:
+            if record.is_finished:
                 read_episodes(record)  # a half-copied run must not count in some tables only
+            elif record.is_eval:
+                raise InputError(f"{folder.path} is {record.summary.status}.")
             records.append(record)
         except InputError as error:
-            unread.append(f"Left out: {error}")
+            unread[folder.path] = f"Left out: {error}"
     studies = []
     for task, own in sorted(split(records, lambda record: record.task).items()):
         notes: list[str] = []
-        if groups := form_groups(own, notes):
-            studies.append(Study(task, groups, notes))
-        else:
-            unread += notes
+        studies.append(Study(task, form_groups(own, notes), notes))
     return studies, unread
 
 

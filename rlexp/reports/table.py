@@ -1,7 +1,6 @@
 """A table of estimates, apart from how it is written out."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -108,18 +107,17 @@ class Style:
         """Cells that compete with one another, unless there is no fair `contest`."""
         estimates = {key: self.estimate(values) for key, values in samples.items() if values}
         best = statistics.clear_best(estimates, metric.better) if contest else None
-        digits = decimals((estimate.value for estimate in estimates.values()), metric)
         cells = dict.fromkeys(samples, Cell(NO_VALUE))
         for key, estimate in estimates.items():
-            text = f"{estimate.value * metric.scale:z.{digits}f}"
-            margin = _spread(self.spread(samples[key]), estimate, metric, digits)
+            text = f"{estimate.value * metric.scale:z.{metric.digits}f}"
+            margin = _spread(self.spread(samples[key]), estimate, metric)
             cells[key] = Cell(text, margin, estimate.seeds, key == best)
         return cells
 
 
-def difference_cell(estimate: Estimate, metric: Metric, digits: int) -> Cell:
-    text = f"{estimate.value * metric.scale:+z.{digits}f}"
-    spread = _spread(estimate.margin, estimate, metric, digits)
+def difference_cell(estimate: Estimate, metric: Metric) -> Cell:
+    text = f"{estimate.value * metric.scale:+z.{metric.digits}f}"
+    spread = _spread(estimate.margin, estimate, metric)
     return Cell(text, spread, estimate.seeds, estimate.excludes_zero)
 
 
@@ -150,15 +148,7 @@ def bounds(
     return (max(low, 0.0), min(high, 1.0)) if is_share else (low, high)
 
 
-def decimals(values: Iterable[float], metric: Metric) -> int:
-    """Two, but fewer for large numbers and more for tiny ones."""
-    if metric.percent:
-        return 1
-    magnitude = math.floor(math.log10(max(map(abs, values), default=0) or 1))
-    return min(max(0, min(2, 3 - magnitude), -magnitude), 6)
-
-
-def _spread(spread: float | None, estimate: Estimate, metric: Metric, digits: int) -> str:
+def _spread(spread: float | None, estimate: Estimate, metric: Metric) -> str:
     if spread is None:
         return ALL_EQUAL if estimate.seeds > 1 else ""
-    return f"± {spread * metric.scale:.{digits}f}"
+    return f"± {spread * metric.scale:.{metric.digits}f}"

@@ -1,0 +1,78 @@
+"""Measures `report` and `runs` on a large grid search, made from copies of one finished run.
+
+python -m rlexp env=fsracing agent=ppo train.steps=1e6 name=sample
+python scripts/benchmark_report.py runs/sample --runs 1000
+"""
+
+import argparse
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from rlexp.experiment.folder import RunFolder, find_run
+
+SEEDS = 4
+GRID = {
+    "lr": (1e-4, 3e-4, 1e-3, 3e-3, 1e-2),
+    "gamma": (0.9, 0.95, 0.98, 0.99, 0.995),
+    "batch_size": tuple(range(64, 64_000, 64)),
+}
+
+
+def copy_into_grid(sample: RunFolder, directory: Path, count: int) -> None:
+    rng, config, summary = np.random.default_rng(0), sample.read_config(), sample.read_summary()
+    points = itertools.product(*reversed(GRID.values()), range(SEEDS))
+    for index, (*levels, seed) in enumerate(itertools.islice(points, count)):
+        digest = f"{index // SEEDS:010x}"
+        folder = RunFolder(directory / f"copy-{digest}" / f"seed{seed}")
+        shutil.copytree(
+            sample.path, folder.path, ignore=shutil.ignore_patterns("checkpoints", "events.*")
+        )
+        agent = config["agent"] | dict(zip(reversed(GRID), levels, strict=True))
+        folder.write_config(config | {"agent": agent, "seed": seed})
+        suites = {
+            suite: {name: mean and mean * rng.uniform(0.9, 1) for name, mean in means.items()}
+            for suite, means in summary["suites"].items()
+        }
+        validation = summary["validation"] | {"score": rng.normal(40, 2)}
+        changes = {"hash": digest, "seed": seed, "suites": suites, "validation": validation}
+        folder.write_summary(summary | changes)
+
+
+def measure(title: str, *arguments: str) -> None:
+    began = time.monotonic()
+    command = [sys.executable, "-m", "rlexp", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{title} failed.")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    print(
+        f"{title:<14}{usage.ru_utime + usage.ru_stime:6.1f} CPU-seconds"
+        f"{time.monotonic() - began:7.1f} s{megabytes:7.0f} MB"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("run", help="a finished run of a neural agent")
+    parser.add_argument("--runs", type=int, default=1000)
+    options = parser.parse_args()
+    sample = find_run(options.run)
+    print(f"{options.runs:,} runs of {len(sample.read_rows('episodes.csv')):,} episodes each")
+    with tempfile.TemporaryDirectory() as directory:
+        copy_into_grid(sample, Path(directory), options.runs)
+        measure("report", "report", directory)
+        measure("report again", "report", directory)
+        measure("runs", "runs", directory)
+
+
+if __name__ == "__main__":
+    main()
