@@ -48,9 +48,10 @@ def compile_report(folders: Iterable[RunFolder], style: Style) -> Report:
 
 
 def write_report(report: Report, path: Path, *, with_figures: bool = True) -> None:
-    data: dict[str, list[Datum]] = {_SUMMARY: []}
+    data: dict[str, list[Datum]] = {}
+    by_name = split(report.tables, lambda table: table.name) or {_SUMMARY: []}
     with ReportFolder(path) as folder:
-        for name, tables in ({_SUMMARY: []} | split(report.tables, lambda t: t.name)).items():
+        for name, tables in by_name.items():
             folder.write(f"{name}.tex", latex.fragment(tables))
             data[name] = [datum for table in tables for datum in table.data]
         for part in report.all_parts():

@@ -42,16 +42,16 @@ class Chart:
 
     def digest(self) -> str:
         """Covers its data, and the code that draws it."""
-        pickled = io.BytesIO(_drawing_code())
-        pickled.seek(0, io.SEEK_END)
+        pickled = io.BytesIO()
         pickler = pickle.Pickler(pickled)
         pickler.fast = True  # no memo, so that equal data give equal bytes
-        pickler.dump((self.kind, self.arguments))
+        pickler.dump((_drawing_code(), self.kind, self.arguments))
         return hashlib.sha256(pickled.getvalue()).hexdigest()
 
     def render(self) -> dict[str, bytes]:
         """The file of each format."""
         import matplotlib
+        from matplotlib.layout_engine import ConstrainedLayoutEngine
 
         from rlexp.reports import plots, sketching
 
@@ -61,7 +61,7 @@ class Chart:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = draw(*self.arguments)
             # Lay it out once, and not twice for each format.
-            figure.get_layout_engine().execute(figure)
+            ConstrainedLayoutEngine().execute(figure)
             figure.set_layout_engine(None)
             for suffix in FORMATS:
                 file = io.BytesIO()

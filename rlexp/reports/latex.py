@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from rlexp.reports.table import Cell, Row, Table
 
 _MOST_LINES = 48  # of one tabular, which cannot break across pages
+_GREEK = ("alpha", "beta", "gamma", "delta", "varepsilon", "lambda", "mu", "sigma", "tau")
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "%&#$_{}"},
     "\\": r"\textbackslash{}",
@@ -25,21 +26,14 @@ _SIGNS = {
     "−": "$-$",
     "–": "--",
     "°": r"$^\circ$",
-    **dict(
-        zip(
-            "ßøØæÆœŒłŁ",
-            (rf"\{c}{{}}" for c in ["ss", "o", "O", "ae", "AE", "oe", "OE", "l", "L"]),
-            strict=True,
-        )
-    ),
-    **{
-        unicodedata.lookup(f"greek small letter {name.replace('lambda', 'lamda')}"): f"$\\{name}$"
-        for name in ("alpha", "beta", "gamma", "delta", "epsilon", "lambda", "mu", "sigma", "tau")
-    },
+    "ß": r"\ss{}",
+    **{letter: f"\\{name}{{}}" for letter, name in zip("øØłŁ", "oOlL", strict=True)},
+    **{letter: f"$\\{name}$" for letter, name in zip("αβγδελμστ", _GREEK, strict=True)},
 }
-_ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)  # fmt: skip
+_ACCENTS = {
+    unicodedata.normalize("NFD", example)[1]: command
+    for example, command in zip("àáâãāăżäåőčç", "`'^~=u.\"rHvc", strict=True)
+}
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=15mm]{geometry}
@@ -129,7 +123,8 @@ def _escape_character(character: str) -> str:
         return " "
     if character.isascii() and character.isprintable():
         return character
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    decomposed = unicodedata.normalize("NFD", character)
+    letter, marks = decomposed[0], decomposed[1:]
+    if letter.isascii() and letter.isalpha() and marks in _ACCENTS:
+        return f"\\{_ACCENTS[marks]}{{{letter}}}"
     return f"{{[}}U+{ord(character):04X}]"  # pdflatex has no glyph for it, and would stop

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Self
 
 from rlexp.core.files import atomic_write, write_text
 from rlexp.core.text import spreadsheet_safe
@@ -34,7 +35,7 @@ class ReportFolder:
             return True
         return False
 
-    def __enter__(self) -> "ReportFolder":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
@@ -50,6 +51,7 @@ def tidy_csv(data: Sequence[Datum]) -> str:
     text = io.StringIO()
     columns = list(dict.fromkeys(column for datum in data for column in datum))
     writer = csv.writer(text, lineterminator="\n")
-    for row in [columns, *([datum.get(column) for column in columns] for datum in data)]:
+    rows: list[list[Any]] = [[datum.get(column) for column in columns] for datum in data]
+    for row in (columns, *rows):
         writer.writerow([spreadsheet_safe(v) if isinstance(v, str) else v for v in row])
     return text.getvalue()

@@ -14,7 +14,7 @@ from rlexp.reports.charts import HeatMap, Panel
 from rlexp.reports.series import Series
 
 PAGE_WIDTH_IN = 7.0
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8.5,
     "axes.linewidth": 0.6,
@@ -35,6 +35,7 @@ STYLE = {
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#8c6d31")
 _MARKERS = "osD^vPX*"
+_SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 
 
 def grid_of_axes(
@@ -86,7 +87,7 @@ def bars(panels: Sequence[Panel], palette: Sequence[str], names: Sequence[str]) 
     figure, grid = grid_of_axes(len(panels), columns, 1.7 if is_narrow else 1.25, widest_in, 0.7)
     width = 0.8 / len(labels)
     is_crowded = max(map(len, names)) * len(names) > (24 if is_narrow else 90)
-    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    slant = _SLANTED if is_crowded else {}
     for axes, panel in zip(grid, panels, strict=True):
         for label, series in panel.series.items():
             x = series.x - 0.4 + width * (labels.index(label) + 0.5)
@@ -133,8 +134,8 @@ def heat_maps(maps: Sequence[HeatMap], heading: str, colours: str) -> Figure:
         for (row, column), value in np.ndenumerate(each.values):
             red, green, blue, opacity = mesh.to_rgba(value)
             is_dark = opacity and 0.3 * red + 0.6 * green + 0.1 * blue < 0.5
-            axes.text(column + 0.5, row + 0.5, each.texts[row][column], ha="center", va="center",
-                      color="white" if is_dark else "black", size=size, in_layout=False)  # fmt: skip
+            text, ink = each.texts[row][column], "white" if is_dark else "black"
+            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", c=ink, size=size)
         axes.set_xticks(np.arange(len(each.columns)) + 0.5, each.columns, size=size)
         axes.set_yticks(np.arange(len(each.rows)) + 0.5, each.rows, size=size)
         axes.set(ylabel=each.keys[0], xlabel=each.keys[1], ylim=(len(each.rows), 0))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,29 +53,18 @@ def learning_curve(logs: Sequence[pd.DataFrame], x: str, y: str, style: Style) -
     grid = np.unique(np.concatenate([line[:, 0] for line in lines]))
     if len(grid) > _MOST_POINTS:
         grid = np.linspace(grid[0], grid[-1], _MOST_POINTS)
-    values = np.column_stack([np.interp(grid, *ln.T, left=np.nan, right=np.nan) for ln in lines])
+    values = np.column_stack(
+        [np.interp(grid, line[:, 0], line[:, 1], left=np.nan, right=np.nan) for line in lines]
+    )
     samples = [row[~np.isnan(row)].tolist() for row in values]
     return summarise(grid, samples, Metric(label=y), style)
 
 
 def find_probes(study: Study) -> dict[str, dict[str, list[Block]]]:
     """For each numeric key that evals differ in, and each setting of the rest: a block a level."""
-    probes: dict[str, dict[str, list[Block]]] = {}
-    for key in dict.fromkeys(key for block in study.eval_blocks for key in block.overrides):
-        blocks = [block for block in study.eval_blocks if is_number(block.overrides.get(key))]
-        rests = {b: {k: v for k, v in b.overrides.items() if k != key} for b in blocks}
-        curves = [
-            sorted(levels.values(), key=lambda block: block.overrides[key])
-            for alike in split(blocks, lambda b: canonical([b.suite, rests[b]])).values()
-            if len(levels := {b.overrides[key]: b for b in sorted(alike, key=_age)}) > 1
-        ]
-        if curves and key not in _NOT_PROBES:
-            names = name_all([rests[curve[0]] for curve in curves])
-            probes[key] = {
-                f"{curve[0].suite}, {name}".removesuffix(", "): curve
-                for curve, name in zip(curves, names, strict=True)
-            }
-    return probes
+    keys = dict.fromkeys(key for block in study.eval_blocks for key in block.overrides)
+    found = {key: _curves_along(key, study.eval_blocks) for key in keys if key not in _NOT_PROBES}
+    return {key: curves for key, curves in found.items() if curves}
 
 
 def probe_curve(
@@ -87,5 +76,18 @@ def probe_curve(
     return summarise([block.overrides[key] for block in own], samples, metrics[name], style)
 
 
-def _age(block: Block) -> float:
-    return created(block.newest).timestamp()
+def _curves_along(key: str, blocks: Sequence[Block]) -> dict[str, list[Block]]:
+    def rest(block: Block) -> dict[str, Any]:
+        return {other: value for other, value in block.overrides.items() if other != key}
+
+    probed, curves = [block for block in blocks if is_number(block.overrides.get(key))], []
+    for alike in split(probed, lambda block: canonical([block.suite, rest(block)])).values():
+        alike.sort(key=lambda block: created(block.newest))  # of two at one level, the newer holds
+        levels = {block.overrides[key]: block for block in alike}
+        if len(levels) > 1:
+            curves.append([levels[level] for level in sorted(levels)])
+    names = name_all([rest(curve[0]) for curve in curves])
+    return {
+        f"{curve[0].suite}, {name}".removesuffix(", "): curve
+        for curve, name in zip(curves, names, strict=True)
+    }

@@ -23,7 +23,7 @@ def test_an_agent_explains_its_hyperparameters_but_not_the_envs(lab):
     lab.run({"env.wind": 0, "agent.lr": 0.0003})
     lab.run({"env.wind": 2} | ppo)
     lab.report()
-    expected = ["ppo wind=0", "ppo wind=2", "sac lr=0.0003 wind=0", "sac lr=0.001 wind=0"]
+    expected = ["ppo wind=0", "ppo wind=2", "sac wind=0 lr=0.0003", "sac wind=0 lr=0.001"]
     assert list(lab.returns()) == expected
 
 

@@ -27,7 +27,7 @@ def test_the_summary_has_the_mean_its_interval_and_the_seed_count(lab):
 
 @pytest.mark.parametrize(
     ("statistic", "cell"),
-    [("deviation", r"15.12 & {\scriptsize $\pm$\,34.35}"), ("iqm", "3.50 & ")],
+    [("deviation", r"15.1 & {\scriptsize $\pm$\,34.4}"), ("iqm", "& 3.5 & ")],
 )
 def test_other_statistics(lab, statistic, cell):
     lab.seeds({}, [0, 1, 2, 3, 4, 5, 6, 100])
