@@ -11,5 +11,5 @@ agent:
   entropy_weight: 0.01
   normalise_observations: true
 train:
-  steps: 5_000_000
+  steps: 3_000_000
   validations: 10

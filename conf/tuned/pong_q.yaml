@@ -6,9 +6,10 @@ agent:
     ball_vx: {count: 2}
     landing_y: {count: 60}
     landing_angle: {count: 24}
+    landing_steps: {width: 3}
   lr: 0.3
   lr_final_share: 0.05
-  gamma: 0.98
+  gamma: 0.99
   epsilon: {end: 0.02, share: 0.3}
 train:
-  steps: 100_000_000
+  steps: 200_000_000

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -20,6 +20,8 @@ from rlexp.cli.overrides import Override, apply, merge, spell
 from rlexp.cli.yaml_source import YamlSource
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
+from rlexp.core.task import Task
+from rlexp.experiment.config import build_plugin
 
 _APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
 
@@ -59,6 +61,8 @@ class Composer:
                 chosen = apply(chosen, self.checked_value(override))
         env, agent = (_name(chosen.get(key)) for key in ("env", "agent"))
         weights = self.preset("reward", env).get("reward", {})
+        with suppress(InputError):  # a bad task is refused later, once the config is whole
+            env = build_plugin(Task, chosen, "env").tuning()
         tree = merge({"reward": weights} | self.preset("tuned", f"{env}_{agent}"), chosen)
         if "experiment" in choices:
             tree.setdefault("name", choices["experiment"])

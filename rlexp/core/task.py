@@ -183,6 +183,10 @@ class Task(Plugin):
     def interface(self) -> Interface:
         return self.frame_interface().stacked(self.frame_stack)
 
+    def tuning(self) -> str:
+        """Selects its files in tuned/, where its options call for different ones."""
+        return self.name
+
     def score(self, episodes: Columns) -> np.ndarray:
         """What validation maximises, for each episode."""
         return episodes["return"]

@@ -97,7 +97,7 @@ class RunConfig(Settings):
 
 def build_config(tree: Mapping[str, Any]) -> RunConfig:
     """Check a composed or stored config, and give it its types."""
-    task, agent = _plugin(Task, tree, "env"), _plugin(Agent, tree, "agent")
+    task, agent = build_plugin(Task, tree, "env"), build_plugin(Agent, tree, "agent")
     if len(task.reward_terms) == 1 and not tree.get("reward"):
         tree = {**tree, "reward": {task.reward_terms[0]: 1.0}}
     config = validate(RunConfig, {**tree, "env": task, "agent": agent})
@@ -111,7 +111,7 @@ def build_config(tree: Mapping[str, Any]) -> RunConfig:
     return config
 
 
-def _plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
+def build_plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
     node = tree.get(key)
     target = node.get("_target_") if isinstance(node, dict) else None
     if not isinstance(node, dict) or not isinstance(target, str) or "." not in target.strip("."):

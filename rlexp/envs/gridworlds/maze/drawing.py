@@ -26,8 +26,8 @@ class MazeScene(Scene):
         self._trail: list[list[float]] = []
         self._plan = pygame.Surface(self.size)
         self._plan.fill(_FLOOR)
-        for ends in self._pixels(plan.walls.segments()):
-            pygame.draw.line(self._plan, _WALL, *ends, max(1, round(self.cell_px / 14)))
+        for start, end in self._pixels(plan.walls.segments()):
+            pygame.draw.line(self._plan, _WALL, start, end, max(1, round(self.cell_px / 14)))
         self._disc(self._plan, self._pixels(np.add(plan.goal, 0.5)), _GOAL, 0.36)
 
     def draw(self, surface: pygame.Surface) -> None:

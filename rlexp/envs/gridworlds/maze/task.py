@@ -41,9 +41,9 @@ class Maze(Task):
     """A file of walls; null to generate a maze."""
     size: Annotated[tuple[Count, Count], AfterValidator(_checked_size)] = (8, 7)
     """Rows and columns of the generated maze."""
-    maze_seed: Whole = 0
+    maze_seed: Whole = 8
     """Decides the generated maze."""
-    loops: Share = 0.1
+    loops: Share = 0.0
     """The share of its inner walls taken out, which opens other routes."""
     start: tuple[Whole, Whole] | None = None
     """[row,column]; null for beside the left of the border's two gaps, else bottom left."""

@@ -18,7 +18,7 @@ class CompiledEnv(BatchedEnv):
     def __init__(self, task: MiniGrid, setup: Setup) -> None:
         super().__init__(task, setup)
         self.layouts: Layouts = task.layouts_of(setup.suite.name if setup.suite else None)
-        self.observe = OBSERVERS[task.obs]
+        self.observe = OBSERVERS[task.state]
         self.worlds = np.zeros(self.num_envs, rooms.WORLD)
         self.layout = np.zeros(self.num_envs, np.int64)  # an index into `layouts`
         self._optimal_lengths: dict[int, int] = {}  # by layout, searched when first asked for

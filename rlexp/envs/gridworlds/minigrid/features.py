@@ -1,4 +1,4 @@
-"""The features of each `env.obs`, and of the tasks that run on the package."""
+"""The features of each `env.state`, and of the tasks that run on the package."""
 
 from functools import cache
 

@@ -38,7 +38,7 @@ class MiniGrid(Task):
 
     id: str = ID
     """Any other of the package's tasks runs on the package itself, which is far slower."""
-    obs: Literal["subgoals", "parts8", "parts5", "grid"] = "subgoals"
+    state: Literal["subgoals", "parts8", "parts5", "grid"] = "subgoals"
     """Features relative to the next sub-goal; position and flags in 8 or 5 parts; or the grid."""
     layout: Whole | None = None
     """Train and test on the one layout that this seed gives; null for many."""
@@ -47,10 +47,10 @@ class MiniGrid(Task):
 
     def frame_interface(self) -> Interface:
         if self.id == ID:
-            return Interface(OBSERVATIONS[self.obs], Discrete(6))
-        if self.obs != "subgoals":
+            return Interface(OBSERVATIONS[self.state], Discrete(6))
+        if self.state != "subgoals":
             raise InputError(
-                f"env.obs={self.obs} exists only for {ID}. Choose among the features of "
+                f"env.state={self.state} exists only for {ID}. Choose among the features of "
                 f"{self.id} with agent.features=."
             )
         return package_interface(self.id)
@@ -63,6 +63,9 @@ class MiniGrid(Task):
             return OtherEnv(self, setup)
         is_final = setup.suite is not None and setup.suite.name == "test"
         return PackageEnv(self, setup) if is_final else CompiledEnv(self, setup)
+
+    def tuning(self) -> str:
+        return self.name if self.id == ID else f"{self.name}_package"
 
     def layouts_of(self, suite_name: str | None) -> layouts.Layouts:
         """Of a suite, or of training."""

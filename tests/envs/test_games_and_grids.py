@@ -1,0 +1,52 @@
+"""What Pong, MiniGrid and the maze all promise."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+from rlexp.cli.composer import Composer
+from rlexp.cli.overrides import parse_single
+from rlexp.cli.planning import run_config
+from rlexp.core.archive import load_tree
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.progress import Clock, Stop
+from rlexp.experiment.training import Trainer
+
+
+@pytest.mark.parametrize("name", ["Pong", "MiniGrid", "Maze"])
+def test_passes_gymnasiums_checker_and_draws_itself(name):
+    env = gymnasium.make(f"rlexp/{name}-v0", render_mode="rgb_array").unwrapped
+    check_env(env)
+    env.reset(seed=0)
+    first = env.render()
+    for action in (0, 0, 3 if name == "Maze" else 2):
+        env.step(action)
+    assert (env.render() != first).any()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "env=pong env.opponent=[self,random] +aug=mirror env.action_repeat=2 env.frame_stack=2",
+        "env=minigrid env.state=parts8 env.layout=3 agent.epsilon.schedule=per_episode",
+        "env=minigrid env.id=MiniGrid-Dynamic-Obstacles-5x5-v0",
+        "env=maze",
+    ],
+)
+def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(words, tmp_path):
+    words += " agent=q agent.num_envs=8 train.steps=4000 train.validations=1"
+    if "pong" in words:
+        words += " agent.features=[ball_offset,ball_vx]"
+    config = run_config(Composer().compose([parse_single(w) for w in words.split()]).tree)
+    ends = []
+    for name, pauses in (("unbroken", [None]), ("resumed", [1001, 2222, None])):
+        folder = RunFolder(tmp_path / name)
+        folder.path.mkdir()
+        for pause_at in pauses:
+            trainer = Trainer(config, folder, Clock())
+            trainer.train(lambda progress: None, Stop(), pause_at)
+        curves = [row | {"wall_seconds": 0} for row in trainer.curves.rows]
+        ends.append((load_tree(folder.checkpoint("last")), curves, trainer.env.obs))
+    assert ends[0][0]["weights"]["values"].any()
+    np.testing.assert_equal(*ends)
