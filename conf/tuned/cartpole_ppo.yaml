@@ -3,13 +3,11 @@ agent:
   rollout_steps: 1024
   epochs: 8
   batch_size: 256
-  lr: 0.003
+  lr: 0.002
   lr_final_share: 0.0
-  gamma: 0.98
-  gae_lambda: 0.8
   activation: tanh
   normalise_observations: true
   reward_scale: 0.1
 train:
-  steps: 40_000
-  validations: 4
+  steps: 60_000
+  validations: 2

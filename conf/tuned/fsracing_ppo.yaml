@@ -6,7 +6,10 @@ agent:
   lr: 0.002
   lr_final_share: 0.0
   adam_eps: 1.0e-5
-  reward_scale: 0.05
+  reward_scale: 0.15
   log_std_start: -0.5
+  gae_lambda: 0.7
+  gamma: 0.97
+  entropy_weight: 0.005
 train:
-  steps: 16_000_000
+  steps: 12_000_000

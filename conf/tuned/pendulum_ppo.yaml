@@ -6,8 +6,7 @@ agent:
   lr: 0.003
   lr_final_share: 0.0
   gamma: 0.95
-  gae_lambda: 0.9
-  activation: tanh
+  gae_lambda: 0.7
   normalise_observations: true
   normalise_rewards: true
 train:

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rlexp.core.jit import inner
 from rlexp.envs.racing.settings import STEP_S, Car
 
@@ -78,6 +80,19 @@ def clip(value: float, low: float, high: float) -> float:
 
 
 @inner
+def cos_sin(angle_rad: float) -> tuple[float, float]:
+    """Both to 1e-13, from their series at a quarter of the angle. Unlike libm, it inlines."""
+    x = (angle_rad - 2 * math.pi * np.rint(angle_rad / (2 * math.pi))) / 4
+    cos, sin = 1.0, 1.0
+    for n in range(14, 0, -2):
+        cos, sin = 1 - cos * x * x / (n * (n - 1)), 1 - sin * x * x / (n * (n + 1))
+    sin *= x
+    for _ in range(2):
+        cos, sin = cos * cos - sin * sin, 2 * sin * cos
+    return cos, sin
+
+
+@inner
 def tick(car: Record, chassis: Chassis, steering: float, pedal: float) -> None:
     """Apply commands in [-1, 1] for one tick. The car never reverses."""
     reach_rad = chassis.steering_rate_radps * chassis.tick_s
@@ -122,8 +137,9 @@ def _tick_kinematic(car: Record, chassis: Chassis, force_n: float) -> None:
     course_rad, travel_m = car.yaw_rad + slip_rad, car.speed_mps * dt_s
     if chassis.model == REFERENCE:
         course_rad, travel_m = course_rad - yaw_rate * dt_s, speed * dt_s
-    car.x_m += travel_m * math.cos(course_rad)
-    car.y_m += travel_m * math.sin(course_rad)
+    cos, sin = cos_sin(course_rad)
+    car.x_m += travel_m * cos
+    car.y_m += travel_m * sin
     car.slip_rad, car.yaw_rate_radps = slip_rad, yaw_rate
     car.forward_mps2, car.lateral_mps2 = forward, lateral
 

@@ -10,7 +10,7 @@ from rlexp.core.jit import inner
 from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
 from rlexp.envs.racing.car import Record
 from rlexp.envs.racing.course import Courses
-from rlexp.envs.racing.perception import BLUE, COLOUR, MOST_CONES, ORANGE, YELLOW, X, Y, f32
+from rlexp.envs.racing.perception import BLUE, COLOUR, MOST_CONES, ORANGE, YELLOW, X, Y, f32, padded
 from rlexp.envs.racing.settings import Sensor
 from rlexp.envs.racing.tracks.track import HIT_HALF_LENGTH_M, HIT_HALF_WIDTH_M
 
@@ -18,7 +18,7 @@ CLEARANCE_M = 0.4  # the `clearance` reward term counts cones this close to the 
 STANDING, KNOCKED, REMOVED = range(3)
 INDEX, SOLID = 3, 4  # further rows of a car's table of nearby cones
 
-_REGATHER_M = 2.5
+_REGATHER_M = 3.5
 _NORMAL = np.array([NormalDist().inv_cdf((k + 0.5) / 4096) for k in range(4096)], f32)
 
 NEARBY_FIELDS = [
@@ -94,14 +94,17 @@ def gather(
             after = middle
     count, shown = 0, KNOCKED if scanner.sees_knocked else STANDING
     for k in range(first, layout.cones):
-        x, y = cones[X, layout.first_cone + k], cones[Y, layout.first_cone + k] * handedness
+        at = np.uint64(layout.first_cone + k)  # unsigned indices need no check for wrapping
+        x, y, colour = cones[X, at], cones[Y, at] * handedness, cones[COLOUR, at]
         if x > x_m + radius_m:
             break
-        colour = cones[COLOUR, layout.first_cone + k]
-        nearby[X, count], nearby[Y, count] = x, y
-        nearby[COLOUR, count] = colour if handedness > 0 else f32(BLUE + YELLOW) - colour
-        nearby[INDEX, count], nearby[SOLID, count] = k, status[k] == STANDING
-        count += (status[k] <= shown) & ((x - x_m) ** 2 + (y - y_m) ** 2 < radius_m**2)
+        slot, state = np.uint64(count), status[np.uint64(k)]
+        nearby[X, slot], nearby[Y, slot] = x, y
+        nearby[COLOUR, slot] = colour if handedness > 0 else f32(BLUE + YELLOW) - colour
+        nearby[INDEX, slot], nearby[SOLID, slot] = k, state == STANDING
+        count += (state <= shown) & ((x - x_m) ** 2 + (y - y_m) ** 2 < radius_m**2)
+    for k in range(count, padded(count)):
+        nearby[X, k] = nearby[Y, k] = nearby[SOLID, k] = 0.0
     car.nearby, car.gathered_x_m, car.gathered_y_m = count, car.x_m, car.y_m
 
 
@@ -109,7 +112,7 @@ def gather(
 def place(nearby: np.ndarray, count: int, pose: np.ndarray, seen: np.ndarray) -> None:
     """Write where the nearby cones lie in the frame of `pose`: x, y, and cos and sin of yaw."""
     x_m, y_m, cos, sin = pose[0], pose[1], pose[2], pose[3]
-    for k in range(count):
+    for k in range(padded(count)):
         dx, dy = nearby[X, k] - x_m, nearby[Y, k] - y_m
         seen[X, k], seen[Y, k] = dx * cos + dy * sin, dy * cos - dx * sin
 
@@ -124,7 +127,7 @@ def _gap_m(seen: np.ndarray, k: int) -> float:
 def crowding(nearby: np.ndarray, count: int, seen: np.ndarray) -> float:
     """Summed over standing cones: 0 from CLEARANCE_M away, rising to 1 at a touch, and beyond."""
     total = f32(0)
-    for k in range(count):
+    for k in range(padded(count)):
         closeness = max(f32(0), f32(1) - _gap_m(seen, k) * f32(1 / CLEARANCE_M))
         total += closeness * closeness * nearby[SOLID, k]
     return float(total)
@@ -152,7 +155,8 @@ def scan(
     for k in range(car.nearby):
         x, y = seen[X, k], seen[Y, k]
         squared = x * x + y * y
-        seen[X, in_view], seen[Y, in_view], seen[COLOUR, in_view] = x, y, nearby[COLOUR, k]
+        slot = np.uint64(in_view)
+        seen[X, slot], seen[Y, slot], seen[COLOUR, slot] = x, y, nearby[COLOUR, k]
         in_range = squared <= f32(scanner.range_m**2)
         in_view += in_range & (x * abs(x) >= f32(scanner.edge_cosine) * squared)
 

@@ -10,7 +10,7 @@ from rlexp.envs.racing import simulator
 from rlexp.envs.racing.car import chassis_of
 from rlexp.envs.racing.cones import SOLID, scanner_of
 from rlexp.envs.racing.course import pack
-from rlexp.envs.racing.perception import COLOUR, MIND, outlook_of
+from rlexp.envs.racing.perception import COLOUR, MIND, PADDING, outlook_of
 from rlexp.envs.racing.rules import Rules
 from rlexp.envs.racing.settings import STEP_S
 from rlexp.envs.racing.task import MOST_FALSE_CONES, PROBES, Racing
@@ -37,7 +37,7 @@ class RacingEnv(BatchedEnv):
             outlook=outlook_of(task.obs, task.sensor),
             rules=Rules() if suite else _training_rules(task),
         )
-        most_cones = int(self.world.courses.layouts["cones"].max()) + 1
+        most_cones = int(self.world.courses.layouts["cones"].max()) + PADDING
         self.cars = np.zeros(count, simulator.CAR)
         self.minds = np.zeros(count, MIND)
         self.cone_status = np.zeros((count, most_cones), np.uint8)
@@ -48,7 +48,7 @@ class RacingEnv(BatchedEnv):
         )
 
     def _begin(self, slots: np.ndarray) -> None:
-        self.cars[slots] = np.zeros(1, simulator.CAR)
+        self.cars.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
         simulator.begin(slots, self.cases, self.variety, self.world, self.fleet)
 
     def _advance(self, actions: np.ndarray) -> None:

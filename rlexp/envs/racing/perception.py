@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import inner
-from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip
+from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip, cos_sin
 from rlexp.envs.racing.settings import LONGEST_DELAY_S, STEP_S, Observation, Sensor
 
 # Rows of a table of cones in the car's frame. A colour is a number, so that sightings average.
 X, Y, COLOUR, SIGHTINGS, LIFE_S = range(5)
 YELLOW, ORANGE, BLUE = 0.0, 0.5, 1.0
-MOST_CONES = 256
+MOST_CONES, PADDING = 256, 8
 HISTORY = round(LONGEST_DELAY_S / STEP_S) + 1  # steps for which poses and commands are kept
-MOTION_ENTRIES = 8
+MOTION_ENTRIES = 9
 
 _SAME_CONE_M = 0.8  # four standard deviations of the default range noise
 _LIFE_PER_SIGHTING_S = 0.25  # so a false cone, seen once, is soon forgotten
@@ -30,8 +30,10 @@ f32 = np.float32
 MIND = np.dtype(
     [
         ("cones", "f4", (5, MOST_CONES)),
+        ("matches", "i4", (MOST_CONES,)),  # scratch space
         ("count", "i8"),
         ("steps", "i8"),
+        ("peak_mps2", "f8"),  # the most that the car has felt: all that it can know of its grip
         ("moves", "f4", (HISTORY, 4)),  # each step's forward, leftward, cos and sin of the turn
         ("velocity", "f8", (3,)),  # forward, leftward and yaw, at the step before
     ]
@@ -75,6 +77,12 @@ def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
 
 
 @inner
+def padded(count: int) -> int:
+    """Rounded up to whole vector registers: a loop's leftovers cost more than the padding."""
+    return (count + PADDING - 1) & -PADDING
+
+
+@inner
 def perceive(
     mind: Record, motion: Record, scan: np.ndarray, detected: int, age_steps: int,
     outlook: Outlook, chassis: Chassis, obs: np.ndarray,
@@ -84,7 +92,7 @@ def perceive(
     `scan` holds `detected` cones as they lay `age_steps` ago; -1 means that no scan arrived.
     """
     if outlook.memory_s > 0:
-        _dead_reckon(mind, motion)
+        _dead_reckon(mind, motion, chassis)
         for age in range(min(age_steps, mind.steps - 1) - 1, -1, -1):
             _shift(scan, detected, mind.moves[(mind.steps - 1 - age) % HISTORY])
         _merge(mind, scan, detected, outlook)
@@ -97,7 +105,7 @@ def perceive(
     for k in range(len(obs)):
         obs[k] = 0.0
     if outlook.is_grid:
-        _write_motion(motion, chassis, obs)
+        _write_motion(mind, motion, chassis, obs)
         _write_grid(mind.cones, mind.count, outlook, obs)
     else:
         _write_study_motion(motion, chassis, obs)
@@ -105,18 +113,21 @@ def perceive(
 
 
 @inner
-def _dead_reckon(mind: Record, motion: Record) -> None:
+def _dead_reckon(mind: Record, motion: Record, chassis: Chassis) -> None:
     """Move the remembered cones by the car's motion over the last step."""
-    forward = motion.speed_mps * math.cos(motion.slip_rad)
-    leftward = motion.speed_mps * math.sin(motion.slip_rad)
+    cos_slip, sin_slip = cos_sin(motion.slip_rad)
+    forward, leftward = motion.speed_mps * cos_slip, motion.speed_mps * sin_slip
     before, move = mind.velocity, mind.moves[mind.steps % HISTORY]
-    turn_rad = (motion.yaw_rate_radps + before[2]) * STEP_S / 2
-    ahead_m, aside_m = (forward + before[0]) * STEP_S / 2, (leftward + before[1]) * STEP_S / 2
-    move[0], move[1] = ahead_m - aside_m * turn_rad / 2, aside_m + ahead_m * turn_rad / 2
-    move[2], move[3] = math.cos(turn_rad), math.sin(turn_rad)
+    # Each tick moves at the rate that it ends with, so the mean leans towards the later rate.
+    late = 0.5 + 0.5 / chassis.ticks_per_step
+    ahead_m = (before[0] + late * (forward - before[0])) * STEP_S
+    aside_m = (before[1] + late * (leftward - before[1])) * STEP_S
+    turn_rad = (before[2] + late * (motion.yaw_rate_radps - before[2])) * STEP_S
+    move[0], move[1] = ahead_m - aside_m * late * turn_rad, aside_m + ahead_m * late * turn_rad
+    move[2], move[3] = cos_sin(turn_rad)
     before[0], before[1], before[2] = forward, leftward, motion.yaw_rate_radps
     mind.steps += 1
-    _shift(mind.cones, mind.count, move)
+    _shift(mind.cones, padded(mind.count), move)
 
 
 @inner
@@ -131,10 +142,11 @@ def _shift(cones: np.ndarray, count: int, move: np.ndarray) -> None:
 def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> None:
     """Average each detection into the remembered cone that it matches, or remember it anew."""
     cones, known = mind.cones, mind.count
+    for d in range(detected):  # apart from the updates, or each search would wait for the last
+        mind.matches[d] = _match(cones, known, scan[X, d], scan[Y, d])
     count = known
     for d in range(detected):
-        x, y = scan[X, d], scan[Y, d]
-        k = _match(cones, known, x, y)
+        x, y, k = scan[X, d], scan[Y, d], mind.matches[d]
         if k >= 0:
             sightings = min(cones[SIGHTINGS, k] + f32(1), f32(_MOST_SIGHTINGS))
             weight = f32(1) / sightings
@@ -147,9 +159,13 @@ def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> N
             cones[X, count], cones[Y, count], cones[COLOUR, count] = x, y, scan[COLOUR, d]
             cones[SIGHTINGS, count], cones[LIFE_S, count] = 1.0, _LIFE_PER_SIGHTING_S
             count += 1
-    for k in range(count - 1, -1, -1):
-        cones[LIFE_S, k] = min(cones[LIFE_S, k] - f32(STEP_S), f32(outlook.memory_s))
-        if cones[LIFE_S, k] <= 0 or cones[X, k] < -outlook.behind_m:
+    expired = np.int32(0)
+    for k in range(padded(count)):
+        life_s = min(cones[LIFE_S, k] - f32(STEP_S), f32(outlook.memory_s))
+        cones[LIFE_S, k] = life_s = life_s if cones[X, k] >= f32(-outlook.behind_m) else f32(0)
+        expired += np.int32((life_s <= f32(0)) & (np.int32(k) < np.int32(count)))
+    for k in range(count - 1 if expired else -1, -1, -1):
+        if cones[LIFE_S, k] <= 0:
             count -= 1
             for row in range(LIFE_S + 1):
                 cones[row, k] = cones[row, count]
@@ -160,14 +176,17 @@ def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> N
 def _match(cones: np.ndarray, count: int, x: float, y: float) -> int:
     """A remembered cone close enough to be the one at (x, y), or -1."""
     found = np.int32(-1)
-    for k in range(count):
-        close = (cones[X, k] - x) ** 2 + (cones[Y, k] - y) ** 2 < f32(_SAME_CONE_M**2)
-        found = max(found, np.int32(k) if close else np.int32(-1))
+    for k in range(padded(count)):
+        dx, dy = cones[X, k] - x, cones[Y, k] - y
+        is_same = (dx * dx + dy * dy < f32(_SAME_CONE_M**2)) & (np.int32(k) < np.int32(count))
+        found = max(found, np.int32(k) if is_same else np.int32(-1))
     return int(found)
 
 
 @inner
-def _write_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
+def _write_motion(mind: Record, motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
+    felt_mps2 = math.sqrt(motion.forward_mps2**2 + motion.lateral_mps2**2)
+    mind.peak_mps2 = max(mind.peak_mps2, felt_mps2)
     # Scaled so that each is of order one on a lap.
     obs[0] = motion.speed_mps / 10
     obs[1] = motion.speed_mps * motion.slip_rad / 2
@@ -177,6 +196,7 @@ def _write_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
     obs[5] = motion.lateral_mps2 / 12
     obs[6] = motion.steering_command
     obs[7] = motion.pedal_command
+    obs[8] = (max(mind.peak_mps2, 10.0) - 14) / 3
     for k in range(MOTION_ENTRIES):
         obs[k] = clip(obs[k], -8.0, 8.0)
 
@@ -184,24 +204,23 @@ def _write_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
 @inner
 def _write_grid(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray) -> None:
     """Share each cone among the four grid points around it, and between blue and yellow."""
+    last_along, last_across = f32(len(outlook.row_of) - 1), f32(len(outlook.column_of) - 1)
     for k in range(count):
         along = (cones[X, k] - f32(outlook.first_row_m)) * f32(_TABLE_STEPS_PER_M)
         across = (cones[Y, k] - f32(outlook.first_column_m)) * f32(_TABLE_STEPS_PER_M)
-        if not (0 <= along < len(outlook.row_of) and 0 <= across < len(outlook.column_of)):
+        if not ((along >= 0) & (along <= last_along) & (across >= 0) & (across <= last_across)):
             continue
-        row_line, column_line = (
-            outlook.row_of[np.uint32(along)],
-            outlook.column_of[np.uint32(across)],
-        )
-        row, column = int(row_line), int(column_line)
+        row_line = outlook.row_of[np.uint32(along)]
+        column_line = outlook.column_of[np.uint32(across)]
+        row, column = np.int32(row_line), np.int32(column_line)
         far, left = row_line - f32(row), column_line - f32(column)
-        blue = cones[COLOUR, k]
+        blue, yellow = cones[COLOUR, k], f32(1) - cones[COLOUR, k]
         for step, row_share in ((0, f32(1) - far), (1, far)):
             at = np.uint64(MOTION_ENTRIES + 2 * ((row + step) * outlook.columns + column))
             obs[at] += row_share * (f32(1) - left) * blue
-            obs[at + np.uint64(1)] += row_share * (f32(1) - left) * (f32(1) - blue)
+            obs[at + np.uint64(1)] += row_share * (f32(1) - left) * yellow
             obs[at + np.uint64(2)] += row_share * left * blue
-            obs[at + np.uint64(3)] += row_share * left * (f32(1) - blue)
+            obs[at + np.uint64(3)] += row_share * left * yellow
 
 
 @inner

@@ -8,13 +8,14 @@ import numpy as np
 from rlexp.core.jit import inner
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
-from rlexp.envs.racing.car import CAR_FIELDS, Chassis, Record, clip, tick
+from rlexp.envs.racing.car import CAR_FIELDS, Chassis, Record, clip, cos_sin, tick
 from rlexp.envs.racing.course import PLACE_FIELDS, Courses, follow_centreline
 from rlexp.envs.racing.perception import HISTORY, Outlook, perceive
 from rlexp.envs.racing.rules import LAP, SCORE_FIELDS, Rules, Stride, is_out_of_time, judge
 from rlexp.envs.racing.settings import STEP_S
 
 _SPAWN_TRIES = 8
+_COMMANDS_KEPT = 2 * HISTORY
 
 CAR = np.dtype(
     [
@@ -24,6 +25,7 @@ CAR = np.dtype(
         *cones.NEARBY_FIELDS,
         ("steering_command", "f8"),
         ("pedal_command", "f8"),
+        ("steering_change", "f8"),
         # The episode's level of each probe.
         ("missing_cones", "f8"),
         ("flicker", "f8"),
@@ -33,7 +35,7 @@ CAR = np.dtype(
         ("sensor_delay_steps", "i8"),
         ("steering_delay_ticks", "i8"),
         # The latest steps, for delays.
-        ("commands", "f4", (2 * HISTORY, 2)),
+        ("commands", "f4", (_COMMANDS_KEPT, 2)),
         ("poses", "f4", (HISTORY, 4)),
     ]
 )
@@ -119,7 +121,8 @@ def begin(
         _spawn(i, variety.start_offset_m, world, fleet)
         follow_centreline(car, world.courses)
         car.progress_m = 0.0
-        fleet.minds[i].count = fleet.minds[i].steps = 0
+        mind = fleet.minds[i]
+        mind.count, mind.steps, mind.peak_mps2 = 0, 0, 0.0
         _observe(i, world, fleet)
 
 
@@ -128,14 +131,11 @@ def advance(
     actions: np.ndarray, live: np.ndarray, world: World, fleet: Fleet, terms: np.ndarray,
     terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,
 ) -> None:  # fmt: skip
+    _drive(fleet.cars, actions, live, world.chassis)
     for i in range(len(live)):
         if not live[i]:
             continue
         car, nearby = fleet.cars[i], fleet.nearby[i]
-        steering = clip(actions[i, 0], -1.0, 1.0)
-        steering_change = abs(steering - car.steering_command)
-        _drive(car, world.chassis, steering, clip(actions[i, 1], -1.0, 1.0))
-
         if cones.has_moved_on(car):
             cones.gather(car, world.courses, fleet.cone_status[i], world.scanner, nearby)
         _note_pose(car)
@@ -152,7 +152,7 @@ def advance(
         gained_m, offset_m, tangent_x, tangent_y = follow_centreline(car, world.courses)
         heading_cosine = pose[2] * tangent_x + pose[3] * tangent_y
         alignment = heading_cosine * car.speed_mps / world.chassis.top_speed_mps
-        stride = Stride(gained_m, offset_m, alignment, steering_change, crowding, edge, orange)
+        stride = Stride(gained_m, offset_m, alignment, car.steering_change, crowding, edge, orange)
         layout = world.courses.layouts[car.track]
         over = judge(car, layout, stride, world.rules, terms[i])
         success[i] = terms[i, LAP] > 0
@@ -197,26 +197,39 @@ def _spawn(i: int, most_offset_m: float, world: World, fleet: Fleet) -> None:
 
 
 @inner
-def _drive(car: Record, chassis: Chassis, steering: float, pedal: float) -> None:
-    """Hold a command for one step. Each actuator follows the command of its delay ago."""
-    kept = len(car.commands)
-    car.steering_command, car.pedal_command = steering, pedal
-    car.commands[car.steps % kept, 0], car.commands[car.steps % kept, 1] = steering, pedal
+def _drive(cars: np.ndarray, actions: np.ndarray, live: np.ndarray, chassis: Chassis) -> None:
+    """Hold each command for one step. An actuator follows the command of its delay ago."""
+    for i in range(len(cars)):
+        if live[i]:
+            car, steering = cars[i], clip(actions[i, 0], -1.0, 1.0)
+            car.steering_change = abs(steering - car.steering_command)
+            car.steering_command, car.pedal_command = steering, clip(actions[i, 1], -1.0, 1.0)
+            now = car.commands[car.steps % _COMMANDS_KEPT]
+            now[0], now[1] = car.steering_command, car.pedal_command
+            car.steps += 1
+
     pedal_delay_ticks = int(chassis.pedal_delay_s / chassis.tick_s + 0.5)
     for k in range(chassis.ticks_per_step):
-        if car.steering_delay_ticks + pedal_delay_ticks > 0:
-            steered = car.steps + (k - car.steering_delay_ticks) // chassis.ticks_per_step
-            pressed = car.steps + (k - pedal_delay_ticks) // chassis.ticks_per_step
-            steering, pedal = car.commands[steered % kept, 0], car.commands[pressed % kept, 1]
-        tick(car, chassis, steering, pedal)
-    car.steps += 1
+        for i in range(
+            len(cars)
+        ):  # innermost, so that the processor overlaps one car with the next
+            if not live[i]:
+                continue
+            car = cars[i]
+            steering, pedal = car.steering_command, car.pedal_command
+            if car.steering_delay_ticks + pedal_delay_ticks > 0:
+                steered = car.steps - 1 + (k - car.steering_delay_ticks) // chassis.ticks_per_step
+                pressed = car.steps - 1 + (k - pedal_delay_ticks) // chassis.ticks_per_step
+                steering = car.commands[steered % _COMMANDS_KEPT, 0]
+                pedal = car.commands[pressed % _COMMANDS_KEPT, 1]
+            tick(car, chassis, steering, pedal)
 
 
 @inner
 def _note_pose(car: Record) -> None:
     pose = car.poses[car.steps % HISTORY]
     pose[0], pose[1] = car.x_m, car.y_m
-    pose[2], pose[3] = math.cos(car.yaw_rad), math.sin(car.yaw_rad)
+    pose[2], pose[3] = cos_sin(car.yaw_rad)
 
 
 @inner

@@ -106,7 +106,8 @@ class Racing(Task):
         motion = ["speed", "lateral_speed", "yaw_rate", "steering_angle", "forward_acceleration",
                   "lateral_acceleration"]  # fmt: skip
         if self.obs.kind == "grid":
-            features = [Feature(name, -8, 8) for name in (*motion, "last_steering", "last_pedal")]
+            motion += ["last_steering", "last_pedal", "peak_acceleration"]
+            features = [Feature(name, -8, 8) for name in motion]
             grid_size = 2 * len(self.obs.ahead_m) * len(self.obs.aside_m)
             features.append(Feature("cone_grid", 0, 256, grid_size))
         else:
