@@ -46,7 +46,8 @@ def run(arguments: list[str]) -> None:
         raise InputError(f"out={out} exists, and is no {suffix} file. Choose another name.")
 
     # Track files are paths on this machine, and nothing that a car needs.
-    settings = task.model_dump(mode="json", exclude={k.split(".")[0] for k in task.path_settings})
+    paths = {key.split(".")[0] for key in task.path_settings}
+    settings = task.model_dump(mode="json", by_alias=True, exclude=paths)
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, f"policy{suffix}")
         exported = saved.config.agent.export(

@@ -58,7 +58,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         print(f"{len(requests) - len(jobs)} of the jobs are the same as others, and run once.")
     for job in jobs:
         if isinstance(job, TrainJob) and job.status() == "finished":
-            job.relabel()
+            job.adopt()
     if "multirun" not in flags:
         return run_here(jobs[0])
     failures = run_sweep(jobs, settings.jobs, composer, cluster)

@@ -102,8 +102,9 @@ class TrainJob(Job):
             return "to score"
         return summary["status"]
 
-    def relabel(self) -> None:
-        """Record this study's name for a finished run, which another command may have trained."""
+    def adopt(self) -> None:
+        """Take a finished run into this study, though another command may have trained it."""
+        self.folder.checkpoint("resume").unlink(missing_ok=True)  # if killed as it finished
         stored = self.folder.read_config()
         names = {"variant": self.config.variant, "baseline": self.config.baseline}
         if self.config.variant and not names.items() <= stored.items():

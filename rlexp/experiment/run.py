@@ -10,7 +10,7 @@ from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Examiner
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import Notify, TrainJob
-from rlexp.experiment.progress import Clock, Interrupted, Stop
+from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
 from rlexp.experiment.scoring import score_missing_suites
 from rlexp.experiment.summary import new_summary, stamp
 from rlexp.experiment.training import Trainer, validation_means
@@ -58,9 +58,14 @@ def _train(
     job: TrainJob, folder: RunFolder, summary: dict[str, Any], clock: Clock, notify: Notify,
     stop: Stop,
 ) -> Curves:  # fmt: skip
+    def note(progress: Progress) -> None:
+        if progress.just_validated:
+            folder.write_summary(stamp(summary, "running", clock) | {"steps": progress.steps})
+        notify(progress)
+
     with closing(Trainer(job.config, folder, clock)) as trainer, stop.on_signals():
         try:
-            trainer.train(notify, stop)
+            trainer.train(note, stop)
         finally:
             summary["steps"] = trainer.env.steps
     if summary["steps"] < job.config.train.steps:
