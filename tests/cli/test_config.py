@@ -1,0 +1,173 @@
+import shlex
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rlexp.cli.overrides import Override, parse, parse_single
+from rlexp.core.files import bundled
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("+agnet.lr=1", "no option agnet. Did you mean agent?"),
+        ("agent.gama=0.9", "no option agent.gama. Did you mean gamma?"),
+        ("env.sensor.rnage_m=8", "Did you mean range_m?"),
+        ("env.car=dynamic", "as in env/car=dynamic"),
+        ("env/car=dinamic", "Did you mean dynamic?"),
+        ("env/cars=grip", "Did you mean env/car"),
+        ("env=pong env/car=grip", "env/car"),
+        ("agent=SAC", "Did you mean sac?"),
+        ("agent.gamma=1.5", "agent.gamma=1.5: it should be less than or equal to 1"),
+        ("agent.lr=nan", "finite"),
+        ("agent.lr=true", "should be a number"),
+        ("train.steps=2.5", "train.steps=2.5"),
+        ("train=5", "such as train.steps="),
+        ("seed=-1", "seed=-1"),
+        ("agent=dqn", "needs discrete actions"),
+        ("env=cartpole agent=sac", "needs continuous actions"),
+        ("env=cartpole agent=pursuit", "cannot act in env=cartpole"),
+        ("env=cartpole agent=ppo +aug=mirror", "has no augmentation mirror"),
+        ("+aug=dropout aug.dropout.level=2", "aug.dropout.level=2"),
+        ("reward.cones=-5", "no reward term cones. Did you mean cone"),
+        ("env=cartpole agent=ppo reward=reference", "no reward term progress"),
+        ("env.name=mine", "no weight for reward.progress"),
+        ("agent.features=[sped]", "Did you mean speed"),
+        ("agent.buffer_size=1e12 train.steps=1e12", "GB"),
+        ("env.tracks.train=nowhere.yaml", "nowhere.yaml"),
+        ("env.tracks.test=broken.yaml", "broken.yaml"),
+        ("env/tracks=pacsim", "tracks fetch"),
+        ("suite=competition", "tracks fetch"),
+        ("init_from=nowhere", "no folder"),
+        ("root=broken.yaml", "not a folder"),
+        ("env=gym agent=ppo", "needs a value for env.id"),
+        ("env=gym env.id=Cartpole-v1 agent=ppo", "Did you mean CartPole-v1"),
+        ("env=gym env.id=nothing:Env-v0 agent=ppo", "No module named 'nothing'"),
+        ("env=cartpole agent=ppo env.kwargs.colour=red", "colour"),
+        ("seed=0,1", "Add -m"),
+        ("-m agent=sac,ppo agent.tau=0.1", "Only some jobs have agent.tau"),
+        ("-m seed=range(0,1000000000)", "more than 10,000 jobs"),
+        ("seed=" + "[" * 500, "nested"),
+        ("hydra.run.dir=x", "root="),
+        ("reprot", "Did you mean report"),
+        ("--multi", "unrecognized"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(cli, workdir, line, message):
+    (workdir / "broken.yaml").write_text("track: [")
+    result = cli(line)
+    assert result.code == 2
+    assert message in result.err and result.err.count("\n") == 1
+    assert not (workdir / "runs").exists()
+
+
+def composed(cli, line):
+    result = cli(f"--cfg job {line}")
+    assert result.code == 0, result.err
+    return yaml.safe_load(result.out)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+
+
+def test_tuned_files_touch_only_the_agent_and_training():
+    for path in bundled("conf").glob("tuned/*.yaml"):
+        assert yaml.safe_load(path.read_text()).keys() <= {"agent", "train"}, path.name
+
+
+def test_every_tuned_pair_is_valid(cli):
+    for path in bundled("conf").glob("tuned/*.yaml"):
+        env, _, agent = path.stem.rpartition("_")
+        line = f"env={env} agent={agent} dry_run=true"
+        result = cli(line) if env != "gym" else cli(f"{line} env.id=x --cfg job")
+        assert result.code == 0, result
+
+
+def test_a_users_agent_keeps_the_tuning_and_its_own_values(cli, workdir):
+    write(workdir / "mine/agent/bold.yaml", "defaults: [sac, _self_]\nlr: 0.123\n")
+    tuned, mine = composed(cli, "agent=sac"), composed(cli, "agent=bold --config-dir mine")
+    assert tuned["agent"]["num_envs"] > 1
+    assert mine == tuned | {"agent": tuned["agent"] | {"lr": 0.123}}
+
+
+def test_the_command_line_wins_over_an_experiment_and_that_over_the_tuning(cli, workdir):
+    write(
+        workdir / "mine/experiment/study.yaml",
+        "# @package _global_\ndefaults:\n- override /agent: ppo\n- override /reward: reference\n"
+        "agent: {lr: 0.5, epochs: 7}\naug: {mirror: {}}\nreward: {cone: -1}\n",
+    )
+    line = "--config-dir mine +experiment=study"
+    config = composed(cli, f"{line} agent.lr=0.25 train.steps=3e6 +aug=dropout")
+    assert (config["agent"]["lr"], config["agent"]["epochs"]) == (0.25, 7)
+    assert (config["reward"]["cone"], config["reward"]["lap"]) == (-1, 200)
+    assert (config["name"], config["train"]["steps"]) == ("study", 3_000_000)
+    assert list(config["aug"]) == ["dropout"]
+    assert composed(cli, f"{line} +aug=none")["aug"] == {}
+
+
+def test_a_partial_reward_preset_keeps_the_other_weights(cli, workdir):
+    write(workdir / "mine/reward/careful.yaml", "cone: -99\n")
+    own = composed(cli, "")["reward"]
+    assert composed(cli, "reward=careful --config-dir mine")["reward"] == own | {"cone": -99}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("mine", "lr: [", "not valid YAML"),
+        ("mine", "lr: 1\nlr: 2", "duplicate key"),
+        ("mine", "just words", "key: value"),
+        ("mine", "lr: 1", "_target_"),
+        ("mine", "defaults: [sacc]", "sacc"),
+        ("mine", "a: " + "[" * 99 + "]" * 99, "levels"),
+        (
+            "mine",
+            "a0: &a0 [1]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}]\n" for k in range(40)),
+            "values",
+        ),
+        ("mine", "_target_: os.getcwd\nname: x", "must be a subclass"),
+        ("sac", "lr: 1", "Rename"),
+    ],
+)
+def test_a_bad_yaml_file_is_named(cli, workdir, name, text, message):
+    write(workdir / f"mine/agent/{name}.yaml", text)
+    result = cli(f"agent={name} --config-dir mine")
+    assert result.code == 2 and message in result.err
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1))
+def test_any_text_survives_being_typed_again(text):
+    (typed,) = shlex.split(shlex.join([str(Override("name", text))]))
+    assert parse_single(typed) == Override("name", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a=pistas/são joão (2).csv", ["pistas/são joão (2).csv"]),
+        ("a=runs/x=1/[b]", ["runs/x=1/[b]"]),
+        ("a=[é.csv,b.csv]", [["é.csv", "b.csv"]]),
+        ("a=é,b", ["é", "b"]),
+        ("+a=none,mirror,[mirror,dropout]", ["none", "mirror", ["mirror", "dropout"]]),
+        ("a=range(1,4)", [1, 2, 3]),
+    ],
+)
+def test_values_as_people_type_them(text, values):
+    assert [override.value for override in parse(text)] == values
+
+
+def test_help_describes_each_option_with_its_value(cli):
+    assert "python -m rlexp env=fsracing agent=sac +aug=mirror" in cli("--help").out
+    listed = cli("env=fsracing agent=ppo agent.epochs=9 --help").out
+    assert "agent.epochs=9" in listed and "env.sensor.range_m=15.0" in listed
+
+
+def test_planning_loads_no_heavy_library(spawn):
+    output = spawn("-m agent=sac,ppo dry_run=true", PYTHONPROFILEIMPORTTIME="1").communicate()[0]
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
+    assert "hydra" in imported
+    assert imported.isdisjoint({"torch", "numba", "pandas", "matplotlib", "pygame"})

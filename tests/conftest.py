@@ -1,0 +1,94 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+from rlexp.cli.composer import Composer, use_modules_in
+from rlexp.cli.main import execute
+from rlexp.cli.overrides import parse_single
+from rlexp.cli.planning import run_config
+
+OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True)
+settings.load_profile("quick")
+use_modules_in(OWN)
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def folder(self):
+        assert self.code == 0, self.err
+        return Path(re.search(r"(?:Run folder|Written to): (.*)", self.out)[1]).absolute()
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    def table(self, name):
+        return pd.read_csv(self.folder / name)
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch):
+    """An empty working folder, with no real circuits installed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RLEXP_DATA", str(tmp_path / ".data"))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return tmp_path
+
+
+@pytest.fixture
+def cli(workdir, capsys):
+    """Runs a command line in this process. Further arguments are passed whole."""
+
+    def run(line, *more):
+        code = execute([*line.split(), *map(str, more), "--config-dir", str(OWN)])
+        return Result(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def spawn(workdir):
+    """Starts a command line as a process group of its own, and ends what is left of it."""
+    started = []
+
+    def start(line, **environment):
+        command = [sys.executable, "-m", "rlexp", *line.split(), "--config-dir", str(OWN)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        env = os.environ | environment
+        started.append(subprocess.Popen(command, start_new_session=True, env=env, **pipes))
+        return started[-1]
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            os.killpg(process.pid, 9)
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def configure():
+    composer = Composer([str(OWN)])
+    return lambda line="": run_config(composer.compose([*map(parse_single, line.split())]).tree)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("other people's data is not in ../shared")
+    return SHARED

@@ -1,0 +1,66 @@
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import rlexp
+from rlexp.agents.baselines import random_actions
+from rlexp.core.errors import InputError
+from rlexp.envs.gym.spaces import Translation
+
+
+@pytest.mark.parametrize("name", ["CartPole-v1", "Pendulum-v1", "Blackjack-v1", "FrozenLake-v1"])
+def test_an_episode_is_the_one_that_gymnasium_gives(name):
+    ours, theirs = rlexp.make_vec("gym", 1, [f"env.id={name}"]), gymnasium.make(name)
+    ours.autoreset = False
+    obs, _ = ours.reset(options={"keys": np.array([7 << 32], np.uint64)})
+    expected, rng = theirs.reset(seed=7)[0], np.random.default_rng(0)
+    while ours.live[0]:
+        assert np.array_equal(obs[0], spaces.flatten(theirs.observation_space, expected))
+        action = random_actions(ours.interface.actions, 1, rng)
+        obs, *outcome, _ = ours.step(action)
+        expected, *expected_outcome, _ = theirs.step(action[0])
+        assert [column[0] for column in outcome] == expected_outcome
+
+
+def test_tile_codes_are_not_scaled_and_text_is_dropped():
+    env = rlexp.make_vec("gym", 1, ["env.id=MiniGrid-Empty-5x5-v0"])
+    image = env.reset(seed=0)[0][0, env.interface.columns(["image"])]
+    assert [feature.name for feature in env.interface.features] == ["direction", "image"]
+    assert np.array_equal(image, env.task.make_one().reset(seed=0)[0]["image"].ravel())
+
+
+def test_wrappers_and_kwargs_apply(configure):
+    wrapper = "{_target_:gymnasium.wrappers.RescaleAction,min_action:0.0,max_action:1.0}"
+    line = f"env.wrappers=[gymnasium.wrappers.TimeAwareObservation,{wrapper}] env.kwargs.g=3"
+    task = configure(f"env=pendulum {line}").env
+    assert (task.interface().width, task.interface().actions.low[0]) == (4, 0)
+    assert task.make_one().unwrapped.g == 3
+
+
+@pytest.mark.parametrize(
+    "actions",
+    [
+        spaces.MultiDiscrete([2, 3], start=[1, -1]),
+        spaces.MultiBinary(3),
+        spaces.Discrete(3, start=-1),
+    ],
+)
+def test_each_joint_action_is_offered_once(actions):
+    translation = Translation("x", spaces.Discrete(2), actions)
+    native = translation.native(np.arange(translation.interface.actions.n))
+    assert all(actions.contains(action) for action in native)
+    assert len(np.unique(native, axis=0)) == len(native)
+
+
+def test_spaces_with_no_fixed_size_are_refused():
+    with pytest.raises(InputError, match="Add a wrapper"):
+        Translation("x", spaces.Sequence(spaces.Discrete(2)), spaces.Discrete(2))
+
+
+def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "Box2D", None)
+    result = cli("env=gym env.id=LunarLander-v3 agent=ppo")
+    assert result.code == 2 and "pip install" in result.err and "box2d" in result.err

@@ -1,0 +1,3 @@
+_target_: tally.Tally
+name: tally
+num_envs: 4

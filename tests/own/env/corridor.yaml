@@ -1,0 +1,2 @@
+_target_: corridor.Corridor
+name: corridor

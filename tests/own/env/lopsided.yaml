@@ -1,0 +1,3 @@
+defaults: [gym, _self_]
+id: toys:Lopsided-v0
+validation_episodes: 2
