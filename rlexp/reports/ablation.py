@@ -8,6 +8,7 @@ from rlexp.reports.notes import caveats, command_for, is_comparable
 from rlexp.reports.statistics import Estimate, difference
 from rlexp.reports.study import Block, Study
 from rlexp.reports.table import (
+    EXCLUDES_ZERO,
     NO_VALUE,
     Cell,
     Row,
@@ -35,6 +36,7 @@ def find_effects(study: Study, block: Block, style: Style) -> Effects:
 def ablation_table(name: str, study: Study, block: Block, effects: Effects, style: Style) -> Table:
     headings = [metric.heading for metric in study.metrics.values()]
     table = Table(name, f"Differences from the baseline on {block.title}", ["Variant"], headings)
+    table.bold_means = EXCLUDES_ZERO
     pairs = _pairs(block)
     baselines = list(dict.fromkeys(pairs.values()))
     columns: list[Mapping[Group, Cell]] = []
@@ -56,9 +58,8 @@ def ablation_table(name: str, study: Study, block: Block, effects: Effects, styl
             for key, effect in effects[group].items()
         ]
     table.notes = [
-        f"{style.spread_legend} Changes are ± their 95% Welch interval, with shares in percentage "
-        "points, and count the seeds of the smaller side. Bold: the interval excludes zero, with "
-        "no correction for the number of comparisons.",
+        f"{style.legend} Changes are ± their 95% Welch interval, with shares in percentage "
+        "points, and count the seeds of the smaller side.",
         *caveats(study, [block], study.groups),
     ]
     if apart := [g.label for g in study.groups if g.finished and g not in block.records]:

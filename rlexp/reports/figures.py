@@ -12,6 +12,7 @@ from rlexp.reports.charts import Chart, HeatMap, Panel
 from rlexp.reports.frames import read_progress
 from rlexp.reports.grids import Matrix
 from rlexp.reports.groups import Group, split
+from rlexp.reports.notes import UNLIKE_RETURNS, is_comparable
 from rlexp.reports.records import Metric
 from rlexp.reports.scores import Samples
 from rlexp.reports.series import Series, learning_curve, probe_curve, summarise
@@ -57,8 +58,10 @@ def learning_charts(study: Study, style: Style) -> tuple[list[Chart], list[Datum
                 for label, series in curves.items()
                 for point in zip(*(column.tolist() for column in series), strict=True)
             ]
-        caption = f"Learning curves. {style.spread_legend} Dotted: fewer seeds reached that far."
+        caption = f"Learning curves. {style.legend} Dotted: fewer seeds reached that far."
         caption += _selection(len(logs), len(learners))
+        if not is_comparable("return", (group.newest for group in groups)):
+            caption += f" {UNLIKE_RETURNS}"
         if panels:
             name = "curves_steps" if x == "steps" else "curves_time"
             charts.append(
@@ -78,7 +81,7 @@ def bar_chart(
             samples = [each[group][key] if group in each else [] for each in clusters.values()]
             series[group.label] = summarise(range(len(clusters)), samples, metric, style)
         panels.append(Panel(series, metric.heading))
-    caption = f"{title}. {style.spread_legend}{_selection(len(groups), len(present))}"
+    caption = f"{title}. {style.legend}{_selection(len(groups), len(present))}"
     return Chart(
         name, caption, "bars", (_not_empty(panels), _palette(study, groups), list(clusters))
     )
@@ -141,7 +144,7 @@ def probe_chart(
         for title, levels in list(curves.items())[:MOST_SUITES]
         for each, metric in metrics.items()
     ]
-    caption = f"Trained agents at each level of {key}. {style.spread_legend} "
+    caption = f"Trained agents at each level of {key}. {style.legend} "
     caption += f"Dotted: fewer seeds have a value.{_selection(len(groups), len(present))}"
     return Chart(name, caption, "lines", (panels, _palette(study, groups), len(metrics), True))
 

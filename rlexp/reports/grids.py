@@ -11,6 +11,7 @@ from rlexp.reports.notes import caveats, command_for, is_comparable
 from rlexp.reports.statistics import difference
 from rlexp.reports.study import Block, Study, differ_in
 from rlexp.reports.table import (
+    EXCLUDES_ZERO,
     NO_VALUE,
     Cell,
     Row,
@@ -118,8 +119,9 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
             table.rows.append(Row([block.title], cells, matrix.fixed))
     table.notes = [
         "The effect of both changes together, less the effects of each alone, ± its 95% Welch "
-        "interval. Zero means that they simply add up. Bold: the interval excludes zero."
+        "interval. Zero means that they simply add up."
     ]
+    table.bold_means = EXCLUDES_ZERO
     return table
 
 

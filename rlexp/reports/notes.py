@@ -11,6 +11,8 @@ from rlexp.reports.labels import listed
 from rlexp.reports.records import Record
 from rlexp.reports.study import Block, Study, differ_in
 
+UNLIKE_RETURNS = "Returns are under different reward weights, and cannot be compared."
+
 
 def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
     """The notes of any table that shows these groups in these blocks."""
@@ -29,8 +31,8 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
         records = [block.records[group][0] for group in shown]
         if differ_in("env.", records):
             notes.append("Each row is scored with its own env settings.")
-        if "return" in study.metrics and differ_in("reward.", records):
-            notes.append("Returns are under different reward weights, so they are not compared.")
+        if not all(is_comparable(metric, records) for metric in study.metrics):
+            notes.append(UNLIKE_RETURNS)
     return [*dict.fromkeys(notes), *_unfinished(groups), *superseded(groups)]
 
 

@@ -49,7 +49,7 @@ def grid_of_axes(
 
 
 def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked: bool) -> Figure:
-    """A label's place in `palette` gives its colour."""
+    """A label's place in `palette` gives its colour. Few points are `marked`; many start at 0."""
     figure, grid = grid_of_axes(len(panels), columns, 1.9)
     for axes, panel in zip(grid, panels, strict=True):
         for label, series in panel.series.items():
@@ -73,6 +73,8 @@ def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked:
         _frame_the_lines(axes, list(panel.series.values()))
         _dress(axes, panel)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        if not marked:
+            axes.set_xlim(left=0)
         if axes.get_xlim()[1] > 10_000:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     add_legend(figure, grid)

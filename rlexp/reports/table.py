@@ -15,6 +15,7 @@ Datum = dict[str, Any]
 
 NO_VALUE = "–"
 ALL_EQUAL = "(=)"
+EXCLUDES_ZERO = "the interval excludes zero, with no correction for the number of comparisons"
 
 
 class Cell(NamedTuple):
@@ -50,6 +51,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     data: list[Datum] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    bold_means: str = "ahead of every other by more than the 95% interval of the difference"
 
     @property
     def header(self) -> list[str]:
@@ -59,15 +61,16 @@ class Table:
     def footnotes(self) -> list[str]:
         """Its notes, after a key to the signs that it uses."""
         cells = [cell for row in self.rows for cell in row.cells]
-        signs = {
-            f"{ALL_EQUAL}: every seed gave this value, which leaves no spread to estimate.": any(
-                cell.spread == ALL_EQUAL for cell in cells
+        is_used = {
+            f"Bold: {self.bold_means}.": any(cell.bold for cell in cells),
+            f"{ALL_EQUAL}: all seeds equal, so no interval.": any(
+                c.spread == ALL_EQUAL for c in cells
             ),
             "One seed gives no interval.": any(cell.seeds == 1 for cell in cells),
             f"{NO_VALUE}: no value.": any(cell.text == NO_VALUE for cell in cells),
         }
         first, *rest = self.notes or [""]
-        return [" ".join([first, *(sign for sign, used in signs.items() if used)]), *rest]
+        return [" ".join([first, *(sign for sign, used in is_used.items() if used)]), *rest]
 
 
 @dataclass(frozen=True)
@@ -87,14 +90,9 @@ class Style:
         return "Mean"
 
     @property
-    def spread_legend(self) -> str:
+    def legend(self) -> str:
         spread = "standard deviation" if self.statistic == "deviation" else "95% t interval"
         return f"{self.average} ± {spread} over seeds."
-
-    @property
-    def legend(self) -> str:
-        rule = "Bold: ahead of every other by more than the 95% interval of the difference."
-        return f"{self.spread_legend} {rule}"
 
     def spread(self, values: Sequence[float]) -> float | None:
         if self.statistic == "deviation":
