@@ -127,7 +127,8 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
 
 def ranking_table(name: str, study: Study, style: Style) -> Table:
     """Test results stand beside the validation score, and play no part in the order."""
-    groups = sorted(study.ranked, key=lambda g: -style.estimate(g.validation_scores).value)
+    merit = {group: style.estimate(group.validation_scores).value for group in study.ranked}
+    groups = sorted(merit, key=lambda group: -merit[group])
     keys = short_keys(dict.fromkeys(key for group in groups for key in group.factors))
     is_fair = _scores_are_comparable(groups)
     scores = {group: group.validation_scores for group in groups}
@@ -138,7 +139,8 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
         columns[f"{block.title}: {metric.heading}"] = style.column(tested, metric, contest=False)
 
     table = Table(name, "Ranked on validation", ["Rank", *keys.values()], list(columns))
-    for rank, group in enumerate(groups, 1):
+    for group in groups:
+        rank = 1 + sum(other > merit[group] for other in merit.values())  # equals share one
         names = [spell(group.factors[key]) if key in group.factors else "" for key in keys]
         cells = [column[group] for column in columns.values()]
         table.rows.append(Row([str(rank), *names], cells, command=command_for(group.finished)))

@@ -2,12 +2,14 @@
 
 import itertools
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
 from rlexp.reports.table import Cell, Row, Table
 
 _MOST_LINES = 48  # of one tabular, which cannot break across pages
+_HEADING_WIDTH = 14
 _GREEK = ("alpha", "beta", "gamma", "delta", "varepsilon", "lambda", "mu", "sigma", "tau")
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "%&#$_{}"},
@@ -74,7 +76,7 @@ def _tabulars(table: Table) -> Iterator[str]:
     # Each value has two columns, so that the ± signs line up.
     columns = "l" * names + "r" + r"r@{\,}l" * len(table.headings)
     header = [*map(escape, table.header[: names + 1])]
-    header += [rf"\multicolumn{{2}}{{c}}{{{escape(heading)}}}" for heading in table.headings]
+    header += [rf"\multicolumn{{2}}{{c}}{{{_heading(text)}}}" for text in table.headings]
     width = names + 1 + 2 * len(table.headings)
     for page in _pages(table.rows):
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(header) + r" \\"]
@@ -102,6 +104,13 @@ def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
             yield page[:_MOST_LINES]
             page = page[_MOST_LINES:]
     yield page
+
+
+def _heading(text: str) -> str:
+    """A long one is stacked, so that its column stays as narrow as its numbers."""
+    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    stacked = r"\\".join(map(escape, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\end{{tabular}}" if lines[1:] else stacked
 
 
 def _cell(cell: Cell, row: Row) -> str:

@@ -127,6 +127,13 @@ def test_a_grid_is_ranked_on_validation_and_sliced_through_its_winner(lab):
     assert sorted(float(row["mean"]) for row in sliced) == [-422, -421, -412, -411]
 
 
+def test_equal_scores_share_a_rank(lab):
+    for lr, score in ((1, 5), (2, 9), (3, 9)):
+        lab.run({"agent.lr": lr}, score=score)
+    lab.report()
+    assert [row["rank"] for row in lab.rows("ranking")] == ["1", "1", "3"]
+
+
 def test_a_probe_takes_the_newest_eval_of_each_level_and_other_evals_get_a_table(lab):
     for run in lab.seeds({"env.wind": 0}, [0, 0]):
         lab.eval(run, {"env.wind": 2}, gain=99)
