@@ -1,5 +1,6 @@
 """`eval`: score saved agents again."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -7,7 +8,7 @@ from rlexp.cli.arguments import split_words
 from rlexp.cli.composer import Composer
 from rlexp.cli.help import describe_options
 from rlexp.cli.overrides import Override, apply, expand, merge, parse
-from rlexp.cli.planning import Invalid, command_line, label_of, refusal
+from rlexp.cli.planning import Evals, Invalid, command_line, label_of, refusal
 from rlexp.cli.train import list_jobs, run_here, run_sweep
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
@@ -80,6 +81,17 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
 
     report_runs(runs, Path(options.out or words[0]).expanduser(), [job.folder for job in jobs])
     return int(failures > 0)
+
+
+def plan_evals(composer: Composer, runs: Sequence[Job], wanted: Sequence[Evals]) -> list[Job]:
+    """The evals that an experiment file asks for."""
+    return [
+        _plan(composer, run.folder, overrides, sweeping=True)
+        for evals in wanted
+        for run in runs
+        if evals.variants is None or run.config.variant in evals.variants
+        for overrides in expand([parse(text) for text in evals.overrides])
+    ]
 
 
 def overridden(composer: Composer, folder: RunFolder, overrides: list[Override]) -> RunConfig:

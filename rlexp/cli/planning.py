@@ -20,6 +20,13 @@ from rlexp.experiment.search import Search
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
 
 
+class Evals(Settings):
+    """What `eval -m` does to an experiment's runs, before their report."""
+
+    overrides: tuple[str, ...]
+    variants: tuple[str, ...] | None = None  # by default all
+
+
 class Launch(Settings):
     """The keys that steer the launcher, and are no part of a run."""
 
@@ -29,6 +36,7 @@ class Launch(Settings):
     """Check and list the jobs, and run none."""
     variants: dict[str, list[str] | None] = Field(default_factory=dict)
     search: Search | None = None
+    evals: tuple[Evals, ...] = ()
     tournament: tuple[str, ...] | None = None
     """After a sweep of Pong, its runs play each other and these scripts."""
 

@@ -62,6 +62,12 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if "multirun" not in flags:
         return run_here(jobs[0])
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
+    if settings.evals and not failures:
+        from rlexp.cli.evaluate import plan_evals
+
+        failures = run_sweep(
+            plan_evals(composer, jobs, settings.evals), settings.jobs, composer, []
+        )
     _report(jobs)
     if settings.tournament is not None and not failures:
         from rlexp.cli.tournament import hold_tournament

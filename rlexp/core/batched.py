@@ -39,6 +39,7 @@ class BatchedEnv(VectorEnv, ABC):
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
         discrete = isinstance(self.single_action_space, Discrete)
+        self._action_count = int(getattr(self.single_action_space, "n", 0))
         self._action_dtype = np.int64 if discrete else np.float32
 
         # Written by the task.
@@ -126,6 +127,8 @@ class BatchedEnv(VectorEnv, ABC):
                 f"The agent chose a NaN or infinite action in env={self.task.name} at step "
                 f"{self.steps:,}. If it diverged, lower its learning rate or the reward weights."
             )
+        if self._action_count and not _all_below(actions, self._action_count):
+            raise ValueError(f"Actions run from 0 to {self._action_count - 1}, not {actions}.")
         self._advance(actions)
         if self.obs is not self.frame:
             self.obs[self.live] = push_frame(self.obs, self.frame)[self.live]
@@ -186,6 +189,15 @@ def _all_finite(values: np.ndarray) -> bool:
     for k in range(len(values)):
         poison += values[k] * np.float32(0)  # NaN if any value is not finite
     return poison == 0
+
+
+@inner
+def _all_below(actions: np.ndarray, count: int) -> bool:
+    """Kernels index by action, and check no bounds."""
+    outside = False
+    for k in range(len(actions)):
+        outside |= (actions[k] < 0) | (actions[k] >= count)
+    return not outside
 
 
 @inner

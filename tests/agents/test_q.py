@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import rlexp
@@ -66,7 +66,6 @@ def test_epsilon_can_fall_by_episode():
     assert learner.statistics()["epsilon"] == pytest.approx(0.9**20)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
 @given(real=st.integers(-300, 300), whole=st.integers(-2, 2), hot=st.integers(0, 2))
 def test_states_are_numbered_as_numpy_would(real, whole, hot):
     features = (

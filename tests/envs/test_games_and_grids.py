@@ -5,9 +5,6 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.overrides import parse_single
-from rlexp.cli.planning import run_config
 from rlexp.core.archive import load_tree
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Stop
@@ -23,6 +20,8 @@ def test_passes_gymnasiums_checker_and_draws_itself(name):
     for action in (0, 0, 3 if name == "Maze" else 2):
         env.step(action)
     assert (env.render() != first).any()
+    with pytest.raises(ValueError, match="Actions run from 0"):
+        env.step(-1)
 
 
 @pytest.mark.parametrize(
@@ -34,11 +33,11 @@ def test_passes_gymnasiums_checker_and_draws_itself(name):
         "env=maze",
     ],
 )
-def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(words, tmp_path):
+def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(words, configure, tmp_path):
     words += " agent=q agent.num_envs=8 train.steps=4000 train.validations=1"
     if "pong" in words:
         words += " agent.features=[ball_offset,ball_vx]"
-    config = run_config(Composer().compose([parse_single(w) for w in words.split()]).tree)
+    config = configure(words)
     ends = []
     for name, pauses in (("unbroken", [None]), ("resumed", [1001, 2222, None])):
         folder = RunFolder(tmp_path / name)
@@ -50,3 +49,14 @@ def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(words, tmp_path):
         ends.append((load_tree(folder.checkpoint("last")), curves, trainer.env.obs))
     assert ends[0][0]["weights"]["values"].any()
     np.testing.assert_equal(*ends)
+
+
+def test_a_study_ends_with_its_evals_and_its_tournament(cli, workdir):
+    result = cli(
+        "-m +experiment=pong variant=original_q seed=0 train.steps=2e4 episodes=50 jobs=1",
+        "evals=[{overrides:['suite=simple','epsilon=0,1']}]",
+    )
+    assert result.code == 0, result.err
+    assert len(list(workdir.glob("runs/pong/*/seed0/evals/*/episodes.csv"))) == 2
+    ratings = (workdir / "runs/pong/tournament/ratings.csv").read_text().splitlines()
+    assert len(ratings) == 5 and ratings[1].startswith("strong,")

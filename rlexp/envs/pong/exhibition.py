@@ -29,6 +29,7 @@ class Exhibition:
         self._keys = (
             (drawing.LEFT_KEYS, drawing.RIGHT_KEYS) if both_human else [drawing.ALL_KEYS] * 2
         )
+        self._held, self._tapped = [game.STAY] * 2, [game.STAY] * 2
         self._players = list(players)
         self._memories = [
             np.zeros((1, p.task.interface().width if p else 0), "f4") for p in players
@@ -45,11 +46,16 @@ class Exhibition:
 
     def advance(self, seconds: float, pressed: Sequence[bool]) -> None:
         """`_clock_s` is the time since the latest move was made."""
+        for side, keys in enumerate(self._keys):
+            held = drawing.steer(pressed, keys)
+            if held not in (game.STAY, self._held[side]):  # a tap between two moves counts too
+                self._tapped[side] = held
+            self._held[side] = held
         self._clock_s += seconds
         while self._clock_s >= game.MOVE_S + _PAUSE_S * (not self.env.live[0]):
             if self.env.live[0]:
                 self._clock_s -= game.MOVE_S
-                self._move(pressed)
+                self._move()
             else:
                 self.env.reset()
                 self._before, self._clock_s = self.scene.positions(), -_PAUSE_S
@@ -69,20 +75,21 @@ class Exhibition:
         notes = [keys[self.names.count(HUMAN)], "space: pause", "Esc: quit", f"draws: {self.draws}"]
         write(surface, "      ".join(notes).strip(), _FAINT, 20, center=(width / 2, height - 20))
 
-    def _move(self, pressed: Sequence[bool]) -> None:
+    def _move(self) -> None:
         self._before = self.scene.positions()
         for side in (game.LEFT, game.RIGHT):
-            self._ask(side, pressed)
+            self._ask(side)
         self.env.play(self._actions[game.LEFT])
         self.score[0] += int(self.env.terms[0, game.WIN])
         self.score[1] += int(self.env.terms[0, game.LOSS])
         self.draws += int(self.env.terms[0, game.DRAW])
 
-    def _ask(self, side: int, pressed: Sequence[bool]) -> None:
+    def _ask(self, side: int) -> None:
         env, name, actions = self.env, self.names[side], self._actions[side]
         if player := self._players[side]:
             consult(player, side, env.games, env.live, self._memories[side], actions)
         elif name == HUMAN:
-            actions[0] = drawing.steer(pressed, self._keys[side])
+            actions[0] = self._tapped[side] if self._held[side] == game.STAY else self._held[side]
+            self._tapped[side] = game.STAY
         else:
             game.ask_script(SCRIPTS.index(name), side, env.games, env.streams, actions)

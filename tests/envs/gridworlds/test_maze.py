@@ -1,10 +1,8 @@
 """The maze: its files, its generator and its moves."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import rlexp
@@ -12,7 +10,6 @@ from rlexp.core.archive import load_tree
 from rlexp.envs.gridworlds.maze.reading import read_walls
 from rlexp.envs.gridworlds.maze.task import Maze
 
-COURSE_MAZE = Path(__file__).parents[4] / "shared" / "reference" / "maze_8x7.txt"
 # Two rows of three, with no border. The way from bottom left to top right winds:
 #   .   . | G
 #   S | .   .
@@ -98,7 +95,6 @@ def test_bad_options_are_refused(option, cause, refusal):
     assert cause in refusal(f"env=maze agent=q env.{option}")
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     size=st.tuples(st.integers(1, 12), st.integers(1, 12)).filter(lambda size: size != (1, 1)),
     seed=st.integers(0, 2**40),
@@ -123,7 +119,7 @@ def test_q_finds_the_shortest_path_and_draws_its_values(train):
     assert np.isnan(values[plan.goal])
 
 
-@pytest.mark.skipif(not COURSE_MAZE.exists(), reason="the course's maze is not ours to ship")
-def test_the_course_maze_takes_25_steps(train):
-    _, suites = train(f"env=maze agent=q env.file={COURSE_MAZE} train.steps=3e5 agent.num_envs=64")
+def test_the_course_maze_takes_25_steps(train, shared):
+    file = shared / "reference" / "maze_8x7.txt"
+    _, suites = train(f"env=maze agent=q env.file={file} train.steps=3e5 agent.num_envs=64")
     assert (suites["test"]["length"], suites["test"]["return"]) == (25, 76)

@@ -119,7 +119,7 @@ def test_q_solves_layouts_that_it_has_not_seen(train):
     assert suites["test"]["success"] > 0.95
     assert 1 <= suites["test"]["length_ratio"] < 1.3
     titles = [sketch["title"] for sketch in load_tree(run / "sketches.npz")["test"]]
-    assert [title.partition(":")[0] for title in titles] == [
+    assert [title.splitlines()[0] for title in titles] == [
         "Start", "Ball moved", "Key picked up", "Door open", "Key dropped", "Solved",
     ]  # fmt: skip
 

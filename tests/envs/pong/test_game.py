@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import rlexp
@@ -123,7 +123,6 @@ def variants():
     return {name: rlexp.make_env("pong", overrides) for name, overrides in chosen.items()}
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
 @given(seed=st.integers(0, 2**32), actions=st.lists(st.integers(0, 2), min_size=30, max_size=30))
 def test_mirror_turns_the_game_upside_down(variants, seed, actions):
     plain, mirrored = variants["plain"], variants["mirrored"]
@@ -136,7 +135,6 @@ def test_mirror_turns_the_game_upside_down(variants, seed, actions):
         assert rest == flipped_rest
 
 
-@settings(max_examples=30, deadline=None, derandomize=True)
 @given(seed=st.integers(0, 2**32), actions=st.lists(st.integers(0, 2), min_size=15, max_size=15))
 def test_a_held_action_is_that_action_three_times(variants, seed, actions):
     plain, held = variants["plain"], variants["held"]

@@ -1,12 +1,12 @@
 """Reads a maze file: `rows columns`, the number of walls, then `r1 c1 r2 c2` for each wall."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from rlexp.core.errors import InputError
 from rlexp.envs.gridworlds.maze.plan import MOST_CELLS, Walls
 
-_WHOLE = re.compile(r"([+-]?\d{1,9})(\.0*)?")  # a spreadsheet may write 3 as 3.0
 _SEPARATORS = re.compile(r"[\s,;\"]+")
 
 
@@ -44,11 +44,12 @@ def _numbered_lines(path: Path) -> list[tuple[str, list[str]]]:
 
 
 def _numbers(place: str, words: list[str], form: str) -> list[int]:
-    numbers = [int(match[1]) for word in words if (match := _WHOLE.fullmatch(word))]
-    if not len(words) == len(numbers) == len(form.split()):
-        found = " ".join(words)[:60]
-        raise InputError(f"{place}: expected `{form}` in whole numbers, but found {found!r}.")
-    return numbers
+    with suppress(ValueError):
+        numbers = [float(word) for word in words]  # NumPy and spreadsheets may write 3 as 3.0e+00
+        if len(numbers) == len(form.split()) and all(map(float.is_integer, numbers)):
+            return [int(number) for number in numbers]
+    found = " ".join(words)[:60]
+    raise InputError(f"{place}: expected `{form}` in whole numbers, but found {found!r}.")
 
 
 def _add_wall(walls: Walls, place: str, corners: list[int]) -> None:

@@ -6,7 +6,15 @@ from rlexp.core.jit import inner
 from rlexp.envs.gridworlds.minigrid import rules
 from rlexp.envs.gridworlds.minigrid.features import FLOOR_CELLS, REACH
 from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DOOR_COLUMN, LOCKED, OPEN
-from rlexp.envs.gridworlds.minigrid.rules import STRIDES, Record, carried, content, is_passable
+from rlexp.envs.gridworlds.minigrid.rules import (
+    STRIDES,
+    Record,
+    X,
+    Y,
+    carried,
+    content,
+    is_passable,
+)
 
 _HELD = np.array([0, 0, 2, 1, 3])  # from a cell's content to nothing, key, ball or box
 _EAST, _SOUTH = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])  # of a step along each heading
@@ -18,8 +26,7 @@ def subgoals(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
         world = worlds[i]
         agent, heading = world.agent, world.heading
         subgoal, target = _next_subgoal(world)
-        east = target % COLUMNS - agent % COLUMNS
-        south = target // COLUMNS - agent // COLUMNS
+        east, south = X[target] - X[agent], Y[target] - Y[agent]
         frame[i, 0] = subgoal
         frame[i, 1] = min(max(east * _EAST[heading] + south * _SOUTH[heading], -REACH), REACH)
         frame[i, 2] = min(max(south * _EAST[heading] - east * _SOUTH[heading], -REACH), REACH)
@@ -39,7 +46,7 @@ def _next_subgoal(world: Record) -> tuple[int, int]:
         if world.ball == world.door - 1:
             return 0, world.ball
         return (1, world.key) if world.key != CARRIED else (2, world.door)
-    if world.agent % COLUMNS < DOOR_COLUMN:
+    if X[world.agent] < DOOR_COLUMN:
         return 3, world.door
     return 4, world.box
 
@@ -49,7 +56,7 @@ def parts(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
     """The state of 8 parts, or in a narrower `frame` its first 5."""
     for i in slots:
         world = worlds[i]
-        frame[i, 1], frame[i, 0] = divmod(world.agent, COLUMNS)
+        frame[i, 0], frame[i, 1] = X[world.agent], Y[world.agent]
         frame[i, 2] = world.heading
         frame[i, 3] = _HELD[carried(world)]
         frame[i, 4] = world.ball != world.door - 1
@@ -70,7 +77,7 @@ def grid(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
         frame[i, 4 + _HELD[carried(world)]] = 1.0
         frame[i, 8 + world.door_state] = 1.0
         for plane, place in enumerate((world.agent, world.ball, world.key, world.box, world.door)):
-            y, x = divmod(place, COLUMNS)
+            x, y = X[place], Y[place]
             if y > 0:  # else it is carried or destroyed
                 frame[i, 11 + plane * FLOOR_CELLS + (y - 1) * (COLUMNS - 2) + x - 1] = 1.0
 

@@ -18,16 +18,17 @@ GOT_BALL, GOT_KEY, GOT_DOOR, GOT_KEY_DROPPED = range(4)  # as in `rooms.SUBGOALS
 STEP, GOAL, NATIVE, FIRST_SUBGOAL, BOX_BONUS = 0, 1, 2, 3, 7  # as in `MiniGrid.reward_terms`
 
 STRIDES = np.array([1, COLUMNS, -1, -COLUMNS])  # a step east, south, west and north
-_Y, _X = np.divmod(np.arange(COLUMNS * rooms.ROWS), COLUMNS)
-_IS_WALL = (_X % rooms.DOOR_COLUMN == 0) | (_Y % (rooms.ROWS - 1) == 0)
-_PLACES = len(_IS_WALL)
+Y, X = np.divmod(np.arange(COLUMNS * rooms.ROWS), COLUMNS)  # of each place
+_BARE = WALL * ((X % rooms.DOOR_COLUMN == 0) | (Y % (rooms.ROWS - 1) == 0))  # with no door
+_PLACES = len(_BARE)
 
 
 @inner
 def content(world: Record, place: int) -> int:
-    if _IS_WALL[place]:
-        return WALL if place != world.door else OPEN_DOOR if world.door_state == OPEN else SHUT_DOOR
-    return BALL * (place == world.ball) + KEY * (place == world.key) + BOX * (place == world.box)
+    """Sums, not branches: a processor cannot predict them across a batch of episodes."""
+    things = BALL * (place == world.ball) + KEY * (place == world.key) + BOX * (place == world.box)
+    door = (place == world.door) * (SHUT_DOOR - WALL + (world.door_state == OPEN))
+    return _BARE[place] + things + door
 
 
 @inner

@@ -20,7 +20,7 @@ def frame_strip(task_id: str, suite: Suite, steps: Columns) -> list[Sketch]:
 
     def add_frame(title: str) -> None:
         picture = Layer(kind="image", data=package.get_frame(highlight=False))
-        title = f"{title}: step {package.step_count}"
+        title = f"{title}\nstep {package.step_count}"
         strip.append(Sketch(figure=f"MiniGrid, {suite.cases[0]}", title=title, layers=[picture]))
 
     package.reset(seed=suite.options["seeds"][0])

@@ -65,7 +65,9 @@ class MiniGrid(Task):
         return PackageEnv(self, setup) if is_final else CompiledEnv(self, setup)
 
     def tuning(self) -> str:
-        return self.name if self.id == ID else f"{self.name}_package"
+        if self.id != ID:
+            return f"{self.name}_package"
+        return f"{self.name}_parts" if self.state.startswith("parts") else self.name
 
     def layouts_of(self, suite_name: str | None) -> layouts.Layouts:
         """Of a suite, or of training."""

@@ -1,0 +1,1 @@
+defaults: [minigrid_dqn]
