@@ -9,5 +9,5 @@ agent:
   normalise_observations: true
   reward_scale: 0.1
 train:
-  steps: 60_000
-  validations: 2
+  steps: 40_000
+  validations: 4

@@ -12,4 +12,5 @@ agent:
   gamma: 0.97
   entropy_weight: 0.005
 train:
-  steps: 12_000_000
+  steps: 24_000_000
+  validations: 10

@@ -1,10 +1,10 @@
 agent:
   num_envs: 1024
   batch_size: 512
-  critic_hidden: [128, 128]
-  lr: 0.002
+  critic_hidden: [96, 96]
+  lr: 0.0015
   lr_final_share: 0.0
-  n_steps: 5
+  n_steps: 3
   tau: 0.02
   actor_interval: 2
   learning_starts: 20_000
@@ -12,5 +12,7 @@ agent:
   temperature: 0.02
   gamma: 0.97
   buffer_size: 500_000
+  hidden: [96, 96]
 train:
-  steps: 16_000_000
+  steps: 20_000_000
+  validations: 10

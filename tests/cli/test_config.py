@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rlexp.cli.overrides import Override, parse, parse_single
 from rlexp.core.files import bundled
+from rlexp.experiment.config import Train
 
 
 @pytest.mark.parametrize(
@@ -79,12 +80,12 @@ def test_tuned_files_touch_only_the_agent_and_training():
         assert yaml.safe_load(path.read_text()).keys() <= {"agent", "train"}, path.name
 
 
-def test_every_tuned_pair_is_valid(cli):
+def test_every_tuned_file_suits_its_agent(configure):
     for path in bundled("conf").glob("tuned/*.yaml"):
-        env, _, agent = path.stem.rpartition("_")
-        line = f"env={env} agent={agent} dry_run=true"
-        result = cli(line) if env != "gym" else cli(f"{line} env.id=x --cfg job")
-        assert result.code == 0, result
+        tuned, agent = yaml.safe_load(path.read_text()), path.stem.rpartition("_")[2]
+        settings = type(configure(f"env=corridor agent={agent}").agent)
+        assert settings(name=agent, **tuned["agent"]).num_envs > 1, path.name
+        assert Train(**tuned["train"]).steps > 1000, path.name
 
 
 def test_a_users_agent_keeps_the_tuning_and_its_own_values(cli, workdir):

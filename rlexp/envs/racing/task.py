@@ -116,6 +116,9 @@ class Racing(Task):
             features += [Feature(f"{colour}_cones", -2, 2, 6) for colour in colours]
         return Interface(tuple(features), Box(-1, 1, (2,), np.float32))
 
+    def tuning(self) -> str:
+        return f"{self.name}_nearest" if self.obs.kind == "nearest" else self.name
+
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.racing.env import RacingEnv
 

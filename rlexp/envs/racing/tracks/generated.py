@@ -15,7 +15,7 @@ from rlexp.envs.racing.tracks.track import Track
 
 # Far from the small seeds of `tracks generate`, and from those of the built-in circuits.
 SEEDS = {
-    "generated": range(1_000_000, 1_000_600),
+    "generated": range(1_000_000, 1_002_000),
     "generated_validation": range(2_000_000, 2_000_032),
 }
 _ARRAYS = ("left", "right", "orange", "centreline", "widths_m", "start")

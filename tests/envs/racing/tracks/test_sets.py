@@ -23,7 +23,7 @@ def test_built_in_circuits_load_untouched_and_turn_both_ways():
 
 def test_training_validation_and_built_in_tracks_are_disjoint():
     digests = fingerprints(["generated", "generated_validation", "builtin"])
-    assert len(set(digests)) == len(digests) == 600 + 32 + len(load_tracks("builtin"))
+    assert len(set(digests)) == len(digests) == 2000 + 32 + len(load_tracks("builtin"))
 
 
 def test_a_fingerprint_follows_content_not_name_or_format(tmp_path):
