@@ -1,6 +1,7 @@
 """Picks the command, before Hydra sees the arguments, and turns errors into one message."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -24,7 +25,11 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> NoReturn:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"), PYGAME_HIDE_SUPPORT_PROMPT="1")
-    sys.exit(execute(sys.argv[1:]))
+    # The libraries make millions of objects that never die, and sweeping them takes a second.
+    gc.set_threshold(200_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def execute(arguments: list[str]) -> int:

@@ -6,9 +6,9 @@ from rlexp.cli.arguments import parse_options
 from rlexp.cli.display import print_table
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
-from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.folder import RunFolder, find_runs
 from rlexp.reports.build import Report, compile_report, write_report
-from rlexp.reports.records import find_folders, with_own_evals
+from rlexp.reports.records import with_own_evals
 from rlexp.reports.table import Statistic, Style, Table
 
 USAGE = """\
@@ -34,7 +34,7 @@ def run(arguments: list[str]) -> None:
     words, options = parse_options(arguments, Options, USAGE)
     if len(words) != 1:
         raise InputError("report takes one folder of runs: python -m rlexp report DIR")
-    report = compile_report(with_own_evals(find_folders(words[0])), Style(options.statistic))
+    report = compile_report(with_own_evals(find_runs(words[0])), Style(options.statistic))
     if not report.parts:
         _print_notes(report)
         raise InputError(f"{words[0]} holds no run that can be read.")

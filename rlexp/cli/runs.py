@@ -8,8 +8,8 @@ from rlexp.cli.arguments import parse_options
 from rlexp.cli.display import print_results
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
-from rlexp.experiment.folder import RunFolder, walk_runs
-from rlexp.reports.records import Summary, find_folders, own_evals, read_summary
+from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
+from rlexp.reports.records import Summary, own_evals, read_summary
 
 USAGE = """\
 python -m rlexp runs [DIR]    list the runs in DIR, by default in runs/
@@ -24,7 +24,7 @@ def run(arguments: list[str]) -> None:
     if not words and not any(walk_runs(Path("runs"))):
         print("There are no runs in runs/ yet. Train one with: python -m rlexp env=fsracing")
         return
-    folders = find_folders(words[0] if words else "runs")
+    folders = find_runs(words[0] if words else "runs")
     if words and len(folders) == 1:
         _describe(folders[0])
     else:

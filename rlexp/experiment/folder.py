@@ -113,7 +113,7 @@ def walk_runs(directory: Path) -> Iterator[RunFolder]:
         if (
             "summary.json" in files
             or "checkpoints" in folders
-            or re.fullmatch(r"seed\d+", path.name)
+            or (re.fullmatch(r"seed\d+", path.name) and not folders)
         ):
             folders.clear()
             yield RunFolder(path)

@@ -57,7 +57,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
     forking = "forkserver" in multiprocessing.get_all_start_methods()
     context = multiprocessing.get_context("forkserver" if forking else "spawn")
     if forking:
-        context.set_forkserver_preload(["rlexp.experiment.preload", *sorted(set(preload))])
+        context.set_forkserver_preload([*sorted(set(preload)), "rlexp.experiment.preload"])
     running: dict[Connection, tuple[Job, BaseProcess]] = {}
     stop = Stop()
     with stop.on_signals():

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from rlexp.core.errors import InputError
 from rlexp.core.text import dotted
-from rlexp.experiment.folder import RunFolder, find_runs
+from rlexp.experiment.folder import RunFolder
 
 
 class _Part(BaseModel):
@@ -119,16 +118,6 @@ def read_record(folder: RunFolder) -> Record:
     if not record.task or "seed" not in record.settings:
         raise InputError(f"{folder.path / 'config.yaml'} is damaged: no env or no seed.")
     return record
-
-
-def find_folders(directory: str | Path) -> list[RunFolder]:
-    """The runs at or below `directory`, and the evals that were written there with `out=`."""
-    found = []
-    for folder in find_runs(directory):
-        # `eval -m out=` puts its evals below folders that are named like runs.
-        inner = [] if folder.has_summary() else sorted(folder.path.glob("*/summary.json"))
-        found += [RunFolder(file.parent) for file in inner] or [folder]
-    return found
 
 
 def own_evals(run: RunFolder) -> list[RunFolder]:

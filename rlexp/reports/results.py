@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from rlexp.core.errors import InputError
+from rlexp.experiment.folder import find_runs
 from rlexp.reports.frames import read_episodes, read_progress
 from rlexp.reports.notes import superseded
-from rlexp.reports.records import Record, find_folders, with_own_evals
+from rlexp.reports.records import Record, with_own_evals
 from rlexp.reports.study import Block, load_studies
 
 _NAMES = ["task", "group", "hash", "seed"]
@@ -33,7 +34,7 @@ class Results(NamedTuple):
 
 def load_results(directory: str | Path) -> Results:
     """Holds the runs that a report would, under the same labels. Warns of what it leaves out."""
-    studies, unread = load_studies(with_own_evals(find_folders(directory)))
+    studies, unread = load_studies(with_own_evals(find_runs(directory)))
     notes = [*unread.values(), *(n for s in studies for n in (*s.notes, *superseded(s.groups)))]
     names: dict[Record, dict[str, Any]] = {
         record: {
