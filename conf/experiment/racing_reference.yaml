@@ -1,0 +1,29 @@
+# @package _global_
+# SAC against PPO in the study's setup. Beside them, on the same car and split: our observation,
+# reward and training rules, with mirroring.
+defaults:
+  - racing_setup
+  - _self_
+
+variants:
+  sac: [agent=sac]
+  ppo: [agent=ppo]
+  sac_ours:
+    - agent=sac
+    - env/obs=grid
+    - reward=fsracing
+    - +aug=mirror
+    - env.training={start_anywhere:true,finish_is_final:false,end_on_cone:false}
+    - train.steps=1e7
+  ppo_ours:
+    - agent=ppo
+    - env/obs=grid
+    - reward=fsracing
+    - +aug=mirror
+    - env.training={start_anywhere:true,finish_is_final:false,end_on_cone:false}
+    - train.steps=1e7
+baseline: sac
+hydra:
+  sweeper:
+    params:
+      seed: 0,1,2
