@@ -1,20 +1,17 @@
 """Measures `report` and `runs` on a large grid search, made from copies of one finished run.
 
 python -m rlexp env=fsracing agent=ppo train.steps=1e6 name=sample
-python scripts/benchmark_report.py runs/sample --runs 1000
+python scripts/benchmark/report.py runs/sample --runs 1000
 """
 
 import argparse
 import itertools
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from timing import timed
 
 from rlexp.experiment.folder import RunFolder, find_run
 
@@ -47,17 +44,8 @@ def copy_into_grid(sample: RunFolder, directory: Path, count: int) -> None:
 
 
 def measure(title: str, *arguments: str) -> None:
-    began = time.monotonic()
-    command = [sys.executable, "-m", "rlexp", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{title} failed.")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(
-        f"{title:<14}{usage.ru_utime + usage.ru_stime:6.1f} CPU-seconds"
-        f"{time.monotonic() - began:7.1f} s{megabytes:7.0f} MB"
-    )
+    run = timed("-m", "rlexp", *arguments)
+    print(f"{title:<14}{run.seconds:7.1f} s{run.megabytes:7.0f} MB")
 
 
 def main() -> None:
