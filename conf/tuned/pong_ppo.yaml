@@ -6,9 +6,9 @@ agent:
   lr: 0.003
   lr_final_share: 0.0
   adam_eps: 1.0e-5
-  gamma: 0.99
+  gamma: 0.98
   gae_lambda: 0.9
-  entropy_weight: 0.01
+  entropy_weight: 0.03
   normalise_observations: true
 train:
-  steps: 10_000_000
+  steps: 8_000_000

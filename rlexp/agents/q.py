@@ -101,7 +101,7 @@ class Q(Agent):
     def policy(self, weights: Tree, interface: Interface) -> Policy:
         from rlexp.agents.table import TablePolicy
 
-        return TablePolicy(self, weights, interface)
+        return TablePolicy(weights, interface)
 
     def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
         from rlexp.agents.table import TableLearner

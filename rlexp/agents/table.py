@@ -5,12 +5,12 @@ import numpy as np
 from rlexp.agents.q import Q
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
-from rlexp.core.errors import NotFiniteError
+from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.jit import inner
 from rlexp.core.streams import draw_chance, draw_index, stream_key
 from rlexp.core.task import Interface
 
-_AXIS = np.dtype(
+AXIS = np.dtype(
     [("column", "i8"), ("size", "i8"), ("low", "f8"), ("bins_per_unit", "f8"), ("one_hot", "?")],
     align=True,
 )
@@ -19,7 +19,7 @@ _AXIS = np.dtype(
 class TableLearner(Learner):
     def __init__(self, settings: Q, env: BatchedEnv, seed: int, total_steps: int) -> None:
         self.settings, self.env, self.total_steps = settings, env, total_steps
-        self.axes = np.array(settings.axes(env.interface), _AXIS)
+        self.axes = np.array(settings.axes(env.interface), AXIS)
         self.q = np.full(settings.shape(env.interface), settings.initial_value, np.float32)
         self.visited = np.zeros(len(self.q), bool)
         self.stream = np.array([stream_key("learner", seed)], np.uint64)
@@ -61,9 +61,14 @@ class TableLearner(Learner):
                 f"The table of agent={self.settings.name} overflowed by step {self.env.steps:,}. "
                 "Lower the reward weights."
             )
-        return {"states": states, "values": values}
+        return {"axes": self.axes, "states": states, "values": values}
 
     def load_weights(self, weights: Tree) -> None:
+        if weights["axes"].tolist() != self.axes.tolist():
+            raise InputError(
+                "init_from has a table over other states than this run's, as from a maze of "
+                "another size. Use the same features and ranges."
+            )
         self.q[weights["states"]] = weights["values"]
         self.visited[weights["states"]] = True
 
@@ -78,10 +83,10 @@ class TableLearner(Learner):
 class TablePolicy:
     """Ties, unvisited states among them, are broken at random but once and for all."""
 
-    def __init__(self, settings: Q, weights: Tree, interface: Interface) -> None:
-        self.axes, self.width = np.array(settings.axes(interface), _AXIS), interface.width
+    def __init__(self, weights: Tree, interface: Interface) -> None:
+        self.axes, self.width = weights["axes"].astype(AXIS), interface.width
         self.visited, self.values = weights["states"], weights["values"]
-        states, actions = settings.shape(interface)
+        states, actions = self.axes["size"].prod(), self.values.shape[1]
         self.actions = np.random.default_rng(0).integers(actions, size=states, dtype=np.int32)
         greedy = np.zeros(len(self.visited), np.int64)
         choose(self.values, np.arange(len(greedy)), 0.0, np.zeros(1, np.uint64), greedy)

@@ -1,10 +1,11 @@
 """Writes test results: a run's own, and those of `eval`."""
 
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from typing import IO, Any
 
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.errors import InputError
 from rlexp.core.files import atomic_write
 from rlexp.core.task import Columns, Suite
 from rlexp.core.text import spreadsheet_safe
@@ -70,12 +71,27 @@ def evaluate_again(job: EvalJob) -> None:
             rows += outcome.rows()
             if steps is not None:
                 _append_steps(steps, outcome.steps)
+            if _replaces_training_cases(job, saved):
+                used = _cases_trained_on(job.run)
+                summary["suite_details"][suite.name]["trained_on"] = sorted(used & {*suite.cases})
     if not job.record and folder.has_summary():
         steps_file.unlink(missing_ok=True)  # of the earlier eval that this one replaces
     folder.write_summary(stamp(summary, "running", clock))
     folder.write_config(job.config.dump())
     folder.write_rows("episodes.csv", rows)
     folder.write_summary(stamp(summary, "finished", clock))
+
+
+def _replaces_training_cases(job: EvalJob, saved: SavedAgent) -> bool:
+    """As `env.opponent=` does, after which the suites no longer know what training used."""
+    with suppress(InputError):  # a saved agent can be scored without its training files
+        return job.config.env.data_digests() != saved.config.env.data_digests()
+    return False
+
+
+def _cases_trained_on(run: RunFolder) -> set[str]:
+    suites = run.read_summary()["suite_details"].values()
+    return {case for suite in suites for case in suite["trained_on"]}
 
 
 def _score(

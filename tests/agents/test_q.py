@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import rlexp
 from rlexp.agents.q import Q
-from rlexp.agents.table import TablePolicy, choose, states_of
+from rlexp.agents.table import AXIS, choose, states_of
 from rlexp.cli.main import execute
 from rlexp.core.task import Feature, Interface
 
@@ -75,8 +75,7 @@ def test_states_are_numbered_as_numpy_would(real, whole, hot):
         Feature("hot", 0, 1, 3, "one_hot"),
     )
     agent = Q(name="q", bins={"real": {"low": -1, "high": 1, "width": 0.25}})
-    nothing = {"states": np.zeros(0, int), "values": np.zeros((0, 2), np.float32)}
-    axes = TablePolicy(agent, nothing, Interface(features, Discrete(2))).axes
+    axes = np.array(agent.axes(Interface(features, Discrete(2))), AXIS)
     obs = np.array([[real / 100, 0.3, 0.7, whole, *np.eye(3)[hot]]], np.float32)
     place = np.digitize(real / 100, np.arange(-0.75, 1, 0.25)), whole + 2, hot
     assert states_of(obs, axes)[0] == np.ravel_multi_index(place, (8, 5, 3))
@@ -90,6 +89,8 @@ def test_a_saved_table_acts_alike_in_any_batch_and_starts_another_run(tmp_path):
     assert execute([*words, "train.steps=64", "name=on", f"init_from={tmp_path / 'first'}"]) == 0
     summary = json.loads(next((tmp_path / "on").rglob("summary.json")).read_text())
     assert summary["suites"]["test"]["length_ratio"] == 1
+    assert execute([*words, "env.size=[5,5]", f"init_from={tmp_path / 'first'}"]) != 0
+    assert execute(["eval", str(tmp_path / "first"), "env.size=[5,5]"]) == 0
 
 
 @pytest.mark.parametrize(

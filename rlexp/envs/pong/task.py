@@ -107,11 +107,11 @@ class Pong(Task):
         return Suite("validation", cases, games, (), options, _learnt(self.benchmarks))
 
     def test_suites(self) -> list[Suite]:
-        met = dict.fromkeys(("simple", "strong", *self.pool, *self.benchmarks))
+        """One for each script, and one for all the runs. The first is what `watch` shows."""
+        met = tuple(dict.fromkeys((*self.pool, *self.benchmarks, "simple", "strong")))
+        runs = tuple(player for player in _learnt(met) if player not in (SELF, RIVAL))
         suites = [self.match(player) for player in met if player in (*SCRIPTS, SELF)]
-        if runs := tuple(player for player in _learnt(tuple(met)) if player not in (SELF, RIVAL)):
-            suites.append(self._suite("opponent", runs))
-        return suites
+        return [self._suite("opponent", runs), *suites] if runs else suites
 
     def match(self, opponent: str) -> Suite:
         return self._suite(_case_names((opponent,))[0], (opponent,))

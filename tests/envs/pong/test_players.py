@@ -65,9 +65,16 @@ def test_a_run_as_opponent_counts_by_its_content_and_not_its_path(train, tmp_pat
     assert suites["simple"]["success"] > 0.5
     copy = shutil.copytree(first, tmp_path / "elsewhere" / "seed0")
     second, suites = train(f"env=pong agent=q env.opponent=[{first},simple]", SMALL)
-    assert list(suites) == ["simple", "strong", "opponent"]
+    assert list(suites) == ["opponent", "simple", "strong"]
     assert train(f"env=pong agent=q env.opponent=[{copy},simple]", SMALL)[0] == second
     assert train(f"env=pong agent=q env.opponent=[{copy},strong]", SMALL)[0] != second
+
+
+def test_an_eval_against_a_new_opponent_says_whom_training_used(train, cli):
+    run, _ = train("env=pong agent=q", SMALL)
+    details = cli(f"eval {run} env.opponent=random").summary["suite_details"]
+    used = {name: suite["trained_on"] for name, suite in details.items()}
+    assert used == {"random": [], "simple": ["simple"], "strong": []}
 
 
 def test_validation_plays_the_benchmark_in_games_of_its_own():

@@ -57,7 +57,7 @@ class Maze(Task):
         if self.file:
             name, walls = Path(self.file).stem, read_walls(Path(self.file))
         else:
-            name = "{}x{} seed {}".format(*self.size, self.maze_seed)
+            name = "{}x{}_seed{}".format(*self.size, self.maze_seed)
             walls = generate(*self.size, self.maze_seed, self.loops)
         start, goal = walls.ends()
         plan = Plan(name, walls, self.start or start, self.goal or goal)

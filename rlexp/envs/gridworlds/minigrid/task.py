@@ -119,5 +119,5 @@ class MiniGrid(Task):
             seeds = [self.layout]
         else:
             seeds = self.layouts_of(name).seeds.tolist() if self.id == ID else [*_OTHER_SEEDS[name]]
-        cases = tuple(f"seed {seed}" for seed in seeds)
+        cases = tuple(f"seed{seed}" for seed in seeds)
         return Suite(name, cases, episodes, cases if is_trained_on else (), {"seeds": seeds})
