@@ -9,8 +9,8 @@ agent:
   reward_scale: 0.15
   log_std_start: -0.5
   gae_lambda: 0.7
-  gamma: 0.97
+  gamma: 0.975
   entropy_weight: 0.005
 train:
-  steps: 24_000_000
+  steps: 16_000_000
   validations: 10

@@ -2,17 +2,18 @@ agent:
   num_envs: 1024
   batch_size: 512
   critic_hidden: [96, 96]
-  lr: 0.0015
+  lr: 0.002
   lr_final_share: 0.0
-  n_steps: 3
+  n_steps: 4
   tau: 0.02
   actor_interval: 2
   learning_starts: 20_000
   reward_scale: 0.1
-  temperature: 0.02
+  temperature: 0.0012
   gamma: 0.97
-  buffer_size: 500_000
+  buffer_size: 1_000_000
   hidden: [96, 96]
+  learn_temperature: false
 train:
   steps: 20_000_000
   validations: 10

@@ -32,7 +32,10 @@ def _compile(function: Function, **options: Any) -> Function:
     folder = Path(users_folder or cache_dir() / "kernels") / _digest(function.__module__)
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+        return cast(
+            Function,
+            numba.njit(cache=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function),
+        )
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
 

@@ -147,3 +147,16 @@ def test_dqn_flips_a_coin_for_each_environment(configure):
     with torch.no_grad():
         share = model._sample_action()[0].mean()
     assert min(share, 1 - share) == pytest.approx(0.2, abs=0.03)
+
+
+def test_no_chain_of_transitions_spans_the_resumption_of_a_foreign_task(configure):
+    line = "env=constant env.kwargs.counting=true agent=dqn agent.normalise_observations=false"
+    config = configure(line)
+    stopped, resumed = trained(config, 7), trained(config, 0)
+    resumed.env.load_state(stopped.env.state())
+    resumed.load_weights(stopped.weights())
+    resumed.load_state(stopped.state())
+    resumed.advance()
+    buffer = resumed.model.replay_buffer
+    assert (buffer.next_observations[:8] - buffer.observations[:8] == [0, 1]).all()
+    assert buffer.timeouts[:8, 0].tolist() == [0, 0, 0, 0, 1, 0, 1, 0]

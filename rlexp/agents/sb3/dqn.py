@@ -7,7 +7,7 @@ import torch
 from stable_baselines3 import DQN
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.learner import LeanReplay, ReplayLearner
+from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner
 
 
 class FastDqn(LeanReplay, DQN):

@@ -2,7 +2,6 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from gymnasium.spaces import Box
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from rlexp.agents.neural import NeuralAgent, ReplayAgent
+from rlexp.agents.neural import NeuralAgent
 from rlexp.agents.sb3.adapter import Adapter
 from rlexp.agents.sb3.backprop import FlatAdam
 from rlexp.core.agent import Learner, Tree
@@ -34,20 +33,6 @@ class Lean:
 
     def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
         """The task tallies episodes itself."""
-
-
-class LeanReplay(Lean):
-    """Also warms up on random actions, each held for a while."""
-
-    random_steps: int
-    held_actions: np.ndarray | None = None
-
-    def hold(self, fresh: np.ndarray) -> np.ndarray:
-        if self.held_actions is not None:
-            kept = np.random.random(len(fresh)) > 1 / self.settings.warm_up_hold
-            fresh[kept] = self.held_actions[kept]
-        self.held_actions = fresh
-        return fresh
 
 
 class Sb3Learner(Learner):
@@ -210,47 +195,3 @@ def _normaliser(env: VecEnv, settings: NeuralAgent) -> VecNormalize | None:
         gamma=settings.gamma,
         epsilon=_VARIANCE_FLOOR,
     )
-
-
-class ReplayLearner(Sb3Learner):
-    """SAC and DQN."""
-
-    model_class: ClassVar[Callable[..., Any]]
-    _BUFFER = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
-
-    def _build(self, **common: Any) -> Any:
-        settings: ReplayAgent = self.settings
-        return type(self).model_class(
-            buffer_size=min(settings.buffer_size, self.total_steps + settings.num_envs),
-            train_freq=settings.train_freq,
-            n_steps=settings.n_steps,
-            tau=settings.tau,
-            **common,
-        )
-
-    def _collect_and_train(self, vector_steps_left: int) -> None:
-        model, settings = self.model, self.settings
-        steps = model.train_freq._replace(frequency=min(settings.train_freq, vector_steps_left))
-        model.collect_rollouts(model.env, self.callback, steps, model.replay_buffer)
-        if self.env.steps > settings.learning_starts:
-            model.train(settings.gradient_steps, settings.batch_size)
-
-    def load_weights(self, weights: Tree) -> None:
-        super().load_weights(weights)
-        self.model.random_steps = 0  # a trained agent fills the buffer better than chance does
-
-    def state(self) -> Tree:
-        buffer = self.model.replay_buffer
-        return super().state() | {
-            "buffer": {name: getattr(buffer, name)[: buffer.size()] for name in self._BUFFER},
-            "buffer_place": {"pos": buffer.pos, "full": buffer.full},
-            "warm_up": {k: getattr(self.model, k) for k in ("random_steps", "held_actions")},
-        }
-
-    def load_state(self, state: Tree) -> None:
-        super().load_state(state)
-        buffer = self.model.replay_buffer
-        for name, rows in state["buffer"].items():
-            getattr(buffer, name)[: len(rows)] = rows
-        vars(buffer).update(state["buffer_place"])
-        vars(self.model).update(state["warm_up"])

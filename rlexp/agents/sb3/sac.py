@@ -11,7 +11,7 @@ from stable_baselines3.sac.policies import LOG_STD_MAX, LOG_STD_MIN
 from torch import Tensor
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.learner import LeanReplay, ReplayLearner
+from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner
 from rlexp.core.agent import Tree
 
 _SQUASH_EPS = 1e-6
