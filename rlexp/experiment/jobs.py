@@ -68,7 +68,7 @@ class TrainJob(Job):
         if RIVAL in config.env.players() and not self.has_rival:
             raise InputError(f"There is a {RIVAL} only in a duel: python -m rlexp duel q dqn")
         config.check_training()
-        self.hash = run_hash(config)
+        self.hash = self._planned_hash = run_hash(config)
         super().__post_init__()
         load_players(config.env.players(), config.env, None)
         if config.init_from:
@@ -119,6 +119,11 @@ class TrainJob(Job):
     def execute(self, notify: Notify, stop: Stop) -> None:
         from rlexp.experiment.run import run
 
+        if run_hash(self.config) != self._planned_hash:
+            raise InputError(
+                "Its code or data changed while it waited, so its result would be filed under "
+                "the wrong hash. Give the command again."
+            )
         run(self, notify, stop)
 
 

@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, Protocol
@@ -60,7 +60,9 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
         context.set_forkserver_preload([*sorted(set(preload)), "rlexp.experiment.preload"])
     running: dict[Connection, tuple[Job, BaseProcess]] = {}
     stop = Stop()
-    with stop.on_signals():
+    with stop.on_signals(), ExitStack() as cleanup:
+        # Only a second Ctrl-C, or an error here, leaves any running.
+        cleanup.callback(lambda: [process.kill() for _, process in running.values()])
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
                 ours, theirs = context.Pipe()

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pandas as pd
 import yaml
@@ -7,6 +8,11 @@ from tensorboard.backend.event_processing import data_provider, plugin_event_mul
 from tensorboard.context import RequestContext
 from tensorboard.plugins.base_plugin import TBContext
 from tensorboard.plugins.hparams import backend_context
+
+from rlexp.core.files import bundled
+from rlexp.experiment.jobs import TrainJob
+from rlexp.experiment.launcher import attempt
+from rlexp.experiment.progress import Stop
 
 QUICK = "env=corridor agent=tally train.steps=500"
 
@@ -135,3 +141,12 @@ def test_submitit_fills_the_same_folders(cli, spawn, workdir):
     pd.testing.assert_frame_equal(
         pd.read_csv(next(iter(summaries(workdir))) / "episodes.csv"), here
     )
+
+
+def test_a_job_whose_data_change_while_it_waits_is_not_filed_under_the_old_hash(configure, workdir):
+    first, second = sorted(bundled("tracks").glob("*.yaml"))[:2]
+    shutil.copy(first, "mine.yaml")
+    job = TrainJob(configure("agent=random env.tracks.train=mine.yaml"), "label", "", {})
+    shutil.copy(second, "mine.yaml")
+    assert "changed while it waited" in attempt(job, print, Stop()).message
+    assert not (workdir / "runs").exists()
