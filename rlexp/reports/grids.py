@@ -111,8 +111,9 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
     headings = [metric.heading for metric in study.metrics.values()]
     table = Table(name, "Interaction of {} and {}".format(*slices[0].keys), ["Suite"], headings)
     for matrix, block in itertools.product(slices, study.blocks):
-        corners = [matrix.groups[place] for place in itertools.product(matrix.rows, matrix.columns)]
-        if len(corners) == 4 and all(group in block.records for group in corners):
+        places = list(itertools.product(matrix.rows, matrix.columns))
+        corners = [matrix.groups[place] for place in places if place in matrix.groups]
+        if len(places) == len(corners) == 4 and all(group in block.records for group in corners):
             cells = [
                 _interaction(table, study, block, matrix, corners, m, style) for m in study.metrics
             ]
