@@ -13,15 +13,13 @@ variants:
     - env/obs=grid
     - reward=fsracing
     - +aug=mirror
-    - env.training={start_anywhere:true,finish_is_final:false,end_on_cone:false}
-    - train.steps=1e7
+    - env.training={start_anywhere:true,retries:6,finish_is_final:false,end_on_cone:false}
   ppo_ours:
     - agent=ppo
     - env/obs=grid
     - reward=fsracing
     - +aug=mirror
-    - env.training={start_anywhere:true,finish_is_final:false,end_on_cone:false}
-    - train.steps=1e7
+    - env.training={start_anywhere:true,retries:6,finish_is_final:false,end_on_cone:false}
 baseline: sac
 hydra:
   sweeper:

@@ -12,5 +12,6 @@ defaults:
 env:
   training:
     start_anywhere: false
+    retries: 0
     finish_is_final: true
     end_on_cone: true

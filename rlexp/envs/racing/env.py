@@ -40,12 +40,24 @@ class RacingEnv(BatchedEnv):
         most_cones = int(self.world.courses.layouts["cones"].max()) + PADDING
         self.cars = np.zeros(count, simulator.CAR)
         self.minds = np.zeros(count, MIND)
+        self.troubles = np.zeros(count, simulator.TROUBLE)
         self.cone_status = np.zeros((count, most_cones), np.uint8)
         self.nearby = np.zeros((count, SOLID + 1, most_cones), np.float32)
         seen = np.zeros((COLOUR + 1, most_cones + MOST_FALSE_CONES + 1), np.float32)
         self.fleet = simulator.Fleet(
-            self.cars, self.minds, self.cone_status, self.nearby, seen, self.streams, self.frame
+            self.cars,
+            self.minds,
+            self.troubles,
+            self.cone_status,
+            self.nearby,
+            seen,
+            self.streams,
+            self.frame,
         )
+
+    def reset(self, **arguments: Any) -> tuple[np.ndarray, dict[str, Any]]:
+        self.troubles["retries"] = 0
+        return super().reset(**arguments)
 
     def _begin(self, slots: np.ndarray) -> None:
         self.cars.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0

@@ -23,9 +23,11 @@ _WRONG_WAY_M = 5.0
 _STALL_STEPS, _STALL_M = 300, 2.0
 _STEERING_DEAD_BAND = 0.1
 _CRAWL_MPS = 4.0
+_RETRY_STEPS = 110
 
 SCORE_FIELDS = [
     ("steps", "i8"),
+    ("is_retry", "i8"),
     ("cones", "i8"),
     ("off_course_steps", "i8"),
     ("furthest_m", "f8"),
@@ -39,6 +41,7 @@ class Rules(NamedTuple):
     max_steps: int = 5000
     slowest_mps: float = 2.0  # lifts the time limit on long tracks; 0 for none
     start_anywhere: bool = False
+    retries: int = 0
     finish_is_final: bool = True
     end_on_cone: bool = False
     end_on_stall: bool = True
@@ -110,6 +113,8 @@ def judge(car: Record, layout: Record, stride: Stride, rules: Rules, terms: np.n
 
 @inner
 def is_out_of_time(car: Record, layout: Record, rules: Rules) -> bool:
+    if car.is_retry:
+        return car.steps >= min(_RETRY_STEPS, rules.max_steps)
     return car.steps >= rules.max_steps and (
         rules.slowest_mps == 0 or car.steps * STEP_S * rules.slowest_mps >= layout.length_m
     )

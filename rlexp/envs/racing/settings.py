@@ -12,6 +12,7 @@ from rlexp.core.settings import (
     Positive,
     Settings,
     Share,
+    Whole,
     absolute,
 )
 from rlexp.envs.racing.tracks.sets import is_named
@@ -136,6 +137,8 @@ class Training(Settings):
     """The time limit."""
     start_anywhere: bool = True
     """Start at a random point of a closed circuit."""
+    retries: Whole = 6
+    """Short episodes that drive up again to where the car last hit a cone or failed."""
     finish_is_final: bool = False
     """Treat the finish as the end of all reward. The car cannot see it coming, so this is off."""
     end_on_cone: bool = False

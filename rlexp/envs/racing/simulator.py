@@ -15,6 +15,7 @@ from rlexp.envs.racing.rules import LAP, SCORE_FIELDS, Rules, Stride, is_out_of_
 from rlexp.envs.racing.settings import STEP_S
 
 _SPAWN_TRIES = 8
+_RUN_UP_M = (15.0, 38.0)  # from the start of a retry to the trouble
 _COMMANDS_KEPT = 2 * HISTORY
 
 CAR = np.dtype(
@@ -39,6 +40,10 @@ CAR = np.dtype(
         ("poses", "f4", (HISTORY, 4)),
     ]
 )
+
+
+# Where a car last came to grief. Corners that are hard are also rare, so training returns there.
+TROUBLE = np.dtype([("track", "i8"), ("handedness", "f8"), ("station", "i8"), ("retries", "i8")])
 
 
 class Probe(NamedTuple):
@@ -83,6 +88,7 @@ class Fleet(NamedTuple):
 
     cars: np.ndarray
     minds: np.ndarray
+    troubles: np.ndarray
     cone_status: np.ndarray
     nearby: np.ndarray
     seen: np.ndarray  # scratch space, shared by all
@@ -101,6 +107,10 @@ def begin(
         drawn_track = draw_index(streams, i, len(world.courses.layouts))
         car.track = cases[i] if cases[i] >= 0 else drawn_track
         car.handedness = -1.0 if draw_chance(streams, i, variety.mirror_probability) else 1.0
+        trouble = fleet.troubles[i]
+        if trouble.retries > 0:
+            trouble.retries -= 1
+            car.is_retry, car.track, car.handedness = 1, trouble.track, trouble.handedness
         car.mass_kg = chassis.mass_kg * _factor(variety.mass, streams, i)
         car.drag_kg_per_m = chassis.drag_kg_per_m * _factor(variety.drag, streams, i)
         car.friction = chassis.friction * _factor(variety.friction, streams, i)
@@ -156,6 +166,11 @@ def advance(
         layout = world.courses.layouts[car.track]
         over = judge(car, layout, stride, world.rules, terms[i])
         success[i] = terms[i, LAP] > 0
+        came_to_grief = edge + orange > 0 or (over and not success[i])
+        if came_to_grief and layout.closed and not car.is_retry:
+            trouble = fleet.troubles[i]
+            trouble.track, trouble.handedness = car.track, car.handedness
+            trouble.station, trouble.retries = car.station, world.rules.retries
         terminated[i] = over and (world.rules.finish_is_final or not success[i])
         truncated[i] = not terminated[i] and (over or is_out_of_time(car, layout, world.rules))
         _observe(i, world, fleet)
@@ -182,8 +197,11 @@ def _spawn(i: int, most_offset_m: float, world: World, fleet: Fleet) -> None:
         car.station = 0
         if attempt < _SPAWN_TRIES:
             offset_m = draw_uniform(fleet.streams, i, -most_offset_m, most_offset_m)
-            if world.rules.start_anywhere and layout.closed:
+            if car.is_retry or (world.rules.start_anywhere and layout.closed):
                 car.station = draw_index(fleet.streams, i, layout.stations)
+                if car.is_retry:
+                    run_up = draw_uniform(fleet.streams, i, *_RUN_UP_M) / layout.spacing_m
+                    car.station = (fleet.troubles[i].station - int(run_up)) % layout.stations
                 point = courses.stations[layout.first_station + car.station]
                 x_m, y_m, yaw_rad = point[0], point[1], math.atan2(point[3], point[2])
         car.x_m = x_m - offset_m * math.sin(yaw_rad)
