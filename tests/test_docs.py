@@ -1,0 +1,74 @@
+"""Runs the manual's examples, every experiment file and the notebook, at a tiny budget."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+
+from rlexp.core.files import bundled
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TINY = ["train.steps=600", "train.validations=1", "episodes=1"]
+RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda page: page.name)
+def test_the_examples_of_a_page_work(cli, workdir, page):
+    (workdir / "tests").symlink_to(ROOT / "tests")
+    text = page.read_text("utf-8")
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    pattern = r"With this in `(.*?)`, run `(.*?)`:\s+```yaml\n(.*?)```"
+    for name, line, content in re.findall(pattern, text, re.DOTALL):
+        (workdir / name).parent.mkdir(parents=True, exist_ok=True)
+        (workdir / name).write_text(content)
+        lines.append(line)
+    run = str(cli(RUNS.get(page.name, "agent=ppo"), *TINY).folder) if "RUN" in text else ""
+
+    for line in (line for line in lines if line.startswith("python -m rlexp")):
+        words = [run if word == "RUN" else word for word in shlex.split(line, comments=True)[3:]]
+        trains = "=" in words[0] or words[0].startswith("-") or words[0] == "duel"
+        result = cli(
+            "",
+            *words,
+            *TINY * trains,
+            *["seed=0"] * (trains and "-m" in words and "tune" not in line),
+        )
+        assert result.code == 0, f"{line}\n{result}"
+    for code in blocks(page, "python"):
+        exec(code.replace('"RUN"', repr(run)), {})
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
+
+
+@pytest.mark.parametrize("name", sorted(p.stem for p in bundled("conf").glob("experiment/*.yaml")))
+def test_an_experiment_ends_in_its_report(cli, workdir, request, name):
+    if name.startswith("racing"):
+        cli("tracks fetch", f"from={request.getfixturevalue('shared') / 'tracks/pacsim'}")
+    result = cli(f"-m +experiment={name} seed=0", *TINY)
+    assert result.code == 0, result
+    assert "<table" in (workdir / "runs" / name / "report/index.html").read_text("utf-8")
+
+
+def test_the_notebook_runs(workdir):
+    notebook = nbformat.read(ROOT / "scripts/results.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=str(workdir), timeout=600)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("image/png" in output.get("data", {}) for output in outputs)

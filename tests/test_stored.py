@@ -1,0 +1,36 @@
+"""Runs that a release stored must open, whole, in every later one. Never remake these folders."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rlexp
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize("name", ["q", "dqn", "sac", "ppo"])
+def test_a_stored_agent_scores_as_it_did_and_trains_on(cli, workdir, name):
+    run = shutil.copytree(STORED / name, workdir / name)
+    before, now = pd.read_csv(run / "episodes.csv"), cli("eval", run).table("episodes.csv")
+    pd.testing.assert_frame_equal(now[before.columns], before, rtol=1e-3)
+    env = json.loads((run / "summary.json").read_text())["choices"]["env"]
+    layers = (
+        "" if name == "q" else "agent.hidden=[16]" + " agent.critic_hidden=[16]" * (name == "sac")
+    )
+    line = f"env={env} agent={name} {layers} train.steps=100 episodes=1 init_from={run}"
+    assert cli(line).code == 0
+
+
+def test_a_stored_racing_agent_still_laps(cli):
+    result = cli("eval suite=test episodes=2 out=now", STORED / "pacsim")
+    assert result.summary["suites"]["test"]["success"] >= 0.9
+
+
+def test_stored_runs_are_listed_and_reported(cli):
+    results = rlexp.load_results(STORED)
+    assert len(results.runs) == 5 and (results.runs["status"] == "finished").all()
+    assert cli("report out=report figures=false", STORED).code == 0
