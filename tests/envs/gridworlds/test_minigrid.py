@@ -133,7 +133,7 @@ def test_one_layout_is_learnt_by_heart(train):
 def test_another_id_runs_on_the_package_with_its_tiles_one_hot(train):
     task_id = "MiniGrid-Empty-5x5-v0"
     obs, _ = rlexp.make_env("minigrid", [f"env.id={task_id}"]).reset(seed=0)
-    tiles = np.split(obs[5:].reshape(7, 7, 20), [11, 17], axis=-1)
+    tiles = np.split(obs[6:].reshape(7, 7, 20), [11, 17], axis=-1)
     image = gymnasium.make(task_id).reset(seed=0)[0]["image"]
     np.testing.assert_array_equal(np.stack([part.argmax(-1) for part in tiles], -1), image)
     _, suites = train(f"env=minigrid agent=q env.id={task_id} train.steps=8000")

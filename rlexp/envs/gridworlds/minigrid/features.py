@@ -59,5 +59,6 @@ def package_interface(task_id: str) -> Interface:
     package = make_package(task_id)
     view = Feature("view", 0, 1, package.agent_view_size**2 * sum(TILE_CODES))
     pose = _pose(package.width, package.height)
-    features = (*pose, _whole("open_doors", 0, MOST_OPEN_DOORS), view)
+    ahead = _whole("tile_ahead", 0, TILE_CODES[0] - 1)
+    features = (*pose, _whole("open_doors", 0, MOST_OPEN_DOORS), ahead, view)
     return Interface(features, Discrete(int(package.action_space.n)))

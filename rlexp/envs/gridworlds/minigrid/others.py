@@ -11,6 +11,8 @@ from rlexp.envs.gridworlds.minigrid.package import make_package
 from rlexp.envs.gridworlds.minigrid.rules import GOAL, NATIVE, STEP
 from rlexp.envs.gridworlds.minigrid.task import MiniGrid
 
+_CODE_STARTS = np.cumsum((0, *TILE_CODES[:-1]))
+
 
 class OtherEnv(BatchedEnv):
     """An episode is its seed and its actions, so a checkpoint holds those and replays them."""
@@ -56,10 +58,8 @@ class OtherEnv(BatchedEnv):
         held = CARRIABLE.index(package.carrying.type) + 1 if package.carrying else 0
         open_doors = sum(t.type == "door" and t.is_open for t in package.grid.grid if t)
         pose = (*package.agent_pos, package.agent_dir, held, min(open_doors, MOST_OPEN_DOORS))
+        pose += (seen["image"][package.agent_view_size // 2, -2, 0],)  # the tile ahead
         frame[: len(pose)], frame[len(pose) :] = pose, 0.0
         # A tile's three numbers are codes, not brightnesses, so each becomes one-hot.
         codes = seen["image"].reshape(-1, 3) + _CODE_STARTS
         frame[len(pose) :].reshape(len(codes), -1)[np.arange(len(codes))[:, None], codes] = 1.0
-
-
-_CODE_STARTS = np.cumsum((0, *TILE_CODES[:-1]))
