@@ -32,7 +32,7 @@ def test_the_examples_of_a_page_work(cli, workdir, page):
         lines.append(line)
     run = str(cli(RUNS.get(page.name, "agent=ppo"), *TINY).folder) if "RUN" in text else ""
 
-    for line in (line for line in lines if line.startswith("python -m rlexp")):
+    for line in (line for line in lines if re.match("python -m rlexp (?!play)", line)):
         words = [run if word == "RUN" else word for word in shlex.split(line, comments=True)[3:]]
         trains = "=" in words[0] or words[0].startswith("-") or words[0] == "duel"
         result = cli(

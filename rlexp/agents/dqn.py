@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 class Dqn(ReplayAgent):
     stock_model = "DQN"
+    family = "dqn"
     heavy_modules = ("rlexp.agents.sb3.dqn",)
     action_spaces = (Discrete,)
 

@@ -18,7 +18,12 @@ Widths = Annotated[
 
 class NeuralAgent(Agent):
     stock_model: ClassVar[str]  # its class in Stable-Baselines3
-    shape_settings: ClassVar[tuple[str, ...]] = ("features", "hidden", "activation")
+    shape_settings: ClassVar[tuple[str, ...]] = (
+        "features",
+        "hidden",
+        "activation",
+        "normalise_observations",
+    )
 
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The task's features that it sees; null for all."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 class Ppo(NeuralAgent):
     stock_model = "PPO"
+    family = "ppo"
     heavy_modules = ("rlexp.agents.sb3.ppo",)
 
     rollout_steps: Count = 2048

@@ -42,6 +42,7 @@ class Axis(NamedTuple):
 
 
 class Q(Agent):
+    family = "q"
     heavy_modules = ("rlexp.agents.table",)
     action_spaces = (Discrete,)
     shape_settings = ("features", "bins")

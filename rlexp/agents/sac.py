@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 class Sac(ReplayAgent):
     stock_model = "SAC"
+    family = "sac"
     heavy_modules = ("rlexp.agents.sb3.sac",)
     action_spaces = (Box,)
     shape_settings = (*ReplayAgent.shape_settings, "critic_hidden")

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -18,10 +18,11 @@ from omegaconf.errors import OmegaConfBaseException
 
 from rlexp.cli.overrides import Override, apply, merge, spell
 from rlexp.cli.yaml_source import YamlSource
+from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
 from rlexp.core.task import Task
-from rlexp.experiment.config import build_plugin
+from rlexp.experiment.config import P, build_plugin, plugin_class
 
 _APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
 
@@ -30,6 +31,7 @@ class Composition(NamedTuple):
     tree: dict[str, Any]
     choices: dict[str, str]  # group -> option
     sweeps: dict[str, Any]  # an experiment's hydra.sweeper.params
+    names_launcher: bool  # whether an experiment chooses one of Hydra's launchers
 
 
 class Composer:
@@ -55,22 +57,35 @@ class Composer:
 
     def compose(self, overrides: Sequence[Override]) -> Composition:
         groups = {o.key: self.checked_choice(o) for o in overrides if self.is_group(o)}
-        chosen, choices, sweeps = self._compose_groups(tuple(map(str, groups.values())))
+        composed = self._compose_groups(tuple(map(str, groups.values())))
+        chosen, choices = composed.tree, composed.choices
         for override in overrides:
             if not self.is_group(override):
                 chosen = apply(chosen, self.checked_value(override))
-        env, agent = (_name(chosen.get(key)) for key in ("env", "agent"))
-        weights = self.preset("reward", env).get("reward", {})
-        with suppress(InputError):  # a bad task is refused later, once the config is whole
-            env = build_plugin(Task, chosen, "env").tuning()
-        tree = merge({"reward": weights} | self.preset("tuned", f"{env}_{agent}"), chosen)
+        tree = merge(self._defaults_for(chosen), chosen)
         if "experiment" in choices:
             tree.setdefault("name", choices["experiment"])
         if "${" in repr(tree):
             with _as_input_errors():
                 tree = cast(dict, OmegaConf.to_container(OmegaConf.create(tree), resolve=True))
         shown = choices | {key: spell(choice.value) for key, choice in groups.items()}
-        return Composition(tree, shown, sweeps)
+        return composed._replace(tree=tree, choices=shown)
+
+    def _defaults_for(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        """The reward weights, tuning and augmentation levels that lie under `chosen`."""
+        try:
+            task, agent = _build(Task, chosen, "env"), _build(Agent, chosen, "agent")
+        except InputError:  # it is refused later, once the config is whole
+            return {}
+        tunings = [task.model_copy(update={"name": name}).tuning() for name in task.names()]
+        pairs = [f"{tuning}_{name}" for tuning in tunings for name in agent.names()]
+        defaults = self._first_preset("reward", task.names()) | self._first_preset("tuned", pairs)
+        for name in chosen["aug"] if isinstance(chosen.get("aug"), dict) else ():
+            defaults = merge(defaults, self.preset("aug", name))
+        return defaults
+
+    def _first_preset(self, group: str, options: Sequence[str]) -> dict[str, Any]:
+        return next(filter(None, (self.preset(group, option) for option in options)), {})
 
     def preset(self, group: str, option: str) -> dict[str, Any]:
         """One file by itself, at its place in the tree; empty if there is none."""
@@ -88,7 +103,10 @@ class Composer:
         names = [str(name).removesuffix(".yaml") for name in picked]
         for name in names:
             if name not in known:
-                raise InputError(f"{override}: there is no {name}. {suggest(name, known)}")
+                raise InputError(
+                    f"{override}: there is no {name}. {suggest(name, known)} Files of your own "
+                    f"go in DIR/{override.key}/, with --config-dir DIR."
+                )
         if len(names) != 1 and override.key != "aug":
             raise InputError(f"{override}: choose one. To sweep, add -m and drop the brackets.")
         return Override(override.key, names[0] if len(names) == 1 else names)
@@ -113,7 +131,10 @@ class Composer:
             for key in ("aug", "reward"):
                 if typed := [g for g in groups if g.lstrip("+").startswith(f"{key}=")]:
                     tree[key] = _plain(self.load("config", typed)).get(key, {})
-        return Composition(tree, choices, _plain(config.hydra.sweeper).get("params") or {})
+            for key, _, option in (g.partition("=") for g in groups if g.startswith("env/")):
+                tree = merge(tree, self.preset(key, option))
+        sweeps = _plain(config.hydra.sweeper).get("params") or {}
+        return Composition(tree, choices, sweeps, made["hydra/launcher"] != "basic")
 
 
 def use_modules_in(*folders: str | Path) -> None:
@@ -136,8 +157,12 @@ def _users_folder(typed: str) -> Path:
     return folder
 
 
-def _name(node: Any) -> str:
-    return str(node.get("name")) if isinstance(node, dict) else ""
+def _build(base: type[P], chosen: dict[str, Any], key: str) -> P:
+    """As far as it can be built before tuning and interpolation fill it in."""
+    try:
+        return build_plugin(base, chosen, key)
+    except InputError:
+        return plugin_class(base, chosen, key).model_construct(name=chosen[key].get("name", ""))
 
 
 def _plain(config: DictConfig) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class Display:
         self.endings: Counter[str] = Counter()
         self._bars = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),
-            bars.BarColumn(),
+            bars.BarColumn(bar_width=12),
             bars.TaskProgressColumn(),
             bars.TimeRemainingColumn(),
             bars.TextColumn("{task.fields[score]}", markup=False),
@@ -88,7 +88,10 @@ class Display:
             self._bars.stop()
 
     def started(self, job: Job) -> None:
-        self._tasks[job] = self._bars.add_task(job.title[-60:], total=None, score="starting")
+        title, room = job.title, max(24, self.console.width - 58)
+        if len(title) > room:
+            title = f"{title[: room - 9]}…{title[-8:]}"
+        self._tasks[job] = self._bars.add_task(title, total=None, score="starting")
 
     def progressed(self, job: Job, progress: Progress) -> None:
         score = (

@@ -8,9 +8,9 @@ from rlexp.cli.arguments import split_words
 from rlexp.cli.composer import Composer
 from rlexp.cli.help import describe_options
 from rlexp.cli.overrides import Override, apply, expand, merge, parse
-from rlexp.cli.planning import Evals, Invalid, command_line, label_of, refusal
+from rlexp.cli.planning import Evals, Invalid, Launch, command_line, label_of, refusal
 from rlexp.cli.train import list_jobs, run_here, run_sweep
-from rlexp.core.errors import InputError
+from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings
 from rlexp.core.text import dotted, slug
 from rlexp.core.validation import validate
@@ -61,9 +61,10 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         if len(combinations) > 1:
             raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
         job = _plan(composer, find_run(words[0]), combinations[0], sweeping=False)
+        _warn_of_edits([job])
         return list_jobs([job], []) if options.dry_run else run_here(job)
 
-    jobs: list[Job] = []
+    jobs: list[EvalJob] = []
     invalid, runs = [], finished_runs(words[0])
     for folder in runs:
         for overrides in combinations:
@@ -75,6 +76,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return list_jobs(jobs, invalid)
     if invalid:
         raise refusal(invalid, jobs)
+    _warn_of_edits(jobs)
     failures = run_sweep(jobs, options.jobs, composer, [])
 
     from rlexp.cli.report import report_runs
@@ -85,19 +87,37 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
 
 def plan_evals(composer: Composer, runs: Sequence[Job], wanted: Sequence[Evals]) -> list[Job]:
     """The evals that an experiment file asks for."""
-    return [
-        _plan(composer, run.folder, overrides, sweeping=True)
-        for evals in wanted
-        for run in runs
-        if evals.variants is None or run.config.variant in evals.variants
-        for overrides in expand([parse(text) for text in evals.overrides])
-    ]
+    pairs = _wanted(runs, wanted)
+    return [_plan(composer, run.folder, overrides, sweeping=True) for run, overrides in pairs]
 
 
 def overridden(composer: Composer, folder: RunFolder, overrides: list[Override]) -> RunConfig:
     """A run's config with other test conditions."""
     folder.read_summary()  # refuses a newer format
-    tree = folder.read_config()
+    return _apply_all(composer, folder.read_config(), overrides)
+
+
+def check_evals(composer: Composer, runs: Sequence[Job], launch: Launch) -> None:
+    """Raise InputError now for what would stop `plan_evals` after training."""
+    for evals in launch.evals:
+        for name in set(evals.variants or ()) - launch.variants.keys():
+            raise InputError(f"evals names the variant {name}. {suggest(name, launch.variants)}")
+    for run, overrides in _wanted(runs, launch.evals):
+        changes = [o for o in overrides if o.key not in Options.model_fields]
+        _apply_all(composer, run.config.dump(), changes).chosen_suites()
+
+
+def _wanted(runs: Sequence[Job], wanted: Sequence[Evals]) -> list[tuple[Job, list[Override]]]:
+    return [
+        (run, overrides)
+        for evals in wanted
+        for overrides in expand([parse(text) for text in evals.overrides])
+        for run in runs
+        if evals.variants is None or run.config.variant in evals.variants
+    ]
+
+
+def _apply_all(composer: Composer, tree: dict[str, Any], overrides: list[Override]) -> RunConfig:
     for override in sorted(overrides, key=lambda o: not composer.is_group(o)):
         top = override.key.replace("/", ".").split(".")[0]
         if override.key == "env" or (top in RunConfig.model_fields and top not in _CHANGEABLE):
@@ -106,7 +126,7 @@ def overridden(composer: Composer, folder: RunFolder, overrides: list[Override])
                 f"env.*, reward.*, {', '.join(_TEST_KEYS)}."
             )
         if composer.is_group(override):
-            preset = composer.preset(override.key, composer.checked_choice(override).value)
+            preset = _preset(composer, override)
             if override.key == "reward":
                 preset = merge(composer.preset("reward", tree["env"]["name"]), preset)
             tree = merge(apply(tree, Override(override.key.replace("/", "."), None)), preset)
@@ -137,9 +157,20 @@ def _plan(
         out /= f"{slug(label)}-{digest([typed, config.suite, str(folder.path)], 6)}"
     command = command_line(composer, ["eval", str(folder.path)], overrides)
     choices = folder.read_summary()["choices"]
+    presets = [_preset(composer, o) for o in changes if composer.is_group(o)]
     return EvalJob(
-        config, label, command, choices, folder, options.checkpoint, typed, options.record, out
-    )
+        config, label, command, choices, folder, options.checkpoint, typed, options.record, out,
+        presets,
+    )  # fmt: skip
+
+
+def _preset(composer: Composer, choice: Override) -> dict[str, Any]:
+    return composer.preset(choice.key, composer.checked_choice(choice).value)
+
+
+def _warn_of_edits(jobs: Sequence[EvalJob]) -> None:
+    if any(job.run.read_summary()["rules"] != job.config.env.rules_digest() for job in jobs):
+        print("The task's code or files have changed since training; this scores today's task.")
 
 
 def finished_runs(location: str) -> list[RunFolder]:

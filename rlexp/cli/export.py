@@ -27,8 +27,8 @@ _CHECKED_STEPS, _CHECKED_ENVS = 200, 8
 
 
 class Options(Settings):
-    format: Literal["onnx", "sb3"] = "onnx"
-    """sb3 is a .zip that stock Stable-Baselines3 loads."""
+    format: Literal["onnx", "sb3"] | None = None
+    """sb3 is a .zip that stock Stable-Baselines3 loads; null goes by the name of `out`."""
     out: str | None = None
     """The file to write; by default policy.onnx or policy.zip in the run's folder."""
     checkpoint: Literal["best", "last"] = "best"
@@ -40,7 +40,8 @@ def run(arguments: list[str]) -> None:
     if len(words) != 1:
         raise InputError(f"export takes one run's folder: {USAGE.splitlines()[0]}")
     saved = SavedAgent.open(words[0], options.checkpoint)
-    task, suffix = saved.config.env, _SUFFIXES[options.format]
+    kind = options.format or ("sb3" if str(options.out).endswith(".zip") else "onnx")
+    task, suffix = saved.config.env, _SUFFIXES[kind]
     out = Path(options.out).expanduser() if options.out else saved.folder.path / f"policy{suffix}"
     if out.is_dir() or (out.exists() and out.suffix != suffix):
         raise InputError(f"out={out} exists, and is no {suffix} file. Choose another name.")
@@ -51,10 +52,10 @@ def run(arguments: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, f"policy{suffix}")
         exported = saved.config.agent.export(
-            options.format, draft, saved.weights, task.interface(), json.dumps(settings)
+            kind, draft, saved.weights, task.interface(), json.dumps(settings)
         )
         difference = _largest_difference(saved, exported)
-        if not difference <= _TOLERANCES[options.format]:
+        if not difference <= _TOLERANCES[kind]:
             raise InputError(
                 f"The export's actions differ from the agent's by {difference:.2g}, so it was "
                 "not written. Try format=onnx, which computes in double precision."

@@ -69,6 +69,10 @@ def _dispatch(arguments: list[str]) -> int:
         if command not in (*_COMPOSING, *_SIMPLE):
             advice = suggest(command, [*_COMPOSING, *_SIMPLE])
             raise InputError(f"There is no command {command}. {advice} Options are key=value.")
+    if parsed.cfg and command != "train":
+        raise InputError(
+            f"--cfg shows the config of a run to be trained. Leave it out of {command}."
+        )
     module = importlib.import_module(f"rlexp.cli.{_COMPOSING.get(command, command)}")
     if command in _SIMPLE:
         module.run(rest + ["--help"] * parsed.help)

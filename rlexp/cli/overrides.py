@@ -15,6 +15,7 @@ from rlexp.core.errors import InputError
 
 MOST_JOBS = 10_000
 _MOST_NESTING = 16
+_TEXT_KEYS = ("root", "name", "out", "variant", "baseline", "case")  # root=2024.10 is no number
 
 
 class Override(NamedTuple):
@@ -62,7 +63,8 @@ def parse(text: str) -> list[Override]:
                 raise InputError(f"{text}: {str(error).splitlines()[0]}") from error
             continue
         if not parsed.is_sweep_override():
-            return [Override(key, parsed.value())]
+            is_text = key in _TEXT_KEYS and isinstance(parsed.value(), int | float)
+            return [Override(key, value if is_text else parsed.value())]
         if not (parsed.is_choice_sweep() or parsed.is_range_sweep()) or "glob(" in value:
             raise InputError(f"{text}: sweep over a list, such as 1,2,3, or over range(1,4).")
         values = list(itertools.islice(parsed.sweep_iterator(), MOST_JOBS + 1))

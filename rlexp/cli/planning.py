@@ -11,9 +11,11 @@ from pydantic import Field
 from rlexp.cli.composer import Composer
 from rlexp.cli.overrides import Override, expand, parse, spell
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.settings import Count, Settings
+from rlexp.core.settings import Count, Settings, absolute
+from rlexp.core.task import RIVAL, SELF
 from rlexp.core.validation import UnknownKeyError, validate
 from rlexp.experiment.config import RunConfig, build_config
+from rlexp.experiment.folder import find_run
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.search import Search
 
@@ -46,7 +48,7 @@ class Request:
     """One job, as yet unchecked."""
 
     overrides: list[Override]
-    typed: list[Override]  # those that the command which reproduces it needs
+    typed: list[Override]  # those that the user typed or that a sweep varies
 
     def __str__(self) -> str:
         return " ".join(map(str, self.typed))
@@ -96,11 +98,27 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
 def plan(composer: Composer, request: Request) -> TrainJob:
     composition = composer.compose(request.overrides)
     config = run_config(composition.tree)
+    # A folder that holds one run now may hold this one too in a moment.
+    places = {config.init_from, *config.env.players()} - {None, SELF, RIVAL}
+    exact = {place: str(find_run(place).path) for place in places if place}
+    config = run_config(_with_exact_paths("", composition.tree, exact)) if exact else config
     names = [composition.choices["env"], composition.choices["agent"]]
     words = [config.variant] if config.variant else names
     words += [label_of(o) for o in request.typed if is_labelled(o, config)]
-    command = command_line(composer, [], request.typed)
+    # With a variant's own overrides, so that it holds after the experiment file is edited.
+    overrides = [Override(o.key, _with_exact_paths(*o, exact)) for o in request.overrides]
+    command = command_line(composer, [], overrides)
     return TrainJob(config, " ".join(words), command, composition.choices)
+
+
+def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
+    """The value of a dotted key, with the runs that it names spelled out."""
+    if isinstance(value, dict):
+        return {k: _with_exact_paths(f"{key}.{k}".lstrip("."), v, exact) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_with_exact_paths(key, item, exact) for item in value]
+    names_runs = key == "init_from" or (key.startswith("env.") and key != "env.name")
+    return exact.get(absolute(value), value) if names_runs and isinstance(value, str) else value
 
 
 def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[Job], list[Invalid]]:
@@ -112,10 +130,15 @@ def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[Job], li
         except InputError as error:
             invalid.append(Invalid(str(request), error))
             continue
-        twin = jobs.setdefault((job.study, job.hash, job.config.seed), job)
+        identity = (job.study, job.hash, job.config.seed)
+        twin = jobs.setdefault(identity, job)
         if twin.suite_keys != job.suite_keys:
             problem = "It differs from another job only in how it is tested. Use eval -m for that."
             invalid.append(Invalid(str(request), InputError(problem)))
+        elif twin is not job:
+            if job.config.variant and job.config.variant == job.config.baseline:
+                jobs[identity], twin, job = job, job, twin
+            print(f"{job.title} is the same as {twin.title}, which stands for both.")
     return list(jobs.values()), invalid
 
 

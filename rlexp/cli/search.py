@@ -15,6 +15,7 @@ from rlexp.cli.overrides import Override
 from rlexp.cli.planning import Request, plan
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.files import write_text
+from rlexp.core.text import dotted
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import Ending
@@ -110,7 +111,8 @@ class Trials:
         )
 
     def _start(self, trial: Any) -> Job:
-        job = self._plan({key: _draw(trial, key, span) for key, span in self.search.space.items()})
+        present, space = dotted(self.base.config.dump()), self.search.space
+        job = self._plan({k: _draw(trial, k, span, present.get(k)) for k, span in space.items()})
         self._running[job] = trial
         self.jobs.append(job)
         return job
@@ -120,14 +122,14 @@ class Trials:
             Override(key, _value(drawn[key], span)) for key, span in self.search.space.items()
         ]
         request = self.request
-        typed = [*request.typed, *changes, Override("search", None)]
-        return plan(self.composer, Request([*request.overrides, *changes], typed))
+        overrides = [*request.overrides, *changes, Override("search", None)]
+        return plan(self.composer, Request(overrides, [*request.typed, *changes]))
 
 
-def _draw(trial: Any, key: str, span: Range) -> Any:
+def _draw(trial: Any, key: str, span: Range, present: Any) -> Any:
     if span.choices:
         return trial.suggest_categorical(key, [json.dumps(choice) for choice in span.choices])
-    is_whole = isinstance(span.low, int) and isinstance(span.high, int)
+    is_whole = isinstance(span.low if present is None else present, int)
     suggest = trial.suggest_int if is_whole else trial.suggest_float
     return suggest(key, span.low, span.high, log=span.log)
 

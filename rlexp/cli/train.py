@@ -20,6 +20,7 @@ from rlexp.cli.planning import (
     run_config,
 )
 from rlexp.core.errors import InputError
+from rlexp.core.text import slug
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import attempt, default_workers, free_ones_first, launch
@@ -38,7 +39,10 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         config = run_config(composer.compose(requests[0].overrides).tree)
         print(yaml.safe_dump(config.dump(), sort_keys=False, allow_unicode=True), end="")
         return 0
-    if cluster and not any(override.key == "hydra/launcher" for override in cluster):
+    first = composer.compose(requests[0].overrides)
+    if first.names_launcher:
+        cluster.insert(0, Override("experiment", first.choices["experiment"]))
+    elif cluster and not any(override.key == "hydra/launcher" for override in cluster):
         raise InputError(
             f"{cluster[0]}: Hydra's own settings apply only with hydra/launcher=. "
             "Use root= and name= to place runs."
@@ -50,12 +54,14 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return _search(composer, requests, settings, cluster)
 
     jobs, invalid = plan_all(composer, requests)
+    if settings.evals:
+        from rlexp.cli.evaluate import check_evals, plan_evals
+
+        check_evals(composer, list({job.label: job for job in jobs}.values()), settings)
     if settings.dry_run:
         return list_jobs(jobs, invalid)
     if invalid:
         raise refusal(invalid, jobs)
-    if len(jobs) < len(requests):
-        print(f"{len(requests) - len(jobs)} of the jobs are the same as others, and run once.")
     for job in jobs:
         if isinstance(job, TrainJob) and job.status() == "finished":
             job.adopt()
@@ -63,12 +69,12 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return run_here(jobs[0])
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
     if settings.evals and not failures:
-        from rlexp.cli.evaluate import plan_evals
-
         failures = run_sweep(
             plan_evals(composer, jobs, settings.evals), settings.jobs, composer, []
         )
-    _report(jobs)
+    # One variant's report must not replace the whole study's.
+    is_part = any(sweep[0].key == "variant" for sweep in sweeps)
+    _report(jobs, f"only-{slug(str(jobs[0].config.variant))}" if is_part else "")
     if settings.tournament is not None and not failures:
         from rlexp.cli.tournament import hold_tournament
 
@@ -171,12 +177,12 @@ def _search(
     return int(display.endings["failed"] > 0)
 
 
-def _report(jobs: Sequence[Job]) -> None:
+def _report(jobs: Sequence[Job], subfolder: str = "") -> None:
     from rlexp.cli.report import report_runs
 
     for study in dict.fromkeys(job.study for job in jobs if isinstance(job, TrainJob)):
         own = [job.folder for job in jobs if isinstance(job, TrainJob) and job.study == study]
-        report_runs(list(dict.fromkeys(own)), study)
+        report_runs(list(dict.fromkeys(own)), study / subfolder)
     for hint in dict.fromkeys(hint for job in jobs for hint in job.config.env.hints()):
         print(hint)
 

@@ -35,7 +35,8 @@ class YamlSource(FileConfigSource):
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.YAMLError as error:
             problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-            raise InputError(f"{path} is not valid YAML: {problem}") from error
+            advice = "Within [ ], put an override that has brackets or commas in quotes."
+            raise InputError(f"{path} is not valid YAML: {problem}. {advice}") from error
         header: dict[str, Any] = self._get_header_dict(text)
         if header["package"] is None and config_path.startswith(_GLOBAL_GROUPS):
             header["package"] = "_global_"

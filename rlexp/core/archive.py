@@ -34,10 +34,21 @@ def save_tree(path: Path, tree: dict[str, Any], *, compress: bool = False) -> No
         arrays[name] = value
         return {"__array__": name}
 
+    _check_keys(tree)
     text = json.dumps({"format": FORMAT, **tree}, default=set_aside)
     save = np.savez_compressed if compress else np.savez
     with atomic_write(path) as file:
         save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def _check_keys(node: object) -> None:
+    if isinstance(node, dict):
+        for key in node:
+            if not isinstance(key, str):  # JSON would silently turn it into one
+                raise TypeError(f"A checkpoint's keys are strings, not {key!r}. Use an array.")
+        node = list(node.values())
+    for child in node if isinstance(node, list | tuple) else ():
+        _check_keys(child)
 
 
 def load_tree(path: Path) -> dict[str, Any]:

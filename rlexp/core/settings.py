@@ -36,12 +36,16 @@ class Settings(BaseModel):
 class Plugin(Settings):
     """Settings whose class a YAML file names, so that users can bring their own."""
 
+    family: ClassVar[str] = ""  # whose files in reward/ and tuned/ serve where `name` has none
     heavy_modules: ClassVar[tuple[str, ...]] = ()  # a sweep imports these once for all its jobs
 
     target: str = Field("", alias="_target_")
     """The class that implements it, as module.Class."""
     name: str
     """Names it in folders and tables, and selects its files in reward/ and tuned/."""
+
+    def names(self) -> tuple[str, str]:
+        return self.name, self.family
 
 
 def absolute(path: str) -> str:

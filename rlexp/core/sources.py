@@ -5,13 +5,12 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from rlexp.core.files import PACKAGE_DIR
 
-# Modules of these names only show or export things, so an edit to them changes no result.
+# rlexp's modules of these names only show or export things, so an edit to them changes no result.
 PRESENTATION = frozenset({"drawing", "sketches", "errors", "export"})
 
 
@@ -26,7 +25,8 @@ def code_digest(*modules: str) -> str:
     while pending:
         module, named = pending.pop()
         path = None if module in trees else _source_file(module)
-        if path is None or (not named and module.rpartition(".")[2] in PRESENTATION):
+        only_shows = module.startswith("rlexp.") and module.rpartition(".")[2] in PRESENTATION
+        if path is None or (only_shows and not named):
             continue
         if module.partition(".")[0] in packages or not _is_library(path):
             trees[module], imports = _parse(module, path, path.stat().st_mtime_ns)
@@ -54,11 +54,11 @@ def _source_file(module: str) -> Path | None:
 
 
 @cache
-def _top_level(name: str, search_path: tuple[str, ...]) -> Path | None:
+def _top_level(name: str, _search_path: tuple[str, ...]) -> Path | None:
     """The folder of a top-level package, or the file of a top-level module less its suffix."""
-    if name in sys.stdlib_module_names:
+    if name in sys.stdlib_module_names or name == "__main__":
         return None
-    spec = PathFinder.find_spec(name, search_path)
+    spec = find_spec(name)
     if spec is None:
         return None
     if spec.submodule_search_locations:

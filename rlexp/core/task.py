@@ -22,6 +22,7 @@ from pydantic import Field
 
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
+from rlexp.core.sources import code_digest
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
@@ -159,6 +160,7 @@ class Task(Plugin):
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
+    reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change what is paid
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
     evaluation_batch: ClassVar[int] = 1024
 
@@ -194,8 +196,12 @@ class Task(Plugin):
     def check(self, aug: Mapping[str, Augmentation]) -> None:
         """Raise InputError for anything that would stop `make_env`."""
 
+    def rules_digest(self) -> str:
+        """Covers the code that runs in every episode, and any file that it reads."""
+        return code_digest(type(self).__module__)
+
     def data_digests(self) -> list[str]:
-        """Digests of the files, and users' modules, that training and validation read."""
+        """Digests of the files that only training and validation read."""
         return []
 
     def players(self) -> tuple[str, ...]:

@@ -30,12 +30,18 @@ def validate(
     key = ".".join([prefix, *path]).lstrip(".")
     if problem["type"] == "extra_forbidden":
         advice = suggest(path[-1], known, most_listed=40)
+        if "." in path[-1]:
+            advice = "In YAML, nest the parts of a dotted key."
         raise UnknownKeyError(f"{owner} has no option {key}. {advice}", key)
     if problem["type"] == "missing":
         raise InputError(f"{owner} needs a value for {key}. Give {key}=...")
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if problem["type"] == "model_type":
         reason = f"it is a group of options. Set one, such as {key}.{next(iter(known))}=..."
+    if problem["type"] == "string_type" and isinstance(problem["input"], bool):
+        reason = "YAML reads yes, no, on and off as true and false. Put the word in quotes"
+    if problem["type"] in ("int_type", "int_parsing", "float_type", "float_parsing"):
+        reason = "it should be one number. To sweep, give -m and 0,1,2, or hydra.sweeper.params"
     given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"[:200]
     raise InputError(f"{key or owner}{given}: {reason.removesuffix('.')}.")
 

@@ -112,6 +112,11 @@ def build_config(tree: Mapping[str, Any]) -> RunConfig:
 
 
 def build_plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
+    found = plugin_class(base, tree, key)
+    return validate(found, tree[key], key, owner=f"{key}={tree[key].get('name')}")
+
+
+def plugin_class(base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
     node = tree.get(key)
     target = node.get("_target_") if isinstance(node, dict) else None
     if not isinstance(node, dict) or not isinstance(target, str) or "." not in target.strip("."):
@@ -131,4 +136,4 @@ def build_plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
         raise InputError(f"{key}._target_={target} must be a subclass of rlexp's {base.__name__}.")
     if missing := sorted(found.__abstractmethods__):
         raise InputError(f"{key}._target_={target} must define {', '.join(missing)}.")
-    return validate(found, node, key, owner=f"{key}={node.get('name')}")
+    return found

@@ -28,7 +28,7 @@ def run_hash(config: RunConfig) -> str:
             "data": task.data_digests(),
             "start": config.init_from and _player_digest(config.init_from),
             "players": [_player_digest(player) for player in task.players()],
-            "code": code_digest(type(task).__module__, type(config.agent).__module__),
+            "code": [task.rules_digest(), code_digest(type(config.agent).__module__)],
         }
     )
 

@@ -134,10 +134,14 @@ class EvalJob(Job):
     overrides: dict[str, Any]  # how its config differs from the run's
     record: bool
     out: Path | None
+    presets: list[dict[str, Any]]  # what the groups among the overrides held
 
     def __post_init__(self) -> None:
         SavedAgent.open(self.run.path, self.checkpoint).check_fits(self.config.env)
         super().__post_init__()
+        # A group's name, and the task's, may stand for something else tomorrow.
+        conditions = [self.presets, self.config.env.rules_digest()]
+        self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         folder = self.folder
         check_writable(folder.path, f"out={folder.path}")
         theirs = [
@@ -150,7 +154,7 @@ class EvalJob(Job):
 
     @property
     def folder(self) -> RunFolder:
-        identity = digest([self.overrides, self.suite_keys, self.checkpoint], 6)
+        identity = digest([self.overrides, self.suite_keys, self.checkpoint, self.record], 6)
         return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{identity}")
 
     @property

@@ -12,7 +12,6 @@ class Range(Settings):
 
     low: int | float | None = None
     high: int | float | None = None
-    """Whole numbers at both ends give whole numbers."""
     log: bool = False
     """Draw evenly on a logarithmic scale."""
     choices: list[Any] = Field(default_factory=list)

@@ -39,6 +39,8 @@ def new_summary(job: Job, **identity: Any) -> dict[str, Any]:
         "score_label": task.score_label,
         "agent_note": task.baselines.get(agent.name, ""),
         "test_settings": [f"env.{key}" for key in task.test_settings],
+        "reward_settings": [f"env.{key}" for key in task.reward_settings],
+        "rules": task.rules_digest(),
         "versions": _versions(),
     }
 

@@ -9,7 +9,7 @@ from rlexp.reports.groups import Group, split
 from rlexp.reports.labels import Config, Factors, find_factors, natural, short_keys, spell
 from rlexp.reports.notes import caveats, command_for, is_comparable
 from rlexp.reports.statistics import difference
-from rlexp.reports.study import Block, Study, differ_in
+from rlexp.reports.study import Block, Study, rewards_differ
 from rlexp.reports.table import (
     EXCLUDES_ZERO,
     NO_VALUE,
@@ -184,7 +184,7 @@ def _scores_are_comparable(groups: Sequence[Group]) -> bool:
     runs = [run for group in groups for run in group.finished]
     validations = (run.summary.validation for run in runs)
     score_is_return = all(each.get("score") == each.get("return") for each in validations)
-    return not (score_is_return and differ_in("reward.", runs))
+    return not (score_is_return and rewards_differ(runs))
 
 
 def _levels(groups: Sequence[Group]) -> list[Factors]:

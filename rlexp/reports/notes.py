@@ -9,9 +9,9 @@ from functools import partial
 from rlexp.reports.groups import Group, created, split
 from rlexp.reports.labels import listed
 from rlexp.reports.records import Record
-from rlexp.reports.study import Block, Study, differ_in
+from rlexp.reports.study import Block, Study, differ_in, rewards_differ
 
-UNLIKE_RETURNS = "Returns are under different reward weights, and cannot be compared."
+UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
 
 
 def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
@@ -37,7 +37,7 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
 
 
 def is_comparable(metric: str, records: Iterable[Record]) -> bool:
-    return metric != "return" or not differ_in("reward.", records)
+    return metric != "return" or not rewards_differ(records)
 
 
 def superseded(groups: Iterable[Group]) -> list[str]:

@@ -65,6 +65,7 @@ class Summary(_Part):
     score_label: str = "Score"
     agent_note: str = ""
     test_settings: list[str] = []
+    reward_settings: list[str] = []
     hardware: dict[str, Any] = {}
     versions: dict[str, str] = {}
     error: str = ""

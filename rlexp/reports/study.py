@@ -117,6 +117,12 @@ def differ_in(prefix: str, records: Iterable[Record]) -> bool:
     return any(settings != first for settings in below)
 
 
+def rewards_differ(records: Iterable[Record]) -> bool:
+    records = list(records)
+    keys = {"reward.", *(key for record in records for key in record.summary.reward_settings)}
+    return any(differ_in(key, records) for key in keys)
+
+
 def _blocks(records: dict[Group, list[Record]]) -> list[Block]:
     found: dict[tuple[str, str, str], Block] = {}
     for group, own in records.items():

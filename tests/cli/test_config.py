@@ -5,6 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rlexp.cli.composer import Composer
 from rlexp.cli.overrides import Override, parse, parse_single
 from rlexp.core.files import bundled
 from rlexp.experiment.config import Train
@@ -34,7 +35,9 @@ from rlexp.experiment.config import Train
         ("+aug=dropout aug.dropout.level=2", "aug.dropout.level=2"),
         ("reward.cones=-5", "no reward term cones. Did you mean cone"),
         ("env=cartpole agent=ppo reward=reference", "no reward term progress"),
-        ("env.name=mine", "no weight for reward.progress"),
+        ("env=corridor agent=tally env.name=mine", "no weight for reward.goal"),
+        ("env.car.downforce_kg_per_m=2", "`model: dynamic`"),
+        ("eval runs --cfg job", "Leave it out"),
         ("agent.features=[sped]", "Did you mean speed"),
         ("agent.buffer_size=1e12 train.steps=1e12", "GB"),
         ("env.tracks.train=nowhere.yaml", "nowhere.yaml"),
@@ -76,13 +79,15 @@ def write(path, text):
 
 
 def test_tuned_files_touch_only_the_agent_and_training():
+    composer = Composer()
     for path in bundled("conf").glob("tuned/*.yaml"):
-        assert yaml.safe_load(path.read_text()).keys() <= {"agent", "train"}, path.name
+        assert composer.preset("tuned", path.stem).keys() == {"agent", "train"}, path.name
 
 
 def test_every_tuned_file_suits_its_agent(configure):
+    composer = Composer()
     for path in bundled("conf").glob("tuned/*.yaml"):
-        tuned, agent = yaml.safe_load(path.read_text()), path.stem.rpartition("_")[2]
+        tuned, agent = composer.preset("tuned", path.stem), path.stem.rpartition("_")[2]
         settings = type(configure(f"env=corridor agent={agent}").agent)
         assert settings(name=agent, **tuned["agent"]).num_envs > 1, path.name
         assert Train(**tuned["train"]).steps > 1000, path.name
@@ -172,3 +177,20 @@ def test_planning_loads_no_heavy_library(spawn):
     imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
     assert "hydra" in imported
     assert imported.isdisjoint({"torch", "numba", "pandas", "matplotlib", "pygame"})
+
+
+def test_a_renamed_agent_and_task_keep_their_tuning_and_reward(cli):
+    built_in, renamed = composed(cli, ""), composed(cli, "agent.name=wide env.name=mine")
+    assert renamed["agent"] == built_in["agent"] | {"name": "wide"}
+    assert (renamed["reward"], renamed["train"]) == (built_in["reward"], built_in["train"])
+
+
+def test_an_augmentation_named_by_key_has_its_usual_level(cli):
+    by_key, by_group = composed(cli, "aug.dropout.probability=0.5"), composed(cli, "+aug=dropout")
+    assert by_key["aug"] == by_group["aug"] and by_key["aug"]["dropout"]["level"] > 0
+
+
+def test_a_typed_group_wins_over_an_experiments_values(cli, workdir):
+    write(workdir / "mine/experiment/study.yaml", "env: {obs: {kind: grid}}")
+    config = composed(cli, "--config-dir mine +experiment=study env/obs=nearest root=2024.10")
+    assert (config["env"]["obs"]["kind"], config["root"]) == ("nearest", "2024.10")

@@ -40,3 +40,8 @@ def test_a_full_disk_leaves_the_last_good_file(tmp_path, monkeypatch):
         save_tree(tmp_path / "a.npz", {"steps": 2})
     assert load_tree(tmp_path / "a.npz") == {"steps": 1}
     assert [path.name for path in tmp_path.iterdir()] == ["a.npz"]
+
+
+def test_keys_that_json_would_change_are_refused(tmp_path):
+    with pytest.raises(TypeError, match="keys are strings"):
+        save_tree(tmp_path / "a.npz", {"tables": [{0: 1.0}]})

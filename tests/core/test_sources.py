@@ -7,11 +7,11 @@ from rlexp.core.sources import code_digest
 
 def test_only_the_syntax_tree_of_a_module_and_its_imports_counts(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "mine.py").write_text("def f():\n    from helper import GAIN\n    return GAIN\n")
+    (tmp_path / "mine.py").write_text("def f():\n    from errors import GAIN\n    return GAIN\n")
 
     def digest_with(helper):
-        (tmp_path / "helper.py").write_text(helper)
-        os.utime(tmp_path / "helper.py", ns=(len(helper), hash(helper) % 10**18))
+        (tmp_path / "errors.py").write_text(helper)
+        os.utime(tmp_path / "errors.py", ns=(len(helper), hash(helper) % 10**18))
         return code_digest("mine")
 
     plain = digest_with("GAIN = 1\n")

@@ -65,3 +65,14 @@ def test_a_sweep_of_runs_and_levels_ends_in_a_probe_curve(cli, workdir):
     assert result.code == 0, result
     assert len(list(workdir.glob("runs/*/*/*/evals/*/episodes.csv"))) == 6
     assert list(workdir.glob("runs/report/*probe*.png"))
+
+
+def test_evals_with_an_edited_group_file_are_kept_apart(cli, workdir):
+    cli("env=corridor agent=random")
+    (workdir / "reward").mkdir()
+    results = []
+    for goal in (2, 3):
+        (workdir / "reward/mine.yaml").write_text(f"goal: {goal}")
+        results.append(cli("eval runs --config-dir . reward=mine"))
+    assert results[0].folder != results[1].folder
+    assert len({result.summary["suite_details"]["test"]["key"] for result in results}) == 2

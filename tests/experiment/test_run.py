@@ -164,6 +164,7 @@ def test_init_from_goes_on_from_the_saved_agent(cli):
     more = cli(f"{line} train.steps=8 seed=1 init_from={start}").folder
     first, then = (load_tree(run / "checkpoints/last.npz")["weights"] for run in (start, more))
     assert all(np.array_equal(first["tensors"][k], then["tensors"][k]) for k in first["tensors"])
+    assert "normalise" in cli(f"{line} init_from={start} agent.normalise_observations=false").err
     assert "agent.hidden" in cli(f"{line} init_from={start} agent.hidden=[8]").err
     assert "cannot start agent=ppo" in cli(f"env=lopsided agent=ppo init_from={start}").err
 
@@ -177,3 +178,18 @@ def test_a_loaded_agent_balances_the_real_cartpole(cli):
     for _ in range(200):
         obs, _, fell, _, _ = env.step(policy(obs))
         assert not fell
+
+
+def test_a_run_can_start_from_the_folder_that_it_will_join(cli):
+    start = cli(QUICK).folder
+    assert f"init_from={start}" in cli(f"{QUICK} seed=1 init_from=runs").summary["command"]
+
+
+def test_a_file_named_in_a_tasks_kwargs_is_hashed(cli, workdir):
+    folders = set()
+    for content in ("a", "b", "a"):
+        (workdir / "level.txt").write_text(content)
+        folders.add(cli("env=constant agent=random env.kwargs.fault=level.txt").folder)
+    assert len(folders) == 2
+    (workdir / "level.txt").write_text("c")
+    assert "changed since training" in cli("eval", folders.pop()).out

@@ -150,3 +150,23 @@ def test_a_job_whose_data_change_while_it_waits_is_not_filed_under_the_old_hash(
     shutil.copy(second, "mine.yaml")
     assert "changed while it waited" in attempt(job, print, Stop()).message
     assert not (workdir / "runs").exists()
+
+
+def test_a_variant_that_equals_the_baseline_is_named_and_the_baseline_stays(cli, workdir):
+    variants = {"same": ["env.cells=6"], "long": ["env.cells=9"], "full": []}
+    line = write_experiment(workdir, variants=variants, baseline="full")
+    assert "same seed=0 is the same as full seed=0" in cli(f"-m {line}").out
+    assert cli(f"-m {line} variant=long").code == 0
+    assert (workdir / "runs/study/report/ablation_test.tex").exists()
+
+
+def test_an_experiments_evals_are_checked_before_training(cli, workdir):
+    line = write_experiment(workdir, evals=[{"overrides": ["epsilom=0,0.4"]}])
+    assert "Did you mean epsilon" in cli(f"-m {line}").err and not (workdir / "runs").exists()
+
+
+def test_an_experiment_can_name_the_cluster(spawn, workdir):
+    groups = [{"override /hydra/launcher": "submitit_local"}]
+    groups += [{"override /env": "corridor"}, {"override /agent": "tally"}]
+    finish(spawn(f"-m {write_experiment(workdir, defaults=groups)}"))
+    assert list(workdir.glob("runs/.cluster/.submitit/*"))

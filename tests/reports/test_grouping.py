@@ -101,4 +101,4 @@ def test_returns_under_different_rewards_have_no_best(lab, key, best):
     lab.report()
     assert [row["best"] for row in lab.rows(metric="return")] == ["False", best]
     assert [row["best"] for row in lab.rows(metric="lap_s")] == ["False", "True"]
-    assert ("different reward weights" in lab.text("summary.tex")) == (best == "False")
+    assert ("different rewards" in lab.text("summary.tex")) == (best == "False")

@@ -96,7 +96,7 @@ class Sb3Learner(Learner):
         tensors = {name: torch.from_numpy(array) for name, array in weights["tensors"].items()}
         self.model.policy.load_state_dict(tensors)
         for name, running in self._statistics().items():
-            vars(running).update(weights["statistics"][name])
+            vars(running).update(weights["statistics"].get(name, {}))
         if self.normaliser is not None:
             self.model._last_obs = self.normaliser.normalize_obs(self.adapter.reset())
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import hashlib
 import importlib
+import os
 import re
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -27,8 +31,10 @@ _STEPS_WITHOUT_A_LIMIT = 10_000  # else a greedy policy could keep an evaluation
 
 
 class Gym(Task):
+    family = "gym"
     heavy_modules = ("rlexp.envs.gym.env",)
     reward_terms = ("native",)
+    reward_settings = ("wrappers",)
     evaluation_batch = 25
 
     id: str
@@ -49,15 +55,19 @@ class Gym(Task):
             limit = self.max_steps or spec.max_episode_steps or _STEPS_WITHOUT_A_LIMIT
             arguments: dict[str, Any] = {"max_episode_steps": limit, "disable_env_checker": True}
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                env = gymnasium.make(spec, **(arguments | self.kwargs | extra))
+                env: gymnasium.Env = OwnReturn(
+                    gymnasium.make(spec, **(arguments | self.kwargs | extra))
+                )
             for target, options in self._wrappers():
                 module, _, name = target.rpartition(".")
                 env = getattr(importlib.import_module(module), name)(env, **options)
         except InputError:
             raise
         except Exception as error:  # whatever a stranger's constructor raises
+            place = traceback.extract_tb(error.__traceback__)[-1]
             raise InputError(
-                f"env.id={self.id} cannot be made: {type(error).__name__}: {error}. "
+                f"env.id={self.id} cannot be made: {type(error).__name__}: {error} "
+                f"({Path(place.filename).name}, line {place.lineno}). "
                 "Check env.id, env.kwargs and env.wrappers."
             ) from error
         return env
@@ -82,12 +92,16 @@ class Gym(Task):
     def test_suites(self) -> list[Suite]:
         return [Suite("test", (self.id,), 100)]
 
-    def data_digests(self) -> list[str]:
+    def rules_digest(self) -> str:
         entry_point = self._spec().entry_point
         maker = entry_point if isinstance(entry_point, str) else entry_point.__module__
         modules = [self.id.rpartition(":")[0], maker.partition(":")[0]]
         modules += [target.rpartition(".")[0] for target, _ in self._wrappers()]
-        return [code_digest(*(module for module in modules if module and is_users_own(module)))]
+        own = [module for module in modules if module and is_users_own(module)]
+        digest = hashlib.sha256(code_digest(type(self).__module__, *own).encode())
+        for path in _files_named_in([self.kwargs, *(options for _, options in self._wrappers())]):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()
 
     def scene(self, env: Any) -> Scene:
         from rlexp.envs.gym.drawing import GymScene
@@ -100,8 +114,11 @@ class Gym(Task):
             importlib.import_module(module)
         if name not in gymnasium.registry:
             versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
-            advice = suggest(versions[-1] if versions else name, gymnasium.registry)
-            raise InputError(f"env.id={self.id} is not a registered Gymnasium id. {advice}")
+            advice = suggest(versions[-1] if versions else name, gymnasium.registry, most_listed=5)
+            raise InputError(
+                f"env.id={self.id} is not a registered Gymnasium id. {advice} For a task of your "
+                f"own, name its module too: env.id=my_module:{name}"
+            )
         return gymnasium.registry[name]
 
     def _wrappers(self) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -119,3 +136,26 @@ class Gym(Task):
                     "Use agent.normalise_observations=true or agent.normalise_rewards=true."
                 )
             yield target, options
+
+
+class OwnReturn(gymnasium.Wrapper):
+    """Sums an episode's rewards as the task pays them, below any wrapper that changes them."""
+
+    own_return = 0.0
+
+    def reset(self, **arguments: Any) -> Any:
+        self.own_return = 0.0
+        return self.env.reset(**arguments)
+
+    def step(self, action: Any) -> Any:
+        outcome = self.env.step(action)
+        self.own_return += float(outcome[1])
+        return outcome
+
+
+def _files_named_in(value: Any) -> Iterator[Path]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _files_named_in(item)
+    elif isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113  # takes any text
+        yield Path(value)

@@ -57,6 +57,7 @@ Pool = Annotated[str | tuple[str, ...], AfterValidator(_checked)]
 
 
 class Pong(Task):
+    family = "pong"
     heavy_modules = ("rlexp.envs.pong.env",)
     reward_terms = ("win", "loss", "draw", "hit", "stuck_hit")
     augmentations = ("mirror",)

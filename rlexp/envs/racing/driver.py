@@ -25,7 +25,10 @@ from rlexp.envs.racing.perception import (
 from rlexp.envs.racing.settings import STEP_S
 from rlexp.envs.racing.task import Racing
 
-_COLOURS = {"blue": BLUE, "yellow": YELLOW, "orange": ORANGE, "unknown": ORANGE}
+_COLOURS = {
+    "blue": BLUE,
+    "yellow": YELLOW,
+} | dict.fromkeys(("orange", "big_orange", "small_orange", "unknown"), ORANGE)
 _FIELDS = ("speed_mps", "slip_rad", "yaw_rate_radps", "steering_rad", "forward_mps2",
            "lateral_mps2", "steering_command", "pedal_command")  # fmt: skip
 
@@ -104,7 +107,9 @@ class Driver:
     def _scan(self, cones: Iterable[tuple[float, float, str]]) -> np.ndarray:
         """The cones that the training sensor could have reported, as rows of x, y and colour."""
         try:
-            table = np.array([(x, y, _COLOURS[colour]) for x, y, colour in cones], np.float32)
+            table = np.array(
+                [(x, y, _COLOURS[colour.lower()]) for x, y, colour in cones], np.float32
+            )
         except KeyError as error:
             colour = str(error.args[0])
             raise InputError(

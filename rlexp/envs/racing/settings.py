@@ -1,9 +1,9 @@
 """The options of the racing task, in SI units unless a name says otherwise."""
 
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from rlexp.core.settings import (
     Count,
@@ -68,6 +68,13 @@ class Car(Settings):
     """Rolling resistance. Dynamic model only."""
     tyres: Tyres = Tyres()
     """Dynamic model only."""
+
+    @model_validator(mode="after")
+    def _uses_all_that_it_is_given(self) -> Self:
+        for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
+            if self.model != "dynamic" and getattr(self, key) != Car.model_fields[key].default:
+                raise ValueError(f"the {self.model} model has no {key}. Give it `model: dynamic`")
+        return self
 
 
 class Sensor(Settings):

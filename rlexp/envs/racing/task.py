@@ -58,6 +58,7 @@ _VALIDATION_EPISODES = 256  # over all tracks
 
 
 class Racing(Task):
+    family = "fsracing"
     heavy_modules = ("rlexp.envs.racing.env",)
     reward_terms = (
         "progress", "alignment", "smoothness", "steering", "lateral", "lateral_squared", "outside",

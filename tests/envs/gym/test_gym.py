@@ -64,3 +64,12 @@ def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "Box2D", None)
     result = cli("env=gym env.id=LunarLander-v3 agent=ppo")
     assert result.code == 2 and "pip install" in result.err and "box2d" in result.err
+
+
+def test_a_reward_wrapper_changes_neither_success_nor_who_is_best(cli, workdir):
+    clipped = "[{_target_:gymnasium.wrappers.ClipReward,min_reward:100}]"
+    line = "env=cartpole agent=random episodes=20"
+    plain, paid = (cli(f"{line} env.wrappers={w}").table("episodes.csv") for w in ("[]", clipped))
+    assert (paid["return"] == 100 * plain["return"]).all() and not paid["success"].any()
+    assert (paid["own_return"] == plain["return"]).all()
+    assert "cannot be compared" in cli("report runs figures=false").out

@@ -31,6 +31,7 @@ def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class Maze(Task):
+    family = "maze"
     heavy_modules = ("rlexp.envs.gridworlds.maze.env",)
     reward_terms = ("goal", "step")
     metrics: ClassVar = METRICS

@@ -27,6 +27,7 @@ _ONE_LAYOUT_EPISODES = 100
 
 
 class MiniGrid(Task):
+    family = "minigrid"
     heavy_modules = ("minigrid", "rlexp.envs.gridworlds.minigrid.env")
     reward_terms = ("step", "goal", "native", *SUBGOALS, "box")
     metrics: ClassVar = METRICS | {
