@@ -16,4 +16,4 @@ agent:
   learn_temperature: false
 train:
   steps: 20_000_000
-  validations: 10
+  validations: 4

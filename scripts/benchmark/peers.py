@@ -14,7 +14,7 @@ TARGETS = [  # about RL Zoo's published scores
     ("pendulum", "Pendulum-v1", "ppo", -175),
     ("mountaincar_continuous", "MountainCarContinuous-v0", "sac", 93),
 ]
-PATIENCE = 3  # a peer is stopped at this many times rlexp's time
+PATIENCE = 2.5  # a peer is stopped at this many times rlexp's time
 SAME_SETTINGS = [  # stock SAC updates its actor every time
     "env=fsracing agent=sac agent.actor_interval=1",
     "env=pendulum agent=sac agent.actor_interval=1",

@@ -25,7 +25,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize, sync_envs_normalization
 
 CHECKS, CHECK_EPISODES = 20, 20
-WARM_UP_S, TIMED_S = 0.5, 3.0
+WARM_UP_S, TIMED_S = 0.3, 2.0
 
 
 def zoo_settings(agent: str, task_id: str) -> dict[str, Any]:
