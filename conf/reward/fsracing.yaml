@@ -8,7 +8,7 @@ lateral: 0.0 # q, up to 1
 lateral_squared: 0.0 # q squared
 outside: -2.0 # (q - 1) squared, beyond 1
 time: 0.0 # 1 each step
-clearance: -0.5 # from 0 with a cone 0.4 m away, to 1 at a touch
+clearance: -0.8 # from 0 with a cone 0.4 m away, to 1 at a touch
 cone: -15.0 # blue and yellow cones hit
 orange_cone: -15.0 # orange cones hit
 off_course: -0.5 # (distance / limit) squared, beyond the limit of half the width + 0.5 m

@@ -9,7 +9,7 @@ agent:
   actor_interval: 2
   learning_starts: 20_000
   reward_scale: 0.1
-  temperature: 0.001
+  temperature: 0.0008
   gamma: 0.97
   buffer_size: 1_000_000
   hidden: [96, 96]

@@ -162,7 +162,8 @@ def _build(base: type[P], chosen: dict[str, Any], key: str) -> P:
     try:
         return build_plugin(base, chosen, key)
     except InputError:
-        return plugin_class(base, chosen, key).model_construct(name=chosen[key].get("name", ""))
+        found = plugin_class(base, chosen, key)
+        return cast(P, found.model_construct(name=chosen[key].get("name", "")))
 
 
 def _plain(config: DictConfig) -> dict[str, Any]:

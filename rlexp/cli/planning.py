@@ -142,7 +142,7 @@ def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[Job], li
     return list(jobs.values()), invalid
 
 
-def refusal(invalid: list[Invalid], valid: list[Job]) -> InputError:
+def refusal(invalid: list[Invalid], valid: Sequence[Job]) -> InputError:
     """One message for a sweep that cannot start."""
     error = invalid[0].error
     if not valid:

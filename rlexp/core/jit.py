@@ -30,12 +30,10 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba notices an edit only in the kernel's own file, not in the files that it calls into.
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     folder = Path(users_folder or cache_dir() / "kernels") / _digest(function.__module__)
+    options |= {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
-        return cast(
-            Function,
-            numba.njit(cache=True, no_cfunc_wrapper=True, error_model="numpy", **options)(function),
-        )
+        return cast(Function, numba.njit(**options)(function))
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
 

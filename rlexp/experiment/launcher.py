@@ -62,7 +62,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
     stop = Stop()
     with stop.on_signals(), ExitStack() as cleanup:
         # Only a second Ctrl-C, or an error here, leaves any running.
-        cleanup.callback(lambda: [process.kill() for _, process in running.values()])
+        cleanup.callback(_kill_all, running)
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
                 ours, theirs = context.Pipe()
@@ -84,6 +84,11 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
                     del running[pipe]
     if stop.requested:
         raise Interrupted
+
+
+def _kill_all(running: dict[Connection, tuple[Job, BaseProcess]]) -> None:
+    for _, process in running.values():
+        process.kill()
 
 
 def _receive(
