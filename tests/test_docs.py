@@ -16,6 +16,12 @@ TINY = ["train.steps=600", "train.validations=1", "episodes=1"]
 RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
 
 
+def tiny(line):
+    # An untrained agent takes half a minute over MiniGrid's test, which runs on the package.
+    quicker = ["suite=validation"] * bool(re.search("minigrid|gridworlds", line))
+    return [*TINY, *quicker, *["seed=0"] * ("=tune" not in line)]
+
+
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
@@ -35,12 +41,7 @@ def test_the_examples_of_a_page_work(cli, workdir, page):
     for line in (line for line in lines if re.match("python -m rlexp (?!play)", line)):
         words = [run if word == "RUN" else word for word in shlex.split(line, comments=True)[3:]]
         trains = "=" in words[0] or words[0].startswith("-") or words[0] == "duel"
-        result = cli(
-            "",
-            *words,
-            *TINY * trains,
-            *["seed=0"] * (trains and "-m" in words and "tune" not in line),
-        )
+        result = cli("", *words, *(tiny(line) if trains else ()))
         assert result.code == 0, f"{line}\n{result}"
     for code in blocks(page, "python"):
         exec(code.replace('"RUN"', repr(run)), {})
@@ -62,7 +63,7 @@ def test_links_lead_somewhere():
 def test_an_experiment_ends_in_its_report(cli, workdir, request, name):
     if name.startswith("racing"):
         cli("tracks fetch", f"from={request.getfixturevalue('shared') / 'tracks/pacsim'}")
-    result = cli(f"-m +experiment={name} seed=0", *TINY)
+    result = cli(f"-m +experiment={name}", *tiny(name))
     assert result.code == 0, result
     assert "<table" in (workdir / "runs" / name / "report/index.html").read_text("utf-8")
 

@@ -66,7 +66,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
                 ours, theirs = context.Pipe()
-                process = context.Process(target=_work, args=(job, theirs))  # type: ignore[attr-defined]
+                process = context.Process(target=_work, args=(job, theirs, dict(os.environ)))  # type: ignore[attr-defined]
                 try:
                     process.start()
                 except (OSError, EOFError):
@@ -139,7 +139,8 @@ def attempt(job: Job, notify: Notify, stop: Stop) -> Ending:
     return Ending("finished")
 
 
-def _work(job: Job, pipe: Connection) -> None:
+def _work(job: Job, pipe: Connection, environment: dict[str, str]) -> None:
+    os.environ.update(environment)  # the fork server has that of the process's first sweep
     stop = Stop()
 
     def notify(progress: Progress) -> None:
