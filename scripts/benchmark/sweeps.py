@@ -29,7 +29,7 @@ main()
 
 
 def sweeps(seeds: range) -> Table:
-    pair = f"{RACING} agent=ppo train.steps=8e6 seed=0,1"
+    pair = f"{RACING} agent=ppo train.steps=5e6 seed=0,1"
     rlexp(f"{RACING} agent=ppo train.steps=1e4 name=warm")
     serial, parallel = (rlexp(f"{pair} jobs={jobs} name=jobs{jobs}").seconds for jobs in (1, 2))
     tiny = f"{RACING} agent=ppo train.steps=1 train.validations=1 episodes=1 jobs=1 name=tiny"
@@ -65,7 +65,7 @@ def _results(root: str) -> dict[Path, bytes]:
 
 
 def kills(seeds: range) -> Table:
-    line = f"{RACING} agent=sac,ppo seed=range(8) train.steps=8e5 train.checkpoint_s=0.3"
+    line = f"{RACING} agent=sac,ppo seed=range(5) train.steps=6e5 train.checkpoint_s=0.3"
     unbroken_s = rlexp(f"{line} root=unbroken").seconds
     rng, finished, lost, landed = random.Random(0), {}, 0, 0
     for _ in range(KILLS):
@@ -75,7 +75,7 @@ def kills(seeds: range) -> Table:
         ) as process:
             while process.poll() is None and not _has_started_since(began):
                 time.sleep(0.02)
-            time.sleep(rng.uniform(0, 2.5 * unbroken_s / KILLS))
+            time.sleep(rng.uniform(0, 2 * unbroken_s / KILLS))
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 landed += 1
