@@ -134,6 +134,15 @@ def crowding(nearby: np.ndarray, count: int, seen: np.ndarray) -> float:
 
 
 @inner
+def blocks_the_way(count: int, seen: np.ndarray, distance_m: float) -> bool:
+    """Whether the car would hit a cone by going straight on for `distance_m`."""
+    for k in range(count):
+        if 0 < seen[X, k] < HIT_HALF_LENGTH_M + distance_m and abs(seen[Y, k]) < HIT_HALF_WIDTH_M:
+            return True
+    return False
+
+
+@inner
 def knock(nearby: np.ndarray, count: int, seen: np.ndarray, status: np.ndarray) -> tuple[int, int]:
     """Knock over the cones in the hit box. Returns how many were edge cones, and orange ones."""
     edge, orange = 0, 0

@@ -101,7 +101,12 @@ class RacingEnv(BatchedEnv):
 
 def _training_rules(task: Racing) -> Rules:
     options = task.training.model_dump(exclude={"edge_half_widths"})
-    return Rules(slowest_mps=0.0, edge_half_widths=task.training.edge_half_widths or 0.0, **options)
+    return Rules(
+        slowest_mps=0.0,
+        clear_ahead_m=0.0,
+        edge_half_widths=task.training.edge_half_widths or 0.0,
+        **options,
+    )
 
 
 def _variety(task: Racing, setup: Setup) -> simulator.Variety:

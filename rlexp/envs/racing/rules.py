@@ -40,6 +40,7 @@ class Rules(NamedTuple):
 
     max_steps: int = 5000
     slowest_mps: float = 2.0  # lifts the time limit on long tracks; 0 for none
+    clear_ahead_m: float = 1.5  # of a car at the start, or it could not avoid a cone
     start_anywhere: bool = False
     retries: int = 0
     finish_is_final: bool = True

@@ -210,7 +210,8 @@ def _spawn(i: int, most_offset_m: float, world: World, fleet: Fleet) -> None:
         cones.gather(car, courses, fleet.cone_status[i], world.scanner, nearby)
         _note_pose(car)
         cones.place(nearby, car.nearby, car.poses[0], fleet.seen)
-        if cones.crowding(nearby, car.nearby, fleet.seen) < 0.5:
+        is_clear = cones.crowding(nearby, car.nearby, fleet.seen) < 0.5
+        if is_clear and not cones.blocks_the_way(car.nearby, fleet.seen, world.rules.clear_ahead_m):
             break
 
 

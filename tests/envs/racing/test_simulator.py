@@ -285,3 +285,8 @@ def test_training_drives_up_again_to_where_the_car_came_to_grief():
     for _, station, handedness in starts[:2]:
         assert 29 <= (trouble[0] - station) % len(TRACK.centreline) <= 77  # 15 to 38 m before
         assert handedness == trouble[1]
+
+
+def test_no_scored_lap_starts_just_before_a_cone(configure, shared):
+    config = configure(f"agent=pursuit env.tracks.test={shared / 'tracks/pacsim/FSCZ24.yaml'}")
+    assert Examiner(config, config.chosen_suites()[0]).score({}).means()["cones"] == 0
