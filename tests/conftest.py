@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -70,8 +71,11 @@ def spawn(workdir):
     def start(line, **environment):
         command = [sys.executable, "-m", "rlexp", *line.split(), "--config-dir", str(OWN)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        env = os.environ | environment
-        started.append(subprocess.Popen(command, start_new_session=True, env=env, **pipes))
+        options = {"env": os.environ | environment, "start_new_session": True, **pipes}
+        # A shell starts a background job with Ctrl-C ignored, and children inherit that.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+        started.append(subprocess.Popen(command, **options))
+        signal.signal(signal.SIGINT, inherited)
         return started[-1]
 
     yield start

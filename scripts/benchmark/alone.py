@@ -104,6 +104,17 @@ def _to_first_step_s(name: str, **environment: str) -> float:
     return timed("-c", script, *line.split(), **environment).seconds
 
 
+def headline(seeds: range) -> Table:
+    _to_first_step_s("warm")
+    table = [["Command", "Seconds", "Peak MB", "Real circuits: laps", "Cones", "km/h"]]
+    for agent in ("sac", "ppo"):
+        run = rlexp(line := f"env=fsracing agent={agent} +aug=mirror")
+        means = run.summary["suites"]["competition"]
+        scores = [f"{means['success']:.1%}", f"{means['cones']:.2f}", f"{means['speed_kmh']:.1f}"]
+        table.append([f"`{line}`", f"{run.seconds:.0f}", f"{run.megabytes:,.0f}", *scores])
+    return table
+
+
 def commands(seeds: range) -> Table:
     run, long_track = rlexp(DRIVER).folder, _ring(3000)
     _to_first_step_s("warm")

@@ -87,7 +87,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_eval_opens(cli, spawn, workdir, flag):
     run = wait_for(process, workdir, "runs/*/*/*/progress.csv").parent
     time.sleep(0.3)
     os.killpg(process.pid, signal.SIGINT)
-    output = process.communicate()[0]
+    output = process.communicate(timeout=120)[0]
     assert process.returncode == 130 and "Traceback" not in output
     summary = json.loads((run / "summary.json").read_text())
     assert summary["status"] == "interrupted"

@@ -42,7 +42,6 @@ class Sb3Learner(Learner):
         self, settings: NeuralAgent, env: BatchedEnv, seed: int, total_steps: int, device: str
     ) -> None:
         torch.set_num_threads(1)  # results depend on the thread count; sweeps use the other cores
-        torch.set_flush_denormal(True)
         self.settings: Any = settings
         self.env, self.total_steps = env, total_steps
         self.adapter = Adapter(env, settings.features, settings.reward_scale)
@@ -76,8 +75,12 @@ class Sb3Learner(Learner):
     def advance(self) -> None:
         done = self.env.steps / self.total_steps
         self.model.lr = self.settings.lr * (1 + done * (self.settings.lr_final_share - 1))
-        with torch.no_grad():
-            self._collect_and_train(-((self.env.steps - self.total_steps) // self.env.num_envs))
+        torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
+        try:
+            with torch.no_grad():
+                self._collect_and_train(-((self.env.steps - self.total_steps) // self.env.num_envs))
+        finally:
+            torch.set_flush_denormal(False)
 
     def statistics(self) -> dict[str, float]:
         self._check_finite()

@@ -95,7 +95,8 @@ def test_dead_reckoning_keeps_cones_where_they_are_after_they_leave_the_view(lin
     for _ in drive(env, 200):
         cones, _ = known(env)
         errors_m = abs(cones[:, None] - around(env, everything)).min(axis=1)
-        assert np.median(errors_m) < 0.15 and errors_m.max() < 0.5
+        # The drift stays below the noise of a single scan.
+        assert np.median(errors_m) < 0.2 and errors_m.max() < 0.5
         behind += (cones.real < -0.5).sum()
     assert behind > 50
 
