@@ -3,11 +3,11 @@ agent:
   batch_size: 128
   lr: 0.002
   lr_final_share: 0.0
-  n_steps: 5
+  n_steps: 8
   tau: 0.05
   normalise_observations: true
   reward_scale: 0.1
-  epsilon: {share: 0.2, end: 0.05}
+  epsilon: {share: 0.2, end: 0.1}
 train:
-  steps: 50_000
-  validations: 5
+  steps: 100_000
+  validations: 10

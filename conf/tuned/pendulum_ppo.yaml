@@ -1,14 +1,15 @@
 agent:
-  num_envs: 32
+  num_envs: 64
   rollout_steps: 2048
   epochs: 10
   batch_size: 256
   lr: 0.003
   lr_final_share: 0.0
-  gamma: 0.95
+  gamma: 0.97
   gae_lambda: 0.7
   normalise_observations: true
   normalise_rewards: true
+  entropy_weight: 0.02
 train:
-  steps: 100_000
-  validations: 2
+  steps: 150_000
+  validations: 3

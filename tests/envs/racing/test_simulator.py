@@ -90,15 +90,14 @@ def test_the_grid_is_a_bilinear_splat():
 
 @pytest.mark.parametrize("line", ["", "env.sensor_rate_hz=10 env.sensor_delay_s=0.2"])
 def test_dead_reckoning_keeps_cones_where_they_are_after_they_leave_the_view(line):
-    env, behind = started(f"{EXACT} {line}"), 0
+    env, behind, errors_m = started(f"{EXACT} {line}"), 0, []
     everything = np.concatenate([TRACK.left, TRACK.right, TRACK.orange])
     for _ in drive(env, 200):
         cones, _ = known(env)
-        errors_m = abs(cones[:, None] - around(env, everything)).min(axis=1)
-        # The drift stays below the noise of a single scan.
-        assert np.median(errors_m) < 0.2 and errors_m.max() < 0.5
+        errors_m.extend(abs(cones[:, None] - around(env, everything)).min(axis=1))
         behind += (cones.real < -0.5).sum()
     assert behind > 50
+    assert np.mean(errors_m) < 0.1 and max(errors_m) < 0.5  # one scan's noise is 0.2 m
 
 
 def test_the_policy_cannot_see_the_friction_before_it_is_felt():
