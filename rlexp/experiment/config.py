@@ -23,7 +23,7 @@ class Train(Settings):
     """Environment steps, over all environments together; 3e6 will do."""
     validations: Annotated[Count, Field(le=1000)] = 20
     """How often the agent is scored on validation, evenly over training."""
-    checkpoint_s: Annotated[Number, Field(ge=0)] = 45.0
+    checkpoint_s: Annotated[Number, Field(ge=0)] = 55.0
     """Seconds between the checkpoints from which a stopped run resumes."""
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from timing import Table, rlexp, timed
 
+from rlexp.experiment.config import Train
+
 RACING = "-m env=fsracing episodes=2 suite=test train.validations=2"
 KILLS = 50
 
@@ -39,17 +41,20 @@ def sweeps(seeds: range) -> Table:
     first, again = rlexp(hundred).seconds, rlexp(hundred).seconds
     output = timed("-c", _CHECKPOINT_TIMER, "agent=sac", "train.steps=1e6", "suite=test").output
     checkpoint_s = float(output.split("checkpoint ")[1].split()[0])
+    between_s = Train().checkpoint_s
+    idle_s = rlexp("-m env=maze agent=random seed=range(20) jobs=1 name=idle").seconds
     return [
         ["Measure", "Result"],
         [
             "Two PPO jobs one at a time, and at once",
             f"{serial:.0f} s, {parallel:.0f} s: {serial / parallel:.2f} ×",
         ],
+        ["20 jobs with next to nothing to do: the launcher's cost", f"{idle_s / 20:.2f} s a job"],
         ["100 racing jobs of one step each, one at a time", f"{first / 100:.2f} s a job"],
         ["The same sweep again, with its report", f"{again:.1f} s"],
         [
             "A SAC checkpoint with a full buffer",
-            f"{checkpoint_s:.2f} s, {checkpoint_s / 45:.1%} of the 45 s between two",
+            f"{checkpoint_s:.2f} s, {checkpoint_s / between_s:.1%} of the {between_s:.0f} s between two",
         ],
     ]
 
