@@ -42,7 +42,9 @@ def main() -> None:
         )
         print(table, flush=True)
         between_marks = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        PAGE.write_text(between_marks.sub(f"\n{table}\n", PAGE.read_text("utf-8")), "utf-8")
+        PAGE.write_text(
+            between_marks.sub(f"\n{table}\n", PAGE.read_text("utf-8"), count=1), "utf-8"
+        )
 
 
 if __name__ == "__main__":

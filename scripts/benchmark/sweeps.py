@@ -54,7 +54,8 @@ def sweeps(seeds: range) -> Table:
         ["The same sweep again, with its report", f"{again:.1f} s"],
         [
             "A SAC checkpoint with a full buffer",
-            f"{checkpoint_s:.2f} s, {checkpoint_s / between_s:.1%} of the {between_s:.0f} s between two",
+            f"{checkpoint_s:.2f} s, {checkpoint_s / between_s:.1%} of the "
+            f"{between_s:.0f} s between two",
         ],
     ]
 

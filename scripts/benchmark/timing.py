@@ -53,4 +53,6 @@ def worker(*arguments: object) -> dict[str, Any]:
 def spread(values: Iterable[float], form: str = ".1f") -> str:
     """The median, and the range."""
     values = sorted(values)
+    if len(values) == 1:
+        return f"{values[0]:{form}}"
     return f"{statistics.median(values):{form}} ({values[0]:{form}}–{values[-1]:{form}})"
