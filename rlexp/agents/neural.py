@@ -96,4 +96,4 @@ class ReplayAgent(NeuralAgent):
     """How far the target network moves towards the learnt one at each of its updates."""
 
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
-        return min(self.buffer_size, total_steps) * (8 * len(interface.columns(self.features)) + 32)
+        return min(self.buffer_size, total_steps) * (4 * len(interface.columns(self.features)) + 32)

@@ -50,7 +50,7 @@ def test_the_folded_network_is_the_torch_policy_behind_its_normaliser(configure)
     for _ in range(300):
         learner.advance()
     policy = config.agent.policy(learner.weights(), env.interface)
-    expected = learner.model.predict(learner.normaliser.normalize_obs(env.obs), deterministic=True)
+    expected = learner.model.predict(learner.normaliser.observations(env.obs), deterministic=True)
     np.testing.assert_allclose(policy(env.obs), expected[0], atol=1e-4)
     assert np.array_equal(policy(env.obs)[2], policy(env.obs[2:3])[0])  # whatever the batch
 

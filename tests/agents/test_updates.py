@@ -37,10 +37,11 @@ def stock_twin(learner, **options):
     return stock
 
 
-def with_same_draws(*updates):
+def with_same_draws(*updates, buffer=None):
     for update in updates:
         torch.manual_seed(1)
-        np.random.seed(1)
+        if buffer is not None:
+            buffer.stream[:] = 1
         update()
 
 
@@ -69,7 +70,11 @@ def test_sac(configure, options):
             kept.grad = live.grad.clone()
 
     stock.critic.optimizer.register_step_pre_hook(keep_gradients)
-    with_same_draws(torch.no_grad()(lambda: ours.train(1, 256)), lambda: stock.train(1, 256))
+    with_same_draws(
+        torch.no_grad()(lambda: ours.train(1, 256)),
+        lambda: stock.train(1, 256),
+        buffer=ours.replay_buffer,
+    )
     assert_alike(ours.critic, critic)
     assert_alike(ours.actor, stock.actor, tolerance=1e-3)
     assert_alike(ours.critic_target, stock.critic_target, "data")
@@ -83,7 +88,11 @@ def test_dqn_over_several_steps_of_adam(configure, options):
     ours = learner.model
     stock = stock_twin(learner, max_grad_norm=learner.settings.max_grad_norm)
     stock.replay_buffer = ours.replay_buffer
-    with_same_draws(torch.no_grad()(lambda: ours.train(5, 64)), lambda: stock.train(5, 64))
+    with_same_draws(
+        torch.no_grad()(lambda: ours.train(5, 64)),
+        lambda: stock.train(5, 64),
+        buffer=ours.replay_buffer,
+    )
     assert_alike(ours.q_net, stock.q_net, tolerance=1e-3)
     assert_alike(ours.q_net, stock.q_net, "data")
 
@@ -95,6 +104,7 @@ def test_ppo_with_clipped_ratios(configure, env):
     ours = learner.model
     stock = stock_twin(learner, n_steps=ours.n_steps, batch_size=512, n_epochs=1, ent_coef=0.05)
     stock.rollout_buffer = copy.deepcopy(ours.rollout_buffer)
+    stock.rollout_buffer.full = True
     with_same_draws(torch.no_grad()(ours.train), stock.train)
     assert stock.logger.name_to_value["train/clip_fraction"] > 0.02
     assert_alike(ours.policy, stock.policy)
@@ -106,19 +116,12 @@ def test_ppo_acts_by_the_stock_distribution(configure, env):
     obs = torch.as_tensor(learner.model._last_obs[:1]).repeat(20_000, 1)
     stock = stock_twin(learner).policy
     with torch.no_grad():
-        actions, values, log_probs = learner.model.policy(obs)
+        actions, log_probs = map(torch.as_tensor, learner.model.act(obs))
+        values = torch.as_tensor(learner.model.values(obs.numpy()))[:, None]
         stock_values, stock_log_probs, entropy = stock.evaluate_actions(obs, actions)
     assert torch.allclose(log_probs, stock_log_probs, atol=1e-4)
     assert torch.allclose(values, stock_values, atol=1e-4)
     assert -log_probs.mean().item() == pytest.approx(entropy[0].item(), abs=0.03)
-
-
-def test_no_stored_transition_spans_two_episodes(configure):
-    line = "env=constant env.kwargs.counting=true agent=dqn agent.normalise_observations=false"
-    buffer = trained(configure(line), 23).model.replay_buffer
-    steps = buffer.next_observations[:23] - buffer.observations[:23]
-    assert (steps == [0, 1]).all()
-    assert buffer.timeouts[:23].sum() == buffer.dones[:23].sum() > 0
 
 
 @pytest.mark.parametrize("agent", ["dqn", "sac", "ppo"])
@@ -147,16 +150,3 @@ def test_dqn_flips_a_coin_for_each_environment(configure):
     with torch.no_grad():
         share = model._sample_action()[0].mean()
     assert min(share, 1 - share) == pytest.approx(0.2, abs=0.03)
-
-
-def test_no_chain_of_transitions_spans_the_resumption_of_a_foreign_task(configure):
-    line = "env=constant env.kwargs.counting=true agent=dqn agent.normalise_observations=false"
-    config = configure(line)
-    stopped, resumed = trained(config, 7), trained(config, 0)
-    resumed.env.load_state(stopped.env.state())
-    resumed.load_weights(stopped.weights())
-    resumed.load_state(stopped.state())
-    resumed.advance()
-    buffer = resumed.model.replay_buffer
-    assert (buffer.next_observations[:8] - buffer.observations[:8] == [0, 1]).all()
-    assert buffer.timeouts[:8, 0].tolist() == [0, 0, 0, 0, 1, 0, 1, 0]

@@ -3,9 +3,8 @@
 For networks this small, autograd's bookkeeping costs more than the arithmetic.
 """
 
-import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -18,10 +17,14 @@ _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and (
 _ONEDNN_FROM_MULTIPLIES = 1_500_000
 
 
-def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if _HAS_ONEDNN and inputs.is_cpu and inputs.shape[0] * weight.numel() > _ONEDNN_FROM_MULTIPLIES:
-        return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
-    return nn.functional.linear(inputs, weight, bias)
+def _takes_onednn(inputs: Tensor, weight: Tensor) -> bool:
+    return (
+        _HAS_ONEDNN and inputs.shape[0] * weight.numel() > _ONEDNN_FROM_MULTIPLIES and inputs.is_cpu
+    )
+
+
+def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(inputs, weight, bias, "none", [], "")
 
 
 class Mlp:
@@ -31,7 +34,9 @@ class Mlp:
         parts = [part for module in modules for part in module.modules()]
         self.linears = [part for part in parts if isinstance(part, nn.Linear)]
         self._layers = [(linear.weight, linear.bias) for linear in self.linears]
-        self._is_tanh = any(isinstance(part, nn.Tanh) for part in parts)
+        is_tanh = any(isinstance(part, nn.Tanh) for part in parts)
+        self._activate = Tensor.tanh_ if is_tanh else Tensor.relu_
+        self._through_activation = _through_tanh if is_tanh else _through_relu
         self._activated = len(self.linears) - isinstance(parts[-1], nn.Linear)
 
     def __call__(self, inputs: Tensor) -> Tensor:
@@ -41,10 +46,9 @@ class Mlp:
         """The input, then each layer's output."""
         trace = [inputs]
         for layer, (weight, bias) in enumerate(self._layers):
-            outputs = _linear(trace[-1], weight, bias)
-            if layer < self._activated:
-                outputs = outputs.tanh_() if self._is_tanh else outputs.relu_()
-            trace.append(outputs)
+            linear = _onednn_linear if _takes_onednn(inputs, weight) else nn.functional.linear
+            outputs = linear(trace[-1], weight, bias)
+            trace.append(self._activate(outputs) if layer < self._activated else outputs)
         return trace
 
     def backward(
@@ -56,18 +60,28 @@ class Mlp:
         """
         for layer in reversed(range(len(self._layers))):
             weight, bias = self._layers[layer]
-            if layer < self._activated and self._is_tanh:
-                slope = torch.ops.aten.tanh_backward.default(slope, trace[layer + 1])
-            elif layer < self._activated:
-                slope = torch.ops.aten.threshold_backward.default(slope, trace[layer + 1], 0)
-            if learn and weight.grad is not None:
-                weight.grad.copy_(_linear(slope.t(), trace[layer].t()))
+            is_large = _takes_onednn(slope, weight)
+            if layer < self._activated:
+                slope = self._through_activation(slope, trace[layer + 1])
+            if learn:
                 torch.sum(slope, 0, out=bias.grad)
+                if is_large:
+                    cast(Tensor, weight.grad).copy_(_onednn_linear(slope.t(), trace[layer].t()))
+                else:
+                    torch.mm(slope.t(), trace[layer], out=weight.grad)
             if layer > 0:
-                slope = _linear(slope, weight.t())
+                slope = _onednn_linear(slope, weight.t()) if is_large else slope.mm(weight)
             elif last_inputs:
-                slope = slope @ weight[:, -last_inputs:]
+                slope = slope.mm(weight[:, -last_inputs:])
         return slope
+
+
+def _through_tanh(slope: Tensor, outputs: Tensor) -> Tensor:
+    return torch.ops.aten.tanh_backward.default(slope, outputs)
+
+
+def _through_relu(slope: Tensor, outputs: Tensor) -> Tensor:
+    return torch.ops.aten.threshold_backward.default(slope, outputs, 0)
 
 
 def flatten(parameters: Iterable[Tensor]) -> Tensor:
@@ -79,9 +93,7 @@ def flatten(parameters: Iterable[Tensor]) -> Tensor:
 
 
 class FlatAdam:
-    """Adam (Kingma and Ba, 2015) over parameters that lie in one vector."""
-
-    BETAS = (0.9, 0.999)
+    """Torch's fused Adam over parameters that lie in one vector."""
 
     def __init__(self, parameters: Iterable[Tensor], eps: float, amsgrad: bool) -> None:
         parameters = list(parameters)
@@ -91,25 +103,26 @@ class FlatAdam:
         for parameter, grad in zip(parameters, grads, strict=True):
             parameter.grad = grad.view_as(parameter)
         self._moments = self.values.new_zeros((3, len(self.values)))
-        self._mean, self._square, self._largest_square = self._moments
-        self._eps, self._amsgrad, self._steps = eps, amsgrad, 0
+        self._steps = self.values.new_zeros(())
+        mean, square, largest_square = self._moments
+        tensors = (self.values, self.grad, mean, square)
+        self._lists: Any = [*([t] for t in tensors), [largest_square] * amsgrad, [self._steps]]
+        self._options: dict[str, Any] = {
+            "beta1": 0.9,
+            "beta2": 0.999,
+            "eps": eps,
+            "amsgrad": amsgrad,
+        }
 
     def step(self, lr: float, max_grad_norm: float | None = None) -> None:
         if max_grad_norm is not None:
-            self.grad *= (max_grad_norm / (self.grad.norm() + 1e-6)).clamp_(max=1.0)
+            self.grad *= min(1.0, max_grad_norm / (self.grad.dot(self.grad).item() ** 0.5 + 1e-6))
         self._steps += 1
-        first, second = self.BETAS
-        self._mean.lerp_(self.grad, 1 - first)
-        square = self._square.lerp_(self.grad.square(), 1 - second)
-        if self._amsgrad:
-            square = torch.maximum(square, self._largest_square, out=self._largest_square)
-        correction = math.sqrt(1 - second**self._steps)
-        rate = lr * correction / (1 - first**self._steps)
-        self.values.addcdiv_(self._mean, square.sqrt().add_(self._eps * correction), value=-rate)
+        torch._fused_adam_(*self._lists, lr=lr, weight_decay=0.0, maximize=False, **self._options)
 
     def state(self) -> dict[str, Any]:
-        return {"steps": self._steps, "moments": self._moments.cpu().numpy()}
+        return {"steps": self._steps.item(), "moments": self._moments.cpu().numpy()}
 
     def load_state(self, state: dict[str, Any]) -> None:
-        self._steps = state["steps"]
+        self._steps.fill_(state["steps"])
         self._moments.copy_(torch.from_numpy(state["moments"]))

@@ -7,13 +7,12 @@ import torch
 from stable_baselines3 import DQN
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner
+from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner, bootstrapped
 
 
 class FastDqn(LeanReplay, DQN):
     def prepare(self) -> None:
         settings = self.settings
-        self.random_steps = settings.learning_starts
         adam = FlatAdam(self.q_net.parameters(), settings.adam_eps, settings.amsgrad)
         self.optimisers = {"network": adam}
         self.target_values = flatten(self.q_net_target.parameters())
@@ -33,25 +32,22 @@ class FastDqn(LeanReplay, DQN):
         assert self.replay_buffer is not None
         settings, adam = self.settings, self.optimisers["network"]
         for _ in range(gradient_steps):
-            batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
-            value = self.target(batch.next_observations).amax(1, keepdim=True)
-            discounts = self.gamma if batch.discounts is None else batch.discounts
-            goal = batch.rewards + (1 - batch.dones) * discounts * value
+            batch = self.replay_buffer.sample(batch_size)
+            goal = bootstrapped(batch, self.target(batch.next_observations).amax(1, keepdim=True))
+            actions = batch.actions.long()
             trace = self.network.trace(batch.observations)
-            error = trace[-1].gather(1, batch.actions) - goal
+            error = trace[-1].gather(1, actions) - goal
             slope = error.clamp(-settings.huber_delta, settings.huber_delta) / batch_size
-            self.network.backward(trace, trace[-1].zero_().scatter_(1, batch.actions, slope))
+            self.network.backward(trace, trace[-1].zero_().scatter_(1, actions, slope))
             adam.step(self.lr, settings.max_grad_norm)
             self._n_updates += 1
+            # By updates, not by steps, so that the number of environments is moot.
             if self._n_updates % settings.target_interval == 0:
                 self.target_values.lerp_(adam.values, self.tau)
         self.losses["td_error"] = error.abs()
 
-    def _on_step(self) -> None:
-        """The target network moves in `train`, so that the number of environments is moot."""
-
     def _sample_action(self, *_: Any, **__: Any) -> tuple[np.ndarray, np.ndarray]:
-        values = self.network(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+        values = self.network(self.observed()).cpu().numpy()
         coin, pick = np.random.random((2, self.n_envs))
         at_random = (pick * values.shape[1]).astype(np.int64)
         if self.num_timesteps < self.random_steps:

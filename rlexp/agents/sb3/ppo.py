@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from stable_baselines3 import PPO
+from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Tensor
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp
@@ -62,7 +64,6 @@ class FastPpo(Lean, PPO):
         self.actor = Mlp(policy.mlp_extractor.policy_net, policy.action_net)
         self.critic = Mlp(policy.mlp_extractor.value_net, policy.value_net)
         self.log_std = getattr(policy, "log_std", None)
-        vars(policy).update(forward=self._act, predict_values=self.critic)
 
     def acting_layers(self) -> list[torch.nn.Linear]:
         return self.actor.linears
@@ -111,10 +112,16 @@ class FastPpo(Lean, PPO):
     def _distribution(self, outputs: Tensor) -> Gaussian | Categorical:
         return Categorical(outputs) if self.log_std is None else Gaussian(outputs, self.log_std)
 
-    def _act(self, obs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def act(self, obs: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        """Actions, and their log-probabilities."""
         distribution = self._distribution(self.actor(obs))
         actions = distribution.sample()
-        return actions, self.critic(obs), distribution.log_prob(actions)
+        return actions.cpu().numpy(), distribution.log_prob(actions).cpu().numpy()
+
+    def values(self, obs: np.ndarray) -> np.ndarray:
+        """In pieces that stay in the processor's cache."""
+        pieces = torch.from_numpy(obs).to(self.device).view(-1, obs.shape[-1]).split(1024)
+        return torch.cat([*map(self.critic, pieces)]).view(obs.shape[:-1]).cpu().numpy()
 
 
 class PpoLearner(Sb3Learner):
@@ -128,8 +135,33 @@ class PpoLearner(Sb3Learner):
         return FastPpo(n_steps=steps, batch_size=steps, gae_lambda=settings.gae_lambda, **common)
 
     def _collect_and_train(self, vector_steps_left: int) -> None:
-        model = self.model
-        steps = model.rollout_buffer.buffer_size = min(model.n_steps, vector_steps_left)
-        model.collect_rollouts(model.env, self.callback, model.rollout_buffer, steps)
-        model.train()
-        model.describe_last_update()
+        buffer = self.model.rollout_buffer
+        if vector_steps_left < buffer.buffer_size:
+            buffer.buffer_size = vector_steps_left
+            buffer.reset()
+        self._collect(buffer)
+        self.model.train()
+        self.model.describe_last_update()
+
+    def _collect(self, buffer: RolloutBuffer) -> None:
+        """As the stock `collect_rollouts`, but the critic sees the whole rollout at its end."""
+        model, actions_space, normaliser = self.model, self.env.interface.actions, self.normaliser
+        ended, cut_short, final_obs = np.zeros(self.env.num_envs, bool), [], []
+        for t in range(buffer.buffer_size):
+            actions, buffer.log_probs[t] = model.act(model.observed())
+            buffer.observations[t], buffer.episode_starts[t] = model._last_obs, ended
+            buffer.actions[t] = actions.reshape(len(actions), -1)
+            if isinstance(actions_space, Box):
+                actions = actions.clip(actions_space.low, actions_space.high)
+            step = self._play(actions)
+            factor, largest = normaliser.reward_range()
+            buffer.rewards[t], ended = (step.rewards * factor).clip(-largest, largest), step.ended
+            if len(step.cut_short):
+                cut_short.append(t * len(ended) + step.cut_short)
+                final_obs.append(normaliser.observations(step.final_obs))
+
+        if cut_short:
+            futures = model.gamma * model.values(np.concatenate(final_obs))
+            buffer.rewards.flat[np.concatenate(cut_short)] += futures
+        buffer.values[:] = model.values(buffer.observations)
+        buffer.compute_returns_and_advantage(model.critic(model.observed()), ended)

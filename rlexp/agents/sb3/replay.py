@@ -1,16 +1,22 @@
-"""What SAC and DQN share: the warm-up, and a replay buffer that checkpoints keep."""
+"""What SAC and DQN share: the warm-up, and collecting into the replay buffer."""
 
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
-from stable_baselines3.common.buffers import ReplayBuffer
+from torch import Tensor
 
 from rlexp.agents.neural import ReplayAgent
+from rlexp.agents.sb3.buffer import ReplayBuffer
 from rlexp.agents.sb3.learner import Lean, Sb3Learner
 from rlexp.core.agent import Tree
+from rlexp.core.streams import stream_key
 
-_COLUMNS = ("observations", "actions", "rewards", "dones", "timeouts")
+
+def bootstrapped(batch: Any, next_value: Tensor) -> Tensor:
+    """r + γⁿ V′, or r alone where the episode terminated."""
+    future = batch.discounts * next_value
+    return batch.rewards + future.addcmul_(future, batch.dones, value=-1)
 
 
 class LeanReplay(Lean):
@@ -34,18 +40,24 @@ class ReplayLearner(Sb3Learner):
 
     def _build(self, **common: Any) -> Any:
         settings: ReplayAgent = self.settings
-        return type(self).model_class(
-            buffer_size=min(settings.buffer_size, self.total_steps + settings.num_envs),
-            train_freq=settings.train_freq,
+        model = type(self).model_class(buffer_size=1, tau=settings.tau, **common)
+        model.random_steps = settings.learning_starts
+        model.replay_buffer = ReplayBuffer(
+            size=min(settings.buffer_size, 2 * self.total_steps),  # a time limit takes a row
+            first_obs=self.adapter.reset(),
+            action_width=model.replay_buffer.action_dim,
             n_steps=settings.n_steps,
-            tau=settings.tau,
-            **common,
+            normaliser=self.normaliser,
+            key=stream_key("replay", model.seed),
+            device=model.device,
         )
+        return model
 
     def _collect_and_train(self, vector_steps_left: int) -> None:
         model, settings = self.model, self.settings
-        steps = model.train_freq._replace(frequency=min(settings.train_freq, vector_steps_left))
-        model.collect_rollouts(model.env, self.callback, steps, model.replay_buffer)
+        for _ in range(min(settings.train_freq, vector_steps_left)):
+            actions, stored_actions = model._sample_action()
+            model.replay_buffer.add(stored_actions, self._play(actions))
         if self.env.steps > settings.learning_starts:
             model.train(settings.gradient_steps, settings.batch_size)
 
@@ -54,35 +66,12 @@ class ReplayLearner(Sb3Learner):
         self.model.random_steps = 0  # a trained agent fills the buffer better than chance does
 
     def state(self) -> Tree:
-        buffer = self.model.replay_buffer
         return super().state() | {
-            "buffer": {name: getattr(buffer, name)[: buffer.size()] for name in _COLUMNS},
-            "buffer_place": {"pos": buffer.pos, "full": buffer.full},
-            # Any other next observation is the following row's, which halves a checkpoint.
-            "last_observations": buffer.next_observations[_chain_ends(buffer)],
+            "buffer": self.model.replay_buffer.state(),
             "warm_up": {k: getattr(self.model, k) for k in ("random_steps", "held_actions")},
         }
 
     def load_state(self, state: Tree) -> None:
         super().load_state(state)
-        buffer = self.model.replay_buffer
         vars(self.model).update(state["warm_up"])
-        vars(buffer).update(state["buffer_place"])
-        size, newest = buffer.size(), buffer.pos - 1
-        for name in _COLUMNS:
-            getattr(buffer, name)[:size] = state["buffer"].pop(name)
-        buffer.next_observations[: size - 1] = buffer.observations[1:size]
-        buffer.next_observations[size - 1] = buffer.observations[0]
-        buffer.next_observations[_chain_ends(buffer)] = state["last_observations"]
-
-        # A foreign task has started fresh episodes, so its old ones count as cut short.
-        jumped = (buffer.next_observations[newest] != self.adapter.reset()).any(axis=1)
-        cut_short = jumped & (buffer.dones[newest] == 0)
-        buffer.dones[newest, cut_short] = buffer.timeouts[newest, cut_short] = 1
-
-
-def _chain_ends(buffer: ReplayBuffer) -> tuple[np.ndarray, ...]:
-    """The transitions that no stored one follows."""
-    is_end = buffer.dones[: buffer.size()] > 0
-    is_end[buffer.pos - 1] = True
-    return is_end.nonzero()
+        self.model.replay_buffer.load_state(state["buffer"], self.adapter.reset())

@@ -11,7 +11,7 @@ from stable_baselines3.sac.policies import LOG_STD_MAX, LOG_STD_MIN
 from torch import Tensor
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp, flatten
-from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner
+from rlexp.agents.sb3.replay import LeanReplay, ReplayLearner, bootstrapped
 from rlexp.core.agent import Tree
 
 _SQUASH_EPS = 1e-6
@@ -21,10 +21,16 @@ class Draw(NamedTuple):
     """Actions a = tanh(mean + spread), and what the backward pass needs of them."""
 
     actions: Tensor
-    log_prob: Tensor
+    noise: Tensor
     spread: Tensor
+    log_std: Tensor
     raw_log_std: Tensor
     trace: list[Tensor]
+
+    def log_prob(self) -> Tensor:
+        surprise = (1 - self.actions.square()).add_(_SQUASH_EPS).log_()
+        surprise.add_(self.log_std).addcmul_(self.noise, self.noise, value=0.5)
+        return surprise.add_(math.log(2 * math.pi) / 2).sum(1, keepdim=True).neg_()
 
 
 class FastSac(LeanReplay, SAC):
@@ -34,7 +40,6 @@ class FastSac(LeanReplay, SAC):
 
     def prepare(self) -> None:
         settings = self.settings
-        self.random_steps = settings.learning_starts
         self.log_temperature = torch.full((1,), math.log(settings.temperature), device=self.device)
         parts = {
             "actor": self.actor.parameters(),
@@ -57,7 +62,7 @@ class FastSac(LeanReplay, SAC):
     def train(self, gradient_steps: int, batch_size: int = 64) -> None:
         assert self.replay_buffer is not None
         for _ in range(gradient_steps):
-            batch = self.replay_buffer.sample(batch_size, env=self._vec_normalize_env)
+            batch = self.replay_buffer.sample(batch_size)
             temperature = self.losses["temperature"] = self.log_temperature.exp()
             actor_is_due = self._n_updates % self.settings.actor_interval == 0
             draw = self._draw(batch.observations) if actor_is_due else None
@@ -72,9 +77,7 @@ class FastSac(LeanReplay, SAC):
         following = self._draw(batch.next_observations)
         inputs = torch.cat([batch.next_observations, following.actions], dim=1)
         value = torch.minimum(*(target(inputs) for target in self.targets))
-        value -= temperature * following.log_prob
-        discounts = self.gamma if batch.discounts is None else batch.discounts
-        goal = batch.rewards + (1 - batch.dones) * discounts * value
+        goal = bootstrapped(batch, value.addcmul_(temperature, following.log_prob(), value=-1))
 
         inputs = torch.cat([batch.observations, batch.actions], dim=1)
         for critic in self.critics:
@@ -99,7 +102,7 @@ class FastSac(LeanReplay, SAC):
         entropy_slope = 2 * temperature * draw.actions / (tanh_slope + _SQUASH_EPS)
         mean_slope = (entropy_slope - value_slope) * tanh_slope / count
         log_std_slope = mean_slope * draw.spread - temperature / count
-        log_std_slope *= (draw.raw_log_std >= LOG_STD_MIN) & (draw.raw_log_std <= LOG_STD_MAX)
+        log_std_slope *= draw.raw_log_std == draw.log_std  # the clamp passes no slope
 
         latent = draw.trace[-1]
         slope = self.mean_head.backward([latent], mean_slope, last_inputs=latent.shape[1])
@@ -107,7 +110,7 @@ class FastSac(LeanReplay, SAC):
         self.trunk.backward(draw.trace, slope)
         self.optimisers["actor"].step(self.lr)
 
-        entropy = self.losses["entropy"] = -draw.log_prob.mean()
+        entropy = self.losses["entropy"] = -draw.log_prob().mean()
         if self.settings.learn_temperature:
             self.optimisers["temperature"].grad.copy_(entropy - self.target_entropy)
             self.optimisers["temperature"].step(self.lr)
@@ -117,17 +120,13 @@ class FastSac(LeanReplay, SAC):
         mean, raw_log_std = self.mean_head(trace[-1]), self.log_std_head(trace[-1])
         log_std, noise = raw_log_std.clamp(LOG_STD_MIN, LOG_STD_MAX), torch.randn_like(mean)
         spread = noise * log_std.exp()
-        actions = (mean + spread).tanh_()
-        surprise = log_std.addcmul_(noise, noise, value=0.5) + math.log(2 * math.pi) / 2
-        surprise += (1 - actions.square() + _SQUASH_EPS).log_()
-        return Draw(actions, -surprise.sum(1, keepdim=True), spread, raw_log_std, trace)
+        return Draw((mean + spread).tanh_(), noise, spread, log_std, raw_log_std, trace)
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[np.ndarray, np.ndarray]:
         if self.num_timesteps < self.random_steps:
             squashed = self.hold(np.random.uniform(-1, 1, (self.n_envs, *self.action_space.shape)))
         else:
-            obs = torch.as_tensor(self._last_obs, device=self.device)
-            squashed = self._draw(obs).actions.cpu().numpy()
+            squashed = self._draw(self.observed()).actions.cpu().numpy()
         return self.policy.unscale_action(squashed), squashed
 
 
