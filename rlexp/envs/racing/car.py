@@ -3,10 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rlexp.core.jit import inner
 from rlexp.envs.racing.settings import STEP_S, Car
+from rlexp.envs.racing.trigonometry import atan, cos_sin, tan
 
 Record = Any  # one element of a structured array
 
@@ -80,19 +79,6 @@ def clip(value: float, low: float, high: float) -> float:
 
 
 @inner
-def cos_sin(angle_rad: float) -> tuple[float, float]:
-    """Both to 1e-13, from their series at a quarter of the angle. Unlike libm, it inlines."""
-    x = (angle_rad - 2 * math.pi * np.rint(angle_rad / (2 * math.pi))) / 4
-    cos, sin = 1.0, 1.0
-    for n in range(14, 0, -2):
-        cos, sin = 1 - cos * x * x / (n * (n - 1)), 1 - sin * x * x / (n * (n + 1))
-    sin *= x
-    for _ in range(2):
-        cos, sin = cos * cos - sin * sin, 2 * sin * cos
-    return cos, sin
-
-
-@inner
 def tick(car: Record, chassis: Chassis, steering: float, pedal: float) -> None:
     """Apply commands in [-1, 1] for one tick. The car never reverses."""
     reach_rad = chassis.steering_rate_radps * chassis.tick_s
@@ -108,9 +94,9 @@ def tick(car: Record, chassis: Chassis, steering: float, pedal: float) -> None:
 def _tick_kinematic(car: Record, chassis: Chassis, force_n: float) -> None:
     dt_s, speed = chassis.tick_s, car.speed_mps
     grip_mps2 = car.friction * GRAVITY_MPS2
-    bend_per_m = math.tan(car.steering_rad) / (chassis.front_axle_m + chassis.rear_axle_m)
+    bend_per_m = tan(car.steering_rad) / (chassis.front_axle_m + chassis.rear_axle_m)
     slip_tangent = chassis.rear_axle_m * bend_per_m
-    slip_rad = math.atan(slip_tangent)
+    slip_rad = atan(slip_tangent)
     yaw_rate = speed * bend_per_m / math.sqrt(1 + slip_tangent**2)
     forward = (force_n - car.drag_kg_per_m * speed**2) / car.mass_kg
 
@@ -147,9 +133,10 @@ def _tick_kinematic(car: Record, chassis: Chassis, force_n: float) -> None:
 @inner
 def _tick_dynamic(car: Record, chassis: Chassis, force_n: float) -> None:
     dt_s, front_m, rear_m = chassis.tick_s, chassis.front_axle_m, chassis.rear_axle_m
-    vx, vy = car.speed_mps * math.cos(car.slip_rad), car.speed_mps * math.sin(car.slip_rad)
+    cos_slip, sin_slip = cos_sin(car.slip_rad)
+    vx, vy = car.speed_mps * cos_slip, car.speed_mps * sin_slip
     yaw_rate = car.yaw_rate_radps
-    cos_steer, sin_steer = math.cos(car.steering_rad), math.sin(car.steering_rad)
+    cos_steer, sin_steer = cos_sin(car.steering_rad)
     rolling = clip(10 * vx, -1.0, 1.0)  # brakes and resistance fade out at a standstill
     if force_n < 0:
         force_n *= rolling
@@ -172,9 +159,10 @@ def _tick_dynamic(car: Record, chassis: Chassis, force_n: float) -> None:
     car.lateral_mps2 = (front_y + rear_y) / car.mass_kg
     vx, vy = vx + car.forward_mps2 * dt_s, vy + car.lateral_mps2 * dt_s
     car.speed_mps = math.sqrt(vx**2 + vy**2)
-    course_in_car_rad = math.atan2(vy, vx)
-    car.x_m += car.speed_mps * dt_s * math.cos(car.yaw_rad + course_in_car_rad)
-    car.y_m += car.speed_mps * dt_s * math.sin(car.yaw_rad + course_in_car_rad)
+    course_in_car_rad = atan(vy / vx) if vx > 0 else math.atan2(vy, vx)
+    cos_yaw, sin_yaw = cos_sin(car.yaw_rad)
+    car.x_m += dt_s * (vx * cos_yaw - vy * sin_yaw)
+    car.y_m += dt_s * (vx * sin_yaw + vy * cos_yaw)
     inertia_kgm2 = chassis.yaw_inertia_kgm2 * car.mass_kg / chassis.mass_kg
     car.yaw_rate_radps += (front_m * front_y - rear_m * rear_y) / inertia_kgm2 * dt_s
     car.yaw_rad += car.yaw_rate_radps * dt_s
@@ -186,7 +174,7 @@ def _tyre_force(
     chassis: Chassis, push: float, along_mps: float, across_mps: float
 ) -> tuple[float, float]:
     """An axle's force along and across its wheels, as shares of its grip."""
-    slip = chassis.stiffness * math.atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
-    side = -math.sin(chassis.shape * math.atan(slip - chassis.curvature * (slip - math.atan(slip))))
+    slip = chassis.stiffness * atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
+    _, side = cos_sin(-chassis.shape * atan(slip - chassis.curvature * (slip - atan(slip))))
     granted = 1 / math.sqrt(max(1.0, push**2 + side**2))
     return push * granted, side * granted

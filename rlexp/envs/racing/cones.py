@@ -2,9 +2,10 @@
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 
 from rlexp.core.jit import inner
 from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
@@ -19,6 +20,10 @@ STANDING, KNOCKED, REMOVED = range(3)
 INDEX, SOLID = 3, 4  # further rows of a car's table of nearby cones
 
 _REGATHER_M = 3.5
+trailing_zeros: Any = numbers.trailing_zeros
+
+_ALL_ROUND = f32(-4)  # an `edge_cosine` that every bearing passes
+_CHUNK = 32  # cones whose test fits the bits of one word
 _NORMAL = np.array([NormalDist().inv_cdf((k + 0.5) / 4096) for k in range(4096)], f32)
 
 NEARBY_FIELDS = [
@@ -43,11 +48,11 @@ class Scanner(NamedTuple):
 
 def scanner_of(sensor: Sensor) -> Scanner:
     half_view_rad = math.radians(sensor.field_of_view_deg / 2)
-    cosine = math.cos(half_view_rad) if sensor.field_of_view_deg < 360 else -2.0
+    cosine = math.cos(half_view_rad)
     return Scanner(
         range_m=sensor.range_m,
         half_view_rad=half_view_rad,
-        edge_cosine=cosine * abs(cosine),
+        edge_cosine=cosine * abs(cosine) if sensor.field_of_view_deg < 360 else float(_ALL_ROUND),
         detection_probability=sensor.detection_probability if sensor.noise else 1.0,
         range_noise_m=sensor.range_noise_m * sensor.noise,
         bearing_noise_rad=sensor.bearing_noise_rad * sensor.noise,
@@ -78,6 +83,20 @@ def has_moved_on(car: Record) -> bool:
 
 
 @inner
+def _within(
+    cones: np.ndarray, first: int, count: int, x_m: f32, y_m: f32, radius_m: f32, edge_cosine: f32,
+) -> int:  # fmt: skip
+    """A bit for each of up to _CHUNK cones that lies in a sector about the x axis."""
+    bits = np.uint32(0)
+    for k in range(padded(count)):
+        x, y = cones[X, np.uint64(first + k)] - x_m, cones[Y, np.uint64(first + k)] - y_m
+        squared = x * x + y * y
+        is_inside = (squared <= radius_m * radius_m) & (x * abs(x) >= edge_cosine * squared)
+        bits = np.uint32(bits | np.uint32(np.uint32(is_inside) << np.uint32(k)))
+    return int(np.int64(bits) & ((1 << count) - 1))
+
+
+@inner
 def gather(
     car: Record, courses: Courses, status: np.ndarray, scanner: Scanner, nearby: np.ndarray
 ) -> None:
@@ -85,24 +104,27 @@ def gather(
     layout, cones = courses.layouts[car.track], courses.cones
     radius_m = f32(car.reach_m + _REGATHER_M)
     x_m, y_m, handedness = f32(car.x_m), f32(car.y_m), f32(car.handedness)
-    first, after = 0, layout.cones
-    while first < after:  # bisect for the strip of cones within reach along x
+    start, end = layout.first_cone, layout.first_cone + layout.cones
+    first, after = start, end
+    while after - first > _CHUNK:  # bisect for the strip of cones within reach along x
         middle = (first + after) // 2
-        if cones[X, layout.first_cone + middle] < x_m - radius_m:
+        if cones[X, middle] < x_m - radius_m:
             first = middle + 1
         else:
             after = middle
     count, shown = 0, KNOCKED if scanner.sees_knocked else STANDING
-    for k in range(first, layout.cones):
-        at = np.uint64(layout.first_cone + k)  # unsigned indices need no check for wrapping
-        x, y, colour = cones[X, at], cones[Y, at] * handedness, cones[COLOUR, at]
-        if x > x_m + radius_m:
-            break
-        slot, state = np.uint64(count), status[np.uint64(k)]
-        nearby[X, slot], nearby[Y, slot] = x, y
-        nearby[COLOUR, slot] = colour if handedness > 0 else f32(BLUE + YELLOW) - colour
-        nearby[INDEX, slot], nearby[SOLID, slot] = k, state == STANDING
-        count += (state <= shown) & ((x - x_m) ** 2 + (y - y_m) ** 2 < radius_m**2)
+    while first < end and cones[X, first] <= x_m + radius_m:
+        chunk = min(_CHUNK, end - first)
+        in_reach = _within(cones, first, chunk, x_m, y_m * handedness, radius_m, _ALL_ROUND)
+        while in_reach:
+            at, in_reach = np.uint64(first + trailing_zeros(in_reach)), in_reach & (in_reach - 1)
+            k, slot, colour = at - np.uint64(start), np.uint64(count), cones[COLOUR, at]
+            if status[k] <= shown:
+                nearby[X, slot], nearby[Y, slot] = cones[X, at], cones[Y, at] * handedness
+                nearby[COLOUR, slot] = colour if handedness > 0 else f32(BLUE + YELLOW) - colour
+                nearby[INDEX, slot], nearby[SOLID, slot] = k, status[k] == STANDING
+                count += 1
+        first += _CHUNK
     for k in range(count, padded(count)):
         nearby[X, k] = nearby[Y, k] = nearby[SOLID, k] = 0.0
     car.nearby, car.gathered_x_m, car.gathered_y_m = count, car.x_m, car.y_m
@@ -160,31 +182,30 @@ def scan(
     streams: np.ndarray, i: int,
 ) -> int:  # fmt: skip
     """Turn the placed cones in `seen` into noisy detections, and return how many there are."""
-    in_view = 0
-    for k in range(car.nearby):
-        x, y = seen[X, k], seen[Y, k]
-        squared = x * x + y * y
-        slot = np.uint64(in_view)
-        seen[X, slot], seen[Y, slot], seen[COLOUR, slot] = x, y, nearby[COLOUR, k]
-        in_range = squared <= f32(scanner.range_m**2)
-        in_view += in_range & (x * abs(x) >= f32(scanner.edge_cosine) * squared)
-
     # One draw per cone: 16 bits each for a miss and a wrong colour, 12 for each noise.
     seen_below = int(65536 * scanner.detection_probability * (1 - car.flicker))
     wrong_below = int(65536 * car.wrong_colours)
     detected = 0
-    for k in range(in_view):
-        bits = np.int64(draw_bits(streams, i) >> np.uint64(1))
-        x, y, colour = seen[X, k], seen[Y, k], seen[COLOUR, k]
-        range_m = f32(math.sqrt(x * x + y * y)) + f32(1e-6)
-        stretch = f32(1) + f32(scanner.range_noise_m) * _NORMAL[bits & 4095] / range_m
-        turn_rad = f32(scanner.bearing_noise_rad) * _NORMAL[(bits >> 12) & 4095]
-        if (bits >> 24) & 65535 < wrong_below:
-            colour = f32(BLUE + YELLOW) - colour
-        seen[X, detected] = stretch * (x - y * turn_rad)
-        seen[Y, detected] = stretch * (y + x * turn_rad)
-        seen[COLOUR, detected] = colour
-        detected += int((bits >> 40) & 65535 < seen_below)
+    range_m, edge_cosine = f32(scanner.range_m), f32(scanner.edge_cosine)
+    for first in range(0, car.nearby, _CHUNK):
+        chunk = min(_CHUNK, car.nearby - first)
+        in_view = _within(seen, first, chunk, f32(0), f32(0), range_m, edge_cosine)
+        while in_view:
+            k, in_view = np.uint64(first + trailing_zeros(in_view)), in_view & (in_view - 1)
+            bits = np.int64(draw_bits(streams, i) >> np.uint64(1))
+            if (bits >> 40) & 65535 >= seen_below:
+                continue
+            x, y, colour = seen[X, k], seen[Y, k], nearby[COLOUR, k]
+            distance_m = f32(math.sqrt(x * x + y * y)) + f32(1e-6)
+            stretch = f32(1) + f32(scanner.range_noise_m) * _NORMAL[bits & 4095] / distance_m
+            turn_rad = f32(scanner.bearing_noise_rad) * _NORMAL[(bits >> 12) & 4095]
+            if (bits >> 24) & 65535 < wrong_below:
+                colour = f32(BLUE + YELLOW) - colour
+            slot = np.uint64(detected)
+            seen[X, slot] = stretch * (x - y * turn_rad)
+            seen[Y, slot] = stretch * (y + x * turn_rad)
+            seen[COLOUR, slot] = colour
+            detected += 1
 
     if car.false_cones > 0:
         for _ in range(int(car.false_cones + draw_uniform(streams, i, 0.0, 1.0))):

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlexp.core.jit import inner
 from rlexp.envs.racing.car import Record
-from rlexp.envs.racing.perception import BLUE, ORANGE, YELLOW
+from rlexp.envs.racing.perception import BLUE, ORANGE, PADDING, YELLOW
 from rlexp.envs.racing.tracks.track import Track
 
 # Rows of `Courses.cones` are perception's X, Y and COLOUR; these are the columns of `stations`.
@@ -43,7 +43,7 @@ class Courses(NamedTuple):
     """Positions are relative to each track's start, so that single precision is enough."""
 
     layouts: np.ndarray
-    cones: np.ndarray  # each track's are sorted by x
+    cones: np.ndarray  # each track's are sorted by x; padded, so that loops may overrun
     stations: np.ndarray
 
 
@@ -70,7 +70,7 @@ def pack(tracks: Sequence[Track]) -> Courses:
         first_cone, first_station = first_cone + len(colours), first_station + len(line)
     return Courses(
         np.array(layouts, _LAYOUT),
-        np.ascontiguousarray(np.hstack(cones), np.float32),
+        np.ascontiguousarray(np.hstack([*cones, np.zeros((3, PADDING))]), np.float32),
         np.ascontiguousarray(np.vstack(stations), np.float32),
     )
 

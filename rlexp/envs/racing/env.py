@@ -15,6 +15,7 @@ from rlexp.envs.racing.rules import Rules
 from rlexp.envs.racing.settings import STEP_S
 from rlexp.envs.racing.task import MOST_FALSE_CONES, PROBES, Racing
 from rlexp.envs.racing.tracks.sets import load_tracks
+from rlexp.envs.racing.tracks.warping import with_warped_copies
 
 CONE_PENALTY_S = 2.0
 
@@ -29,6 +30,8 @@ class RacingEnv(BatchedEnv):
         super().__init__(task, setup)
         suite, count = setup.suite, setup.num_envs
         self.tracks = load_tracks(suite.options["tracks"] if suite else task.tracks.train)
+        if warp := setup.aug.get("warp"):
+            self.tracks = with_warped_copies(self.tracks, warp.probability, warp.level)
         self.variety = _variety(task, setup)
         self.world = simulator.World(
             courses=pack(self.tracks),

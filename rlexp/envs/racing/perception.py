@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import inner
-from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip, cos_sin
+from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip
 from rlexp.envs.racing.settings import LONGEST_DELAY_S, STEP_S, Observation, Sensor
+from rlexp.envs.racing.trigonometry import cos_sin
 
 # Rows of a table of cones in the car's frame. A colour is a number, so that sightings average.
 X, Y, COLOUR, SIGHTINGS, LIFE_S = range(5)
@@ -30,7 +31,6 @@ f32 = np.float32
 MIND = np.dtype(
     [
         ("cones", "f4", (5, MOST_CONES)),
-        ("matches", "i4", (MOST_CONES,)),  # scratch space
         ("count", "i8"),
         ("steps", "i8"),
         ("peak_mps2", "f8"),  # the most that the car has felt: all that it can know of its grip
@@ -53,6 +53,7 @@ class Outlook(NamedTuple):
     first_column_m: float
     row_of: np.ndarray  # fractional grid line, by distance from the first
     column_of: np.ndarray
+    matches: np.ndarray  # scratch space
 
 
 def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
@@ -73,6 +74,7 @@ def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
         first_column_m=obs.aside_m[0],
         row_of=line_table(obs.ahead_m),
         column_of=line_table(obs.aside_m),
+        matches=np.zeros(MOST_CONES, np.int32),
     )
 
 
@@ -143,10 +145,10 @@ def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> N
     """Average each detection into the remembered cone that it matches, or remember it anew."""
     cones, known = mind.cones, mind.count
     for d in range(detected):  # apart from the updates, or each search would wait for the last
-        mind.matches[d] = _match(cones, known, scan[X, d], scan[Y, d])
+        outlook.matches[d] = _match(cones, known, scan[X, d], scan[Y, d])
     count = known
     for d in range(detected):
-        x, y, k = scan[X, d], scan[Y, d], mind.matches[d]
+        x, y, k = scan[X, d], scan[Y, d], outlook.matches[d]
         if k >= 0:
             sightings = min(cones[SIGHTINGS, k] + f32(1), f32(_MOST_SIGHTINGS))
             weight = f32(1) / sightings

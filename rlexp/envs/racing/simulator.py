@@ -8,11 +8,12 @@ import numpy as np
 from rlexp.core.jit import inner
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
-from rlexp.envs.racing.car import CAR_FIELDS, Chassis, Record, clip, cos_sin, tick
+from rlexp.envs.racing.car import CAR_FIELDS, Chassis, Record, clip, tick
 from rlexp.envs.racing.course import PLACE_FIELDS, Courses, follow_centreline
 from rlexp.envs.racing.perception import HISTORY, Outlook, perceive
 from rlexp.envs.racing.rules import LAP, SCORE_FIELDS, Rules, Stride, is_out_of_time, judge
 from rlexp.envs.racing.settings import STEP_S
+from rlexp.envs.racing.trigonometry import cos_sin
 
 _SPAWN_TRIES = 8
 _RUN_UP_M = (15.0, 38.0)  # from the start of a retry to the trouble
@@ -148,7 +149,6 @@ def advance(
         car, nearby = fleet.cars[i], fleet.nearby[i]
         if cones.has_moved_on(car):
             cones.gather(car, world.courses, fleet.cone_status[i], world.scanner, nearby)
-        _note_pose(car)
         pose = car.poses[car.steps % HISTORY]
         cones.place(nearby, car.nearby, pose, fleet.seen)
         crowding = cones.crowding(nearby, car.nearby, fleet.seen)
@@ -229,9 +229,7 @@ def _drive(cars: np.ndarray, actions: np.ndarray, live: np.ndarray, chassis: Cha
 
     pedal_delay_ticks = int(chassis.pedal_delay_s / chassis.tick_s + 0.5)
     for k in range(chassis.ticks_per_step):
-        for i in range(
-            len(cars)
-        ):  # innermost, so that the processor overlaps one car with the next
+        for i in range(len(cars)):  # innermost, so that one car's arithmetic overlaps the next's
             if not live[i]:
                 continue
             car = cars[i]
@@ -242,6 +240,8 @@ def _drive(cars: np.ndarray, actions: np.ndarray, live: np.ndarray, chassis: Cha
                 steering = car.commands[steered % _COMMANDS_KEPT, 0]
                 pedal = car.commands[pressed % _COMMANDS_KEPT, 1]
             tick(car, chassis, steering, pedal)
+    for i in range(len(cars)):
+        _note_pose(cars[i])
 
 
 @inner

@@ -65,7 +65,7 @@ class Racing(Task):
         "time", "clearance", "cone", "orange_cone", "off_course", "cone_limit", "lost",
         "off_too_long", "lap", "lap_cones", "wrong_way", "standstill", "crawl", "stall",
     )  # fmt: skip
-    augmentations = ("mirror", *PROBES)
+    augmentations = ("mirror", "warp", *PROBES)
     baselines: ClassVar = {"pursuit": "knows the map, its true pose and the friction"}
     metrics: ClassVar = {
         "success": Metric("Laps", "higher", percent=True),
@@ -143,6 +143,8 @@ class Racing(Task):
         return np.nan_to_num(episodes["speed_kmh"] * slowed)
 
     def check(self, aug: Mapping[str, Augmentation]) -> None:
+        if "warp" in aug and aug["warp"].level >= 1:
+            raise InputError("aug.warp.level must be below 1, or the track folds over itself.")
         for name in aug.keys() & PROBES.keys():
             option: Any = Racing.model_fields[PROBES[name]].rebuild_annotation()
             try:

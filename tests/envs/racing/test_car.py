@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlexp.envs.racing.car import chassis_of, cos_sin, tick
+from rlexp.envs.racing.car import chassis_of, tick
 from rlexp.envs.racing.simulator import CAR
+from rlexp.envs.racing.trigonometry import atan, cos_sin, tan
 
 G = 9.81
 unit = st.floats(-1, 1)
@@ -33,6 +34,12 @@ def path(car, chassis, held):
 @given(st.floats(-100, 100))
 def test_cos_sin(angle):
     assert cos_sin(angle) == pytest.approx((math.cos(angle), math.sin(angle)), abs=1e-12)
+
+
+@given(unit, st.floats(-3, 3) | st.floats(-1e9, 1e9))
+def test_tan_and_atan(angle, slope):
+    assert tan(angle) == pytest.approx(math.tan(angle), abs=1e-11)
+    assert atan(slope) == pytest.approx(math.atan(slope), abs=1e-12)
 
 
 @given(commands, st.floats(0, 28))
