@@ -23,7 +23,13 @@ from rlexp.core.errors import InputError
 from rlexp.core.text import slug
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.jobs import Job, TrainJob
-from rlexp.experiment.launcher import attempt, default_workers, free_ones_first, launch
+from rlexp.experiment.launcher import (
+    attempt,
+    default_workers,
+    free_ones_first,
+    launch,
+    usable_cores,
+)
 from rlexp.experiment.progress import Interrupted, Stop
 
 
@@ -97,6 +103,7 @@ def run_here(job: Job) -> int:
     if status != "new":
         print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
     if status != "finished":
+        job.cores = usable_cores()
         with Display(1) as display:
             display.started(job)
             ending = attempt(job, lambda progress: display.progressed(job, progress), Stop())
@@ -146,7 +153,8 @@ def run_sweep(
             launch_with_hydra(composer, cluster, pending, logs, display)
         else:
             preload = [module for job in pending for module in job.heavy_modules()]
-            launch(free_ones_first(pending), workers or default_workers(pending), display, preload)
+            workers = min(workers or default_workers(pending), len(pending))
+            launch(free_ones_first(pending), workers, display, preload)
     if failures := len(pending) - display.endings["finished"]:
         print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
     return failures

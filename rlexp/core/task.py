@@ -145,6 +145,7 @@ class Setup:
     aug: Mapping[str, Augmentation] = field(default_factory=dict)
     suite: Suite | None = None  # None while training
     players: Mapping[str, Player] = field(default_factory=dict)  # see `Task.players`
+    cores: int = 1  # that it may use; results must not depend on them
 
 
 class Task(Plugin):

@@ -35,9 +35,13 @@ class Outcome:
             yield dict(zip(self.episodes, values, strict=True))
 
 
-def suite_env(config: RunConfig, suite: Suite, num_envs: int, own: Policy | None) -> BatchedEnv:
+def suite_env(
+    config: RunConfig, suite: Suite, num_envs: int, own: Policy | None, cores: int = 1
+) -> BatchedEnv:
     players = load_players(suite.players, config.env, own)
-    env = config.env.make_env(Setup(num_envs, config.reward, suite=suite, players=players))
+    env = config.env.make_env(
+        Setup(num_envs, config.reward, suite=suite, players=players, cores=cores)
+    )
     env.autoreset = False
     return env
 
@@ -59,12 +63,14 @@ def start_episodes(env: BatchedEnv, cases: np.ndarray, episodes: np.ndarray, see
 class Examiner:
     """Keeps a suite's environment, so that it can score one checkpoint after another."""
 
-    def __init__(self, config: RunConfig, suite: Suite, num_envs: int | None = None) -> None:
+    def __init__(
+        self, config: RunConfig, suite: Suite, num_envs: int | None = None, cores: int = 1
+    ) -> None:
         self.config, self.suite = config, suite
         self.total = len(suite.cases) * suite.episodes
         waves = -(-self.total // config.env.evaluation_batch)
         num_envs = num_envs or -(-self.total // waves)
-        self.env = suite_env(config, suite, num_envs, lambda obs: self.policy(obs))
+        self.env = suite_env(config, suite, num_envs, lambda obs: self.policy(obs), cores)
 
     def seat(self, weights: Tree) -> None:
         """Let the agent with these weights act from now on."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -27,6 +27,7 @@ class Job(ABC):
     label: str
     command: str  # reproduces it
     choices: dict[str, str]  # the config groups that it was composed from
+    cores: int = field(default=1, kw_only=True)  # that its launcher leaves to it
 
     def __post_init__(self) -> None:
         suites = self.config.chosen_suites()

@@ -35,12 +35,15 @@ class Listener(Protocol):
     def ended(self, job: Job, ending: Ending) -> None: ...
 
 
+def usable_cores() -> int:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+
+
 def default_workers(jobs: Sequence[Job]) -> int:
     """As many as the cores and the free memory allow."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     largest = _PROCESS_BYTES + max(job.memory_bytes() for job in jobs)
-    return max(1, min(cores, psutil.virtual_memory().available // largest))
+    return max(1, min(usable_cores(), psutil.virtual_memory().available // largest))
 
 
 def free_ones_first(jobs: Iterable[Job]) -> Iterator[Job]:
@@ -65,6 +68,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
         cleanup.callback(_kill_all, running)
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
+                job.cores = max(1, usable_cores() // workers)
                 ours, theirs = context.Pipe()
                 process = context.Process(target=_work, args=(job, theirs, dict(os.environ)))  # type: ignore[attr-defined]
                 try:

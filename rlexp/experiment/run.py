@@ -63,7 +63,7 @@ def _train(
             folder.write_summary(stamp(summary, "running", clock) | {"steps": progress.steps})
         notify(progress)
 
-    with closing(Trainer(job.config, folder, clock)) as trainer, stop.on_signals():
+    with closing(Trainer(job.config, folder, clock, job.cores)) as trainer, stop.on_signals():
         try:
             trainer.train(note, stop)
         finally:
@@ -75,7 +75,7 @@ def _train(
 
 def _save_baseline(job: TrainJob, folder: RunFolder) -> Curves:
     weights = {"seed": job.config.seed}
-    examiner = Examiner(job.config, job.config.env.validation_suite())
+    examiner = Examiner(job.config, job.config.env.validation_suite(), cores=job.cores)
     with closing(examiner.env):
         saved = {"weights": weights, "steps": 0, "validation": validation_means(examiner, weights)}
     save_tree(folder.checkpoint("best"), saved)

@@ -36,7 +36,8 @@ def score_missing_suites(job: TrainJob, folder: RunFolder, summary: dict[str, An
     task, weights = job.config.env, load_tree(folder.saved_agent())["weights"]
     for suite in job.config.chosen_suites():
         if suite.name not in scored:
-            examiner, sketched = Examiner(job.config, suite), suite.name in task.sketched_suites
+            examiner = Examiner(job.config, suite, cores=job.cores)
+            sketched = suite.name in task.sketched_suites
             outcome = _score(job, examiner, weights, summary, _SKETCHED_EPISODES * sketched)
             rows += outcome.rows()
             if sketched:
@@ -66,7 +67,7 @@ def evaluate_again(job: EvalJob) -> None:
     steps_file = folder.path / "steps.csv"
     with atomic_write(steps_file) if job.record else nullcontext() as steps:
         for suite in job.config.chosen_suites():
-            examiner = Examiner(job.config, suite)
+            examiner = Examiner(job.config, suite, cores=job.cores)
             outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
             rows += outcome.rows()
             if steps is not None:

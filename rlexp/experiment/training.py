@@ -26,16 +26,17 @@ class Trainer:
     resumed run ends exactly as an unbroken one.
     """
 
-    def __init__(self, config: RunConfig, folder: RunFolder, clock: Clock) -> None:
+    def __init__(self, config: RunConfig, folder: RunFolder, clock: Clock, cores: int = 1) -> None:
         self.config, self.folder, self.clock = config, folder, clock
         task, agent = config.env, config.agent
         self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
         players = load_players(task.players(), task, lambda obs: self._mirror_image(obs))
         self._players = players
-        self.env = task.make_env(Setup(agent.num_envs, config.reward, config.aug, players=players))
+        setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
+        self.env = task.make_env(setup)
         self.env.reset(seed=config.seed)
         self.learner = agent.learner(self.env, config.seed, config.train.steps, config.device)
-        self.examiner = Examiner(config, task.validation_suite())
+        self.examiner = Examiner(config, task.validation_suite(), cores=cores)
         self.score: float | None = None
         self._best_score = -np.inf
 

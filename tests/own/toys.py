@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import gymnasium
 import numpy as np
@@ -32,6 +33,20 @@ class Constant(gymnasium.Env):
         if self.fault == "hole" and self.state[1] == 3:
             obs[1] = np.nan
         return obs, 1.0, False, False, {}
+
+
+class Slow(gymnasium.Wrapper):
+    """Takes a millisecond over each step, and talks. `fault` strikes in other processes only."""
+
+    def __init__(self, env, home=None, fault=None):
+        super().__init__(env)
+        if home not in (None, os.getpid()):
+            env.unwrapped.fault = fault
+
+    def step(self, action):
+        print(end=" ")
+        time.sleep(0.001)
+        return self.env.step(action)
 
 
 class Lopsided(gymnasium.Env):

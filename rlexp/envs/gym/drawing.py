@@ -14,12 +14,12 @@ from rlexp.envs.gym.task import Gym
 
 class GymScene(Scene):
     def __init__(self, task: Gym, env: GymEnv) -> None:
-        if "rgb_array" not in env.envs[0].metadata.get("render_modes", ()):
+        if "rgb_array" not in env.herd.envs[0].metadata.get("render_modes", ()):
             raise InputError(
                 f"env.id={task.id} cannot be drawn. Give it the render mode rgb_array."
             )
-        env.envs[0].close()
-        self.shown = env.envs[0] = task.make_one(render_mode="rgb_array")
+        env.herd.envs[0].close()
+        self.shown = env.herd.envs[0] = task.make_one(render_mode="rgb_array")
         self.shown.reset(seed=0)
         self.size = self._render().get_size()
         self.steps_per_s = self.shown.metadata.get("render_fps") or 10

@@ -1,55 +1,64 @@
-"""A batch of ordinary Gymnasium environments, stepped in turn."""
+"""A batch of ordinary Gymnasium environments, shared among cores if they are slow."""
 
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from statistics import median
 from typing import Any
 
 import numpy as np
 
 from rlexp.core.batched import BatchedEnv
-from rlexp.core.errors import InputError
 from rlexp.core.task import Columns, Setup
+from rlexp.envs.gym.herd import Herd
+from rlexp.envs.gym.remote import RemoteHerd
 from rlexp.envs.gym.task import Gym
+
+_LEAST_SHARE_S = 4e-4  # of a step; for less, a process's round trip costs what it saves
 
 
 class GymEnv(BatchedEnv):
-    """An episode succeeds if `info["is_success"]` says so, or else if its own return reaches the
-    task's registered threshold."""
+    """Each episode is seeded by itself, so no result depends on the number of processes."""
 
     def __init__(self, task: Gym, setup: Setup) -> None:
         super().__init__(task, setup)
-        self.translation = task.translation
-        self.envs = [task.make_one() for _ in range(setup.num_envs)]
-        spec = self.envs[0].unwrapped.spec
-        threshold = spec.reward_threshold if spec else None
-        self._threshold = np.inf if threshold is None else threshold
+        processes = min(setup.cores, self.num_envs)
+        if processes > 1:
+            worthwhile = int(self.num_envs * _step_time_s(task) / _LEAST_SHARE_S)
+            processes = max(1, min(processes, worthwhile))
+        own, *others = (range(first, self.num_envs, processes) for first in range(processes))
+        self.remotes = [RemoteHerd(task, slots) for slots in others]
+        self.herd = Herd(task, own)
+        self.own_returns = np.zeros(self.num_envs)
 
     def _begin(self, slots: np.ndarray) -> None:
-        for i in slots.tolist():
-            # Some tasks pass their seed to libraries that take only 32 bits.
-            observation, _ = self.envs[i].reset(seed=int(self.streams[i]) >> 32)
-            flat = self.translation.flatten(observation)
-            if flat.shape != self.frame[i].shape:
-                raise InputError(
-                    f"env.id={self.translation.task_id} gave {flat.size} numbers, but its "
-                    f"observation space has {self.frame[i].size}. Make the two agree."
-                )
-            self.frame[i] = flat
+        for share, frames in self._ask("begin", slots, self.streams):
+            self.frame[share] = frames
 
     def _advance(self, actions: np.ndarray) -> None:
-        native, flatten = self.translation.native(actions), self.translation.flatten
-        self.terminated[self.live] = self.truncated[self.live] = False
-        for i in self.live.nonzero()[0].tolist():
-            observation, reward, terminated, truncated, info = self.envs[i].step(native[i])
-            self.frame[i] = flatten(observation)
-            self.terms[i] = reward
-            if terminated or truncated:
-                self.terminated[i], self.truncated[i] = terminated, truncated
-                self.success[i] = info.get("is_success", self._own_return(i) >= self._threshold)
+        slots = self.live.nonzero()[0]
+        self.terminated[slots] = self.truncated[slots] = False
+        for share, (frames, rewards, endings) in self._ask("advance", slots, actions):
+            self.frame[share], self.terms[share] = frames, rewards
+            for i, ending in endings.items():
+                self.terminated[i], self.truncated[i], self.success[i], self.own_returns[i] = ending
+
+    def _ask(
+        self, method: str, slots: np.ndarray, values: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Any]]:
+        """Each herd's share of `slots`, and its answer. They work at the same time."""
+        count = len(self.remotes) + 1
+        own, *others = [slots[slots % count == k] for k in range(count)] if count > 1 else [slots]
+        asked = [pair for pair in zip(self.remotes, others, strict=True) if len(pair[1])]
+        for remote, share in asked:
+            remote.send(method, share, values[share])
+        if len(own):
+            yield own, getattr(self.herd, method)(own, values[own])
+        for remote, share in asked:
+            yield share, remote.receive()
 
     def episode_metrics(self) -> Columns:
-        return {"own_return": np.array([self._own_return(i) for i in range(self.num_envs)])}
-
-    def _own_return(self, slot: int) -> float:
-        return self.envs[slot].get_wrapper_attr("own_return")
+        return {"own_return": self.own_returns.copy()}
 
     def load_state(self, state: dict[str, Any]) -> None:
         """A foreign task's insides cannot be saved, so its episodes start afresh."""
@@ -57,5 +66,19 @@ class GymEnv(BatchedEnv):
         self.reset()
 
     def close_extras(self, **_: Any) -> None:
-        for env in self.envs:
-            env.close()
+        self.herd.close()
+        for remote in self.remotes:
+            remote.close()
+
+
+def _step_time_s(task: Gym) -> float:
+    """From a few steps of an environment that is then thrown away."""
+    times_s: list[float] = []
+    with closing(task.make_one()) as env:
+        env.reset(seed=0)
+        ended = False
+        while len(times_s) < 20 and sum(times_s) < 0.1 and not ended:
+            action, began = env.action_space.sample(), time.perf_counter()
+            ended = any(env.step(action)[2:4])
+            times_s.append(time.perf_counter() - began)
+    return median(times_s)

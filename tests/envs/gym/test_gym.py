@@ -1,4 +1,6 @@
+import os
 import sys
+from contextlib import closing
 
 import gymnasium
 import numpy as np
@@ -8,6 +10,7 @@ from gymnasium import spaces
 import rlexp
 from rlexp.agents.baselines import random_actions
 from rlexp.core.errors import InputError
+from rlexp.core.task import Setup
 from rlexp.envs.gym.spaces import Translation
 
 
@@ -23,6 +26,30 @@ def test_an_episode_is_the_one_that_gymnasium_gives(name):
         obs, *outcome, _ = ours.step(action)
         expected, *expected_outcome, _ = theirs.step(action[0])
         assert [column[0] for column in outcome] == expected_outcome
+
+
+@pytest.mark.parametrize("task", ["env=cartpole", "env=lopsided"])
+def test_a_slow_task_gives_the_same_episodes_on_three_cores_as_on_one(configure, task):
+    config, histories = configure(f"{task} env.wrappers=[toys.Slow]"), []
+    for cores in (1, 3):
+        with closing(config.env.make_env(Setup(5, config.reward, cores=cores))) as env:
+            assert len(env.remotes) == cores - 1
+            rng, history = np.random.default_rng(0), [env.reset(seed=0)[0]]
+            for _ in range(40):
+                history += env.step(random_actions(env.interface.actions, 5, rng))[:4]
+                history += [env.success.copy(), env.episode_metrics()["own_return"]]
+        histories.append(history)
+    np.testing.assert_equal(*histories)
+
+
+@pytest.mark.parametrize(("fault", "message"), [("raise", "the toy broke"), ("die", "died")])
+def test_a_failure_in_another_process_is_reported(configure, fault, message):
+    wrapper = f"{{_target_:toys.Slow,home:{os.getpid()},fault:{fault}}}"
+    config = configure(f"env=constant env.wrappers=[{wrapper}]")
+    with closing(config.env.make_env(Setup(4, config.reward, cores=2))) as env:
+        env.reset(seed=0)
+        with pytest.raises(RuntimeError, match=message):
+            env.step(np.zeros(4, int))
 
 
 def test_tile_codes_are_not_scaled_and_text_is_dropped():

@@ -1,0 +1,71 @@
+"""A herd in a process of its own, which ends when its pipe closes.
+
+Gymnasium's asynchronous vector takes a process and a round trip for each environment; this takes
+one for each core.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from contextlib import closing, suppress
+from typing import IO, Any, cast
+
+from rlexp.core.errors import InputError
+from rlexp.envs.gym.herd import Herd
+from rlexp.envs.gym.task import Gym
+
+
+class RemoteHerd:
+    def __init__(self, task: Gym, slots: range) -> None:
+        self._task_id = task.id
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # so that Ctrl-C leaves it there for the checkpoint
+        )
+        self.send(task, slots)
+
+    def send(self, *message: Any) -> None:
+        """The name of one of `Herd`'s methods, and its arguments."""
+        with suppress(BrokenPipeError):  # `receive` reports it
+            _write(cast(IO[bytes], self._process.stdin), message)
+
+    def receive(self) -> Any:
+        try:
+            answer = pickle.load(cast(IO[bytes], self._process.stdout))
+        except EOFError:
+            code = self._process.wait()
+            answer = RuntimeError(f"A process that steps env.id={self._task_id} died ({code}).")
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        self._process.communicate()
+
+
+def _write(pipe: IO[bytes], message: Any) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _serve(questions: IO[bytes], answers: IO[bytes]) -> None:
+    try:
+        with closing(Herd(*pickle.load(questions))) as herd:
+            while questions.peek(1):  # type: ignore[attr-defined]
+                method, *arguments = pickle.load(questions)
+                _write(answers, getattr(herd, method)(*arguments))
+    except InputError as error:
+        _write(answers, error)
+    except Exception:  # as text, since a stranger's exception may not pickle
+        _write(answers, RuntimeError(traceback.format_exc().strip()))
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as to_parent:
+        os.dup2(2, 1)  # what a task prints must stay out of the answers
+        _serve(sys.stdin.buffer, to_parent)
