@@ -1,11 +1,11 @@
 agent:
-  num_envs: 16
+  num_envs: 32
   batch_size: 128
-  lr: 0.002
+  lr: 0.004
   lr_final_share: 0.1
   gamma: 0.999
-  tau: 0.05
-  n_steps: 5
+  tau: 0.1
+  n_steps: 8
   reward_scale: 0.1
   temperature: 0.02
   actor_interval: 2
@@ -13,5 +13,5 @@ agent:
   learning_starts: 16000
   warm_up_hold: 30
 train:
-  steps: 80_000
-  validations: 4
+  steps: 56_000
+  validations: 2

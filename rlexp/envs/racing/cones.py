@@ -125,8 +125,8 @@ def gather(
                 nearby[INDEX, slot], nearby[SOLID, slot] = k, status[k] == STANDING
                 count += 1
         first += _CHUNK
-    for k in range(count, padded(count)):
-        nearby[X, k] = nearby[Y, k] = nearby[SOLID, k] = 0.0
+    for spare in range(count, padded(count)):
+        nearby[X, spare] = nearby[Y, spare] = nearby[SOLID, spare] = 0.0
     car.nearby, car.gathered_x_m, car.gathered_y_m = count, car.x_m, car.y_m
 
 
@@ -209,10 +209,10 @@ def scan(
 
     if car.false_cones > 0:
         for _ in range(int(car.false_cones + draw_uniform(streams, i, 0.0, 1.0))):
-            distance_m = scanner.range_m * math.sqrt(draw_uniform(streams, i, 0.0, 1.0))
+            false_m = scanner.range_m * math.sqrt(draw_uniform(streams, i, 0.0, 1.0))
             bearing_rad = draw_uniform(streams, i, -scanner.half_view_rad, scanner.half_view_rad)
-            seen[X, detected] = distance_m * math.cos(bearing_rad)
-            seen[Y, detected] = distance_m * math.sin(bearing_rad)
+            seen[X, detected] = false_m * math.cos(bearing_rad)
+            seen[Y, detected] = false_m * math.sin(bearing_rad)
             seen[COLOUR, detected] = BLUE if draw_chance(streams, i, 0.5) else YELLOW
             detected += 1
     return min(detected, MOST_CONES)

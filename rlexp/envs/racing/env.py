@@ -65,6 +65,7 @@ class RacingEnv(BatchedEnv):
     def _begin(self, slots: np.ndarray) -> None:
         self.cars.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
         simulator.begin(slots, self.cases, self.variety, self.world, self.fleet)
+        self.is_drill[:] = self.cars["is_retry"]
 
     def _advance(self, actions: np.ndarray) -> None:
         simulator.advance(

@@ -276,12 +276,14 @@ def test_pursuit_drives_an_open_track_from_start_to_finish(cli, shared):
 
 def test_training_drives_up_again_to_where_the_car_came_to_grief():
     env, flat_out = started("env.training.retries=2 +aug=mirror"), np.array([[0.0, 1.0]])
-    starts = []
+    starts, lengths = [], []
     while len(starts) < 3:
         if env.step(flat_out)[4]["_final_obs"][0]:
+            lengths.append(env.steps)
             starts.append(env.cars[["is_retry", "station", "handedness"]].item())
             trouble = env.troubles[["station", "handedness"]].item()
     assert [is_retry for is_retry, *_ in starts] == [1, 1, 0]
+    assert env.drain_tally()["train/length"] == lengths[0]  # the curves leave retries out
     for _, station, handedness in starts[:2]:
         assert 29 <= (trouble[0] - station) % len(TRACK.centreline) <= 77  # 15 to 38 m before
         assert handedness == trouble[1]
