@@ -1,1 +1,4 @@
-"""The commands. Hydra stops here: the rest of rlexp gets typed configs."""
+"""A module for each command, which `main` picks. Hydra stops here: the rest gets typed configs.
+
+The commands share `config` (from arguments to checked jobs), `launching` and `views`.
+"""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from rlexp.cli.config.overrides import apply, parse_single
 from rlexp.cli.help import describe_options
-from rlexp.cli.overrides import apply, parse_single
 from rlexp.core.settings import Settings
 from rlexp.core.validation import validate
 

@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from rlexp.cli.arguments import split_words
-from rlexp.cli.composer import Composer
-from rlexp.cli.display import Display
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override, parse_single
+from rlexp.cli.config.planning import command_line, is_labelled, label_of, run_config
 from rlexp.cli.help import describe_options
-from rlexp.cli.overrides import Override, parse_single
-from rlexp.cli.planning import command_line, is_labelled, label_of, run_config
 from rlexp.cli.tournament import hold_tournament
 from rlexp.cli.train import list_jobs, print_job
+from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
 from rlexp.core.task import RIVAL

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rlexp.cli.arguments import split_words
-from rlexp.cli.composer import Composer
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override, apply, expand, merge, parse
+from rlexp.cli.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
 from rlexp.cli.help import describe_options
-from rlexp.cli.overrides import Override, apply, expand, merge, parse
-from rlexp.cli.planning import Evals, Invalid, Launch, command_line, label_of, refusal
 from rlexp.cli.train import list_jobs, run_here, run_sweep
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings

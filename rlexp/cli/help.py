@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from rlexp.cli.overrides import spell
+from rlexp.cli.config.overrides import spell
 from rlexp.core.validation import nested_settings
 
 USAGE = """\

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from rlexp.cli.composer import Composer, use_modules_in
+from rlexp.cli.config.composer import Composer, use_modules_in
 from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.experiment.progress import Interrupted
 

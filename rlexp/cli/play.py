@@ -39,7 +39,7 @@ def run(arguments: list[str]) -> None:
 
     import pygame
 
-    from rlexp.cli.window import open_window
+    from rlexp.cli.views.window import open_window
     from rlexp.envs.pong.exhibition import Exhibition
 
     exhibition, paused = Exhibition(names, players, options.seed), False

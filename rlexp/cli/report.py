@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from rlexp.cli.arguments import parse_options
-from rlexp.cli.display import print_table
+from rlexp.cli.views.terminal import print_table
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
 from rlexp.experiment.folder import RunFolder, find_runs
-from rlexp.reports.build import Report, compile_report, write_report
-from rlexp.reports.records import with_own_evals
-from rlexp.reports.table import Statistic, Style, Table
+from rlexp.reports.files.writing import Report, compile_report, write_report
+from rlexp.reports.reading.records import with_own_evals
+from rlexp.reports.tables.table import Statistic, Style, Table
 
 USAGE = """\
 python -m rlexp report DIR [options]

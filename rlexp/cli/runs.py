@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from rlexp.cli.arguments import parse_options
-from rlexp.cli.display import print_results
+from rlexp.cli.views.terminal import print_results
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
 from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
-from rlexp.reports.records import Summary, own_evals, read_summary
+from rlexp.reports.reading.records import Summary, own_evals, read_summary
 
 USAGE = """\
 python -m rlexp runs [DIR]    list the runs in DIR, by default in runs/

@@ -8,11 +8,11 @@ from typing import Annotated
 from pydantic import Field
 
 from rlexp.cli.arguments import parse_options
-from rlexp.cli.composer import Composer
-from rlexp.cli.display import print_table
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override
+from rlexp.cli.config.planning import run_config
 from rlexp.cli.evaluate import finished_runs
-from rlexp.cli.overrides import Override
-from rlexp.cli.planning import run_config
+from rlexp.cli.views.terminal import print_table
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings
 from rlexp.experiment.folder import RunFolder

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.display import Display, print_results, print_table
-from rlexp.cli.help import USAGE, describe_options
-from rlexp.cli.overrides import Override, parse
-from rlexp.cli.planning import (
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override, parse
+from rlexp.cli.config.planning import (
     Invalid,
     Launch,
     Request,
@@ -19,6 +17,8 @@ from rlexp.cli.planning import (
     refusal,
     run_config,
 )
+from rlexp.cli.help import USAGE, describe_options
+from rlexp.cli.views.terminal import Display, print_results, print_table
 from rlexp.core.errors import InputError
 from rlexp.core.text import slug
 from rlexp.experiment.config import RunConfig
@@ -147,7 +147,7 @@ def run_sweep(
         return 0
     with Display(len(pending), itemised=True) as display:
         if cluster:
-            from rlexp.cli.cluster import launch_with_hydra
+            from rlexp.cli.launching.cluster import launch_with_hydra
 
             logs = Path(pending[0].config.root).expanduser() / ".cluster"
             launch_with_hydra(composer, cluster, pending, logs, display)
@@ -163,7 +163,7 @@ def run_sweep(
 def _search(
     composer: Composer, requests: list[Request], settings: Launch, cluster: list[Override]
 ) -> int:
-    from rlexp.cli.search import Trials, extreme_requests
+    from rlexp.cli.launching.search import Trials, extreme_requests
 
     assert settings.search is not None
     if len(requests) > 1 or cluster:

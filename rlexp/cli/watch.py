@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rlexp.cli.arguments import split_words
-from rlexp.cli.composer import Composer
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import parse_single
 from rlexp.cli.evaluate import overridden
 from rlexp.cli.help import describe_options
-from rlexp.cli.overrides import parse_single
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Positive, Settings, Whole
 from rlexp.core.task import Suite
@@ -70,7 +70,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     suite = configs[0].chosen_suites()[0]
     playlist = _playlist(options, configs[0], suite, agents[0])
 
-    from rlexp.cli.viewer import Viewer
+    from rlexp.cli.views.viewer import Viewer
 
     viewer = Viewer(agents, configs, suite, playlist, options.speed)
     if options.camera:

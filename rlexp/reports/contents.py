@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rlexp.reports import figures, grids
-from rlexp.reports.ablation import ablation_table, find_effects
-from rlexp.reports.charts import Chart
-from rlexp.reports.scores import block_samples, case_samples, case_table, score_table
-from rlexp.reports.series import find_probes
-from rlexp.reports.study import Study
-from rlexp.reports.table import Datum, Style, Table
+from rlexp.reports.figures import choosing
+from rlexp.reports.figures.chart import Chart
+from rlexp.reports.figures.curves import find_probes
+from rlexp.reports.reading.study import Study
+from rlexp.reports.tables import factors
+from rlexp.reports.tables.ablation import ablation_table, find_effects
+from rlexp.reports.tables.scores import block_samples, case_samples, case_table, score_table
+from rlexp.reports.tables.table import Datum, Style, Table
 
 _MOST_PROBES = 10
 
@@ -25,7 +26,7 @@ class Part:
 
 
 def compile_parts(study: Study, style: Style) -> list[Part]:
-    curves, points = figures.learning_charts(study, style)
+    curves, points = choosing.learning_charts(study, style)
     parts = [
         _summary(study, style),
         *_ablation(study, style),
@@ -33,7 +34,7 @@ def compile_parts(study: Study, style: Style) -> list[Part]:
         Part("Learning curves", charts=curves, data={"curves": points}),
         *_evals(study, style),
         *_cases(study, style),
-        Part("Pictures", charts=list(figures.sketch_charts(study))),
+        Part("Pictures", charts=list(choosing.sketch_charts(study))),
     ]
     for part in parts:
         part.charts = [chart for chart in part.charts if chart.arguments[0]]  # something to draw
@@ -43,9 +44,9 @@ def compile_parts(study: Study, style: Style) -> list[Part]:
 def _summary(study: Study, style: Style) -> Part:
     blocks = study.blocks if study.has_runs else study.eval_blocks
     part = Part("Summary", [score_table("summary", "Test results", study, blocks, style)])
-    if 0 < len(blocks) <= 2 * figures.MOST_SUITES and len(study.groups) <= figures.MOST_GROUPS:
+    if 0 < len(blocks) <= 2 * choosing.MOST_SUITES and len(study.groups) <= choosing.MOST_GROUPS:
         suites = {block.title: block_samples(study, block, list(block.records)) for block in blocks}
-        part.charts.append(figures.bar_chart("suites", "Test results", study, suites, style))
+        part.charts.append(choosing.bar_chart("suites", "Test results", study, suites, style))
     return part
 
 
@@ -55,28 +56,28 @@ def _ablation(study: Study, style: Style) -> Iterator[Part]:
         if effects := find_effects(study, block, style):
             name = f"ablation {block.title}"
             part.tables.append(ablation_table(name, study, block, effects, style))
-            part.charts.append(figures.effects_chart(name, study, block, effects))
-    del part.charts[figures.MOST_SUITES :]
+            part.charts.append(choosing.effects_chart(name, study, block, effects))
+    del part.charts[choosing.MOST_SUITES :]
     yield part
 
 
 def _grids(study: Study, style: Style) -> Iterator[Part]:
-    pairs, is_search = grids.find_matrices(study), grids.is_search(study)
+    pairs, is_search = factors.find_matrices(study), factors.is_search(study)
     if is_search:
-        chart = figures.validation_heat_chart(study, pairs, style)
-        yield Part("Grid search", [grids.ranking_table("ranking", study, style)], [chart])
+        chart = choosing.validation_heat_chart(study, pairs, style)
+        yield Part("Grid search", [factors.ranking_table("ranking", study, style)], [chart])
     part = Part("Matrices")
     for slices in pairs if study.metrics else ():
         name = " ".join(slices[0].keys)
         # With many pairs of factors, every metric of each would bury the reader.
         for key in list(study.metrics)[: 1 if len(pairs) > 3 else None]:
             part.tables.append(
-                grids.matrix_table(f"matrix {name} {key}", study, slices, key, style)
+                factors.matrix_table(f"matrix {name} {key}", study, slices, key, style)
             )
-        part.tables.append(grids.interaction_table(f"interaction {name}", study, slices, style))
+        part.tables.append(factors.interaction_table(f"interaction {name}", study, slices, style))
     part.tables = [table for table in part.tables if table.data]
     if part.tables and not is_search:
-        part.charts.append(figures.test_heat_chart(study, pairs[-1], style))
+        part.charts.append(choosing.test_heat_chart(study, pairs[-1], style))
     yield part
 
 
@@ -85,7 +86,7 @@ def _evals(study: Study, style: Style) -> Iterator[Part]:
     for key, curves in find_probes(study).items():
         name, blocks = f"probe {key}", [block for levels in curves.values() for block in levels]
         probes.tables.append(score_table(name, f"At each level of {key}", study, blocks, style))
-        probes.charts.append(figures.probe_chart(name, study, key, curves, style))
+        probes.charts.append(choosing.probe_chart(name, study, key, curves, style))
         others = {block: None for block in others if block not in blocks}
     del probes.charts[_MOST_PROBES:]
     yield probes
@@ -96,10 +97,10 @@ def _evals(study: Study, style: Style) -> Iterator[Part]:
 def _cases(study: Study, style: Style) -> Iterator[Part]:
     part = Part("Cases")
     probed = {b for curves in find_probes(study).values() for bs in curves.values() for b in bs}
-    evals = [block for block in study.eval_blocks if block not in probed][: figures.MOST_SUITES]
+    evals = [block for block in study.eval_blocks if block not in probed][: choosing.MOST_SUITES]
     for block, cases in case_samples(study, [*study.blocks, *evals]).items():
         name = f"{'eval ' * (block in evals)}cases {block.title}"
         part.tables.append(case_table(name, study, block, cases, style))
-        part.charts.append(figures.bar_chart(name, part.tables[-1].title, study, cases, style))
-    del part.charts[figures.MOST_SUITES if len(study.groups) <= figures.MOST_GROUPS else 1 :]
+        part.charts.append(choosing.bar_chart(name, part.tables[-1].title, study, cases, style))
+    del part.charts[choosing.MOST_SUITES if len(study.groups) <= choosing.MOST_GROUPS else 1 :]
     yield part

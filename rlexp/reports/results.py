@@ -9,10 +9,10 @@ import pandas as pd
 
 from rlexp.core.errors import InputError
 from rlexp.experiment.folder import find_runs
-from rlexp.reports.frames import read_episodes, read_progress
-from rlexp.reports.notes import superseded
-from rlexp.reports.records import Record, with_own_evals
-from rlexp.reports.study import Block, load_studies
+from rlexp.reports.reading.csv_files import read_episodes, read_progress
+from rlexp.reports.reading.records import Record, with_own_evals
+from rlexp.reports.reading.study import Block, load_studies
+from rlexp.reports.tables.notes import superseded
 
 _NAMES = ["task", "group", "hash", "seed"]
 

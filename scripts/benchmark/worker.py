@@ -68,9 +68,9 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
 
 
 def steps_per_second(library: str, seed: str, *overrides: str) -> dict[str, Any]:
-    from rlexp.cli.composer import Composer
-    from rlexp.cli.overrides import parse_single
-    from rlexp.cli.planning import run_config
+    from rlexp.cli.config.composer import Composer
+    from rlexp.cli.config.overrides import parse_single
+    from rlexp.cli.config.planning import run_config
     from rlexp.core.task import Setup
 
     config = run_config(Composer().compose([*map(parse_single, overrides)]).tree)

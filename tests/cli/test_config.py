@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.overrides import Override, parse, parse_single
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override, parse, parse_single
 from rlexp.core.files import bundled
 from rlexp.experiment.config import Train
 

@@ -5,7 +5,7 @@ import pygame
 import pytest
 from PIL import Image
 
-from rlexp.cli.viewer import Viewer
+from rlexp.cli.views.viewer import Viewer
 from rlexp.experiment.saved import SavedAgent
 
 LINE = "episodes=1 suite=test env.tracks.validation=builtin"

@@ -16,8 +16,8 @@ from rlexp.cli.report import report_runs
 from rlexp.core.archive import save_tree
 from rlexp.core.errors import InputError
 from rlexp.experiment.folder import RunFolder
-from rlexp.reports.charts import Chart
-from rlexp.reports.latex import escape
+from rlexp.reports.figures.chart import Chart
+from rlexp.reports.files.latex import escape
 
 HOSTILE = [
     "50% a_b & #1 $x$",

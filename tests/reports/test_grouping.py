@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlexp.reports.labels import Config, find_factors, name_all
+from rlexp.reports.reading.labels import Config, find_factors, name_all
 
 
 def means(rows):

@@ -4,8 +4,8 @@ import math
 import pandas as pd
 import pytest
 
-from rlexp.reports.series import learning_curve
-from rlexp.reports.table import Style
+from rlexp.reports.figures.curves import learning_curve
+from rlexp.reports.tables.table import Style
 
 T_2, T_4, T_8 = 4.302653, 2.776445, 2.306004  # Student's 97.5% points, from a printed table
 

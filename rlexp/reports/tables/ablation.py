@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from rlexp.reports.groups import Group
-from rlexp.reports.labels import listed
-from rlexp.reports.notes import caveats, command_for, is_comparable
+from rlexp.reports.reading.groups import Group
+from rlexp.reports.reading.labels import listed
+from rlexp.reports.reading.study import Block, Study
 from rlexp.reports.statistics import Estimate, difference
-from rlexp.reports.study import Block, Study
-from rlexp.reports.table import (
+from rlexp.reports.tables.notes import caveats, command_for, is_comparable
+from rlexp.reports.tables.table import (
     EXCLUDES_ZERO,
     NO_VALUE,
     Cell,

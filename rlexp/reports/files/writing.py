@@ -8,15 +8,15 @@ from pathlib import Path
 from rlexp.core.errors import InputError
 from rlexp.core.text import slug
 from rlexp.experiment.folder import RunFolder
-from rlexp.reports import latex
-from rlexp.reports.charts import FORMATS, Chart
 from rlexp.reports.contents import Part, compile_parts
-from rlexp.reports.groups import split
-from rlexp.reports.labels import listed
-from rlexp.reports.output import ReportFolder, tidy_csv
-from rlexp.reports.page import render_page
-from rlexp.reports.study import Study, load_studies
-from rlexp.reports.table import Datum, Style, Table
+from rlexp.reports.figures.chart import FORMATS, Chart
+from rlexp.reports.files import latex
+from rlexp.reports.files.folder import ReportFolder, tidy_csv
+from rlexp.reports.files.page import render_page
+from rlexp.reports.reading.groups import split
+from rlexp.reports.reading.labels import listed
+from rlexp.reports.reading.study import Study, load_studies
+from rlexp.reports.tables.table import Datum, Style, Table
 
 _SUMMARY = "summary"
 

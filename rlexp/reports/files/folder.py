@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from rlexp.core.files import atomic_write, write_text
 from rlexp.core.text import spreadsheet_safe
-from rlexp.reports.table import Datum
+from rlexp.reports.tables.table import Datum
 
 _MANIFEST = ".manifest.json"
 

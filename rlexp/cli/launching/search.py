@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import yaml
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.display import Display
-from rlexp.cli.overrides import Override
-from rlexp.cli.planning import Request, plan
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override
+from rlexp.cli.config.planning import Request, plan
+from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.files import write_text
 from rlexp.core.text import dotted

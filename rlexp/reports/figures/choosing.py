@@ -7,17 +7,17 @@ import pandas as pd
 
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
-from rlexp.reports.ablation import Effects
-from rlexp.reports.charts import Chart, HeatMap, Panel
-from rlexp.reports.frames import read_progress
-from rlexp.reports.grids import Matrix
-from rlexp.reports.groups import Group, split
-from rlexp.reports.notes import UNLIKE_RETURNS, is_comparable
-from rlexp.reports.records import Metric
-from rlexp.reports.scores import Samples
-from rlexp.reports.series import Series, learning_curve, probe_curve, summarise
-from rlexp.reports.study import Block, Study
-from rlexp.reports.table import Datum, Style
+from rlexp.reports.figures.chart import Chart, HeatMap, Panel
+from rlexp.reports.figures.curves import Series, learning_curve, probe_curve, summarise
+from rlexp.reports.reading.csv_files import read_progress
+from rlexp.reports.reading.groups import Group, split
+from rlexp.reports.reading.records import Metric
+from rlexp.reports.reading.study import Block, Study
+from rlexp.reports.tables.ablation import Effects
+from rlexp.reports.tables.factors import Matrix
+from rlexp.reports.tables.notes import UNLIKE_RETURNS, is_comparable
+from rlexp.reports.tables.scores import Samples
+from rlexp.reports.tables.table import Datum, Style
 
 MOST_SUITES = 6
 MOST_GROUPS = 8  # as many as colours can tell apart

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from rlexp.core.errors import InputError
 from rlexp.core.sketches import Layer, Sketch
-from rlexp.reports.plots import PAGE_WIDTH_IN, add_legend, grid_of_axes
+from rlexp.reports.figures.drawing import PAGE_WIDTH_IN, add_legend, grid_of_axes
 
 
 def side_by_side(sketches: Sequence[Sketch]) -> Figure:

@@ -10,8 +10,8 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.overrides import Override
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override
 from rlexp.core.errors import InputError, import_extra
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending, Listener, attempt

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rlexp.core.errors import InputError
-from rlexp.reports.records import Record
+from rlexp.reports.reading.records import Record
 
 _NAMES = ["suite", "case"]
 

@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
-from rlexp.reports.labels import Config, Factors, find_factors, name_all, natural
-from rlexp.reports.records import Record
+from rlexp.reports.reading.labels import Config, Factors, find_factors, name_all, natural
+from rlexp.reports.reading.records import Record
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

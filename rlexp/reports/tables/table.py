@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from rlexp.reports import statistics
-from rlexp.reports.records import Metric
+from rlexp.reports.reading.records import Metric
 from rlexp.reports.statistics import FEWEST_SEEDS_FOR_IQM, Estimate
 
 K = TypeVar("K")

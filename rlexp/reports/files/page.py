@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from rlexp.reports.contents import Part
-from rlexp.reports.study import Study
+from rlexp.reports.reading.study import Study
 
 
 def render_page(parts: Mapping[Study, Sequence[Part]], notes: Sequence[str], folder: Path) -> str:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rlexp.reports.series import Series
+from rlexp.reports.figures.curves import Series
 
 FORMATS = ("png", "pdf")
 _DOTS_PER_INCH = 200
@@ -53,11 +53,11 @@ class Chart:
         import matplotlib
         from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-        from rlexp.reports import plots, sketching
+        from rlexp.reports.figures import drawing, sketches
 
-        draw = sketching.side_by_side if self.kind == "sketches" else getattr(plots, self.kind)
+        draw = sketches.side_by_side if self.kind == "sketches" else getattr(drawing, self.kind)
         files = {}
-        with matplotlib.rc_context(plots.STYLE), warnings.catch_warnings():
+        with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = draw(*self.arguments)
             # Lay it out once, and not twice for each format.
@@ -74,4 +74,4 @@ class Chart:
 @cache
 def _drawing_code() -> bytes:
     here = Path(__file__).parent
-    return b"".join((here / f"{name}.py").read_bytes() for name in ("charts", "plots", "sketching"))
+    return b"".join((here / f"{name}.py").read_bytes() for name in ("chart", "drawing", "sketches"))

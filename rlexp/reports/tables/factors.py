@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rlexp.reports.groups import Group, split
-from rlexp.reports.labels import Config, Factors, find_factors, natural, short_keys, spell
-from rlexp.reports.notes import caveats, command_for, is_comparable
+from rlexp.reports.reading.groups import Group, split
+from rlexp.reports.reading.labels import Config, Factors, find_factors, natural, short_keys, spell
+from rlexp.reports.reading.study import Block, Study, rewards_differ
 from rlexp.reports.statistics import difference
-from rlexp.reports.study import Block, Study, rewards_differ
-from rlexp.reports.table import (
+from rlexp.reports.tables.notes import caveats, command_for, is_comparable
+from rlexp.reports.tables.table import (
     EXCLUDES_ZERO,
     NO_VALUE,
     Cell,

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pygame
 
-from rlexp.cli.window import open_video, open_window
+from rlexp.cli.views.window import open_video, open_window
 from rlexp.core.batched import FIRST_TERM, LENGTH, RETURN
 from rlexp.core.drawing import write
 from rlexp.core.task import Suite

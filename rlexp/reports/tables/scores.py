@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from rlexp.reports.frames import read_episodes
-from rlexp.reports.groups import Group
-from rlexp.reports.notes import caveats, command_for, is_comparable
-from rlexp.reports.study import Block, Study
-from rlexp.reports.table import Datum, Row, Style, Table, describe
+from rlexp.reports.reading.csv_files import read_episodes
+from rlexp.reports.reading.groups import Group
+from rlexp.reports.reading.study import Block, Study
+from rlexp.reports.tables.notes import caveats, command_for, is_comparable
+from rlexp.reports.tables.table import Datum, Row, Style, Table, describe
 
 Samples = Mapping[Group, Mapping[str, Sequence[float]]]
 """For each group and metric, a value from each seed."""

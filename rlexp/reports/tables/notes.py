@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from rlexp.reports.groups import Group, created, split
-from rlexp.reports.labels import listed
-from rlexp.reports.records import Record
-from rlexp.reports.study import Block, Study, differ_in, rewards_differ
+from rlexp.reports.reading.groups import Group, created, split
+from rlexp.reports.reading.labels import listed
+from rlexp.reports.reading.records import Record
+from rlexp.reports.reading.study import Block, Study, differ_in, rewards_differ
 
 UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
 

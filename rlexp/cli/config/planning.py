@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import Field
 
-from rlexp.cli.composer import Composer
-from rlexp.cli.overrides import Override, expand, parse, spell
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override, expand, parse, spell
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings, absolute
 from rlexp.core.task import RIVAL, SELF

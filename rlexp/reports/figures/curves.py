@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlexp.reports.groups import Group, canonical, created, split
-from rlexp.reports.labels import is_number, name_all
-from rlexp.reports.records import Metric
-from rlexp.reports.study import Block, Study
-from rlexp.reports.table import Style, bounds
+from rlexp.reports.reading.groups import Group, canonical, created, split
+from rlexp.reports.reading.labels import is_number, name_all
+from rlexp.reports.reading.records import Metric
+from rlexp.reports.reading.study import Block, Study
+from rlexp.reports.tables.table import Style, bounds
 
 _MOST_POINTS = 100
 _NOT_PROBES = ("episodes", "test_seed")

@@ -6,7 +6,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from rlexp.reports.table import Cell, Row, Table
+from rlexp.reports.tables.table import Cell, Row, Table
 
 _MOST_LINES = 48  # of one tabular, which cannot break across pages
 _HEADING_WIDTH = 14

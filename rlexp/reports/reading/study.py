@@ -8,10 +8,10 @@ from typing import Any
 
 from rlexp.core.errors import InputError
 from rlexp.experiment.folder import RunFolder
-from rlexp.reports.frames import read_episodes
-from rlexp.reports.groups import TEST_KEYS, Group, canonical, created, form_groups, split
-from rlexp.reports.labels import Config, find_factors, name_all, natural
-from rlexp.reports.records import Metric, Record, SuiteDetails, read_record
+from rlexp.reports.reading.csv_files import read_episodes
+from rlexp.reports.reading.groups import TEST_KEYS, Group, canonical, created, form_groups, split
+from rlexp.reports.reading.labels import Config, find_factors, name_all, natural
+from rlexp.reports.reading.records import Metric, Record, SuiteDetails, read_record
 from rlexp.reports.statistics import mean
 
 

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from rlexp.reports.charts import HeatMap, Panel
-from rlexp.reports.series import Series
+from rlexp.reports.figures.chart import HeatMap, Panel
+from rlexp.reports.figures.curves import Series
 
 PAGE_WIDTH_IN = 7.0
 STYLE: dict[Any, Any] = {

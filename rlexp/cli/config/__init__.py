@@ -1,0 +1,1 @@
+"""From `key=value` arguments and YAML files to checked jobs."""

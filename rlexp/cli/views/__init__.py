@@ -1,0 +1,1 @@
+"""What a command shows: in the terminal, in a window, or as a video."""

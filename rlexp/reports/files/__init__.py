@@ -1,0 +1,1 @@
+"""A report on disk: CSV, LaTeX, images and one HTML page."""

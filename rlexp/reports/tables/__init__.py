@@ -1,0 +1,1 @@
+"""What each table holds, apart from how it is written out."""
