@@ -1,15 +1,15 @@
 agent:
   num_envs: 32
   rollout_steps: 2048
-  epochs: 6
+  epochs: 12
   batch_size: 256
-  lr: 0.002
+  lr: 0.005
   lr_final_share: 0.0
-  gae_lambda: 0.8
+  activation: tanh
+  gae_lambda: 0.9
   normalise_observations: true
   normalise_rewards: true
-  gamma: 0.98
-  entropy_weight: 0.01
+  entropy_weight: 0.003
 train:
-  steps: 400_000
-  validations: 4
+  steps: 200_000
+  validations: 2
