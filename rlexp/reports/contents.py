@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from rlexp.reports.figures import choosing
 from rlexp.reports.figures.chart import Chart
-from rlexp.reports.figures.curves import find_probes
-from rlexp.reports.reading.study import Study
+from rlexp.reports.figures.curves import Probes, find_probes
+from rlexp.reports.reading.study import Block, Study
 from rlexp.reports.tables import factors
 from rlexp.reports.tables.ablation import ablation_table, find_effects
 from rlexp.reports.tables.scores import block_samples, case_samples, case_table, score_table
@@ -26,14 +26,18 @@ class Part:
 
 
 def compile_parts(study: Study, style: Style) -> list[Part]:
-    curves, points = choosing.learning_charts(study, style)
+    learning, points = choosing.learning_charts(study, style)
+    probes = find_probes(study)
+    probed = {b for curves in probes.values() for levels in curves.values() for b in levels}
+    evals = [block for block in study.eval_blocks if block not in probed]
     parts = [
         _summary(study, style),
-        *_ablation(study, style),
+        _ablation(study, style),
         *_grids(study, style),
-        Part("Learning curves", charts=curves, data={"curves": points}),
-        *_evals(study, style),
-        *_cases(study, style),
+        Part("Learning curves", charts=learning, data={"curves": points}),
+        _probes(study, probes, style),
+        *_evals(study, evals, style),
+        _cases(study, evals[: choosing.MOST_SUITES], style),
         Part("Pictures", charts=list(choosing.sketch_charts(study))),
     ]
     for part in parts:
@@ -50,7 +54,7 @@ def _summary(study: Study, style: Style) -> Part:
     return part
 
 
-def _ablation(study: Study, style: Style) -> Iterator[Part]:
+def _ablation(study: Study, style: Style) -> Part:
     part = Part("Ablation")
     for block in study.blocks:
         if effects := find_effects(study, block, style):
@@ -58,7 +62,7 @@ def _ablation(study: Study, style: Style) -> Iterator[Part]:
             part.tables.append(ablation_table(name, study, block, effects, style))
             part.charts.append(choosing.effects_chart(name, study, block, effects))
     del part.charts[choosing.MOST_SUITES :]
-    yield part
+    return part
 
 
 def _grids(study: Study, style: Style) -> Iterator[Part]:
@@ -81,26 +85,26 @@ def _grids(study: Study, style: Style) -> Iterator[Part]:
     yield part
 
 
-def _evals(study: Study, style: Style) -> Iterator[Part]:
-    probes, others = Part("Probes"), dict.fromkeys(study.eval_blocks)
-    for key, curves in find_probes(study).items():
+def _probes(study: Study, probes: Probes, style: Style) -> Part:
+    part = Part("Probes")
+    for key, curves in probes.items():
         name, blocks = f"probe {key}", [block for levels in curves.values() for block in levels]
-        probes.tables.append(score_table(name, f"At each level of {key}", study, blocks, style))
-        probes.charts.append(choosing.probe_chart(name, study, key, curves, style))
-        others = {block: None for block in others if block not in blocks}
-    del probes.charts[_MOST_PROBES:]
-    yield probes
-    if others and study.has_runs:
-        yield Part("Evals", [score_table("evals", "Scored again", study, list(others), style)])
+        part.tables.append(score_table(name, f"At each level of {key}", study, blocks, style))
+        part.charts.append(choosing.probe_chart(name, study, key, curves, style))
+    del part.charts[_MOST_PROBES:]
+    return part
 
 
-def _cases(study: Study, style: Style) -> Iterator[Part]:
+def _evals(study: Study, evals: list[Block], style: Style) -> Iterator[Part]:
+    if evals and study.has_runs:  # else they are the summary
+        yield Part("Evals", [score_table("evals", "Scored again", study, evals, style)])
+
+
+def _cases(study: Study, evals: list[Block], style: Style) -> Part:
     part = Part("Cases")
-    probed = {b for curves in find_probes(study).values() for bs in curves.values() for b in bs}
-    evals = [block for block in study.eval_blocks if block not in probed][: choosing.MOST_SUITES]
     for block, cases in case_samples(study, [*study.blocks, *evals]).items():
         name = f"{'eval ' * (block in evals)}cases {block.title}"
         part.tables.append(case_table(name, study, block, cases, style))
         part.charts.append(choosing.bar_chart(name, part.tables[-1].title, study, cases, style))
     del part.charts[choosing.MOST_SUITES if len(study.groups) <= choosing.MOST_GROUPS else 1 :]
-    yield part
+    return part

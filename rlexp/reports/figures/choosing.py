@@ -136,7 +136,7 @@ def probe_chart(
     groups, metrics = study.featured(MOST_GROUPS, present), _plotted_metrics(study)
     panels = [
         Panel(
-            {g.label: probe_curve(key, levels, g, each, metrics, style) for g in groups},
+            {g.label: probe_curve(key, levels, g, each, metric, style) for g in groups},
             metric.heading,
             key,
             title,

@@ -1,11 +1,12 @@
 """Lines across seeds, with their intervals: learning curves and probe curves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlexp.reports.reading.groups import Group, canonical, created, split
 from rlexp.reports.reading.labels import is_number, name_all
@@ -15,6 +16,9 @@ from rlexp.reports.tables.table import Style, bounds
 
 _MOST_POINTS = 100
 _NOT_PROBES = ("episodes", "test_seed")
+
+Probes = dict[str, dict[str, list[Block]]]
+"""For each numeric key that evals differ in, and each setting of the rest: a block a level."""
 
 
 class Series(NamedTuple):
@@ -28,10 +32,7 @@ class Series(NamedTuple):
 
 
 def summarise(
-    x: Sequence[float] | np.ndarray,
-    samples: Sequence[Sequence[float]],
-    metric: Metric,
-    style: Style,
+    x: ArrayLike, samples: Sequence[Sequence[float]], metric: Metric, style: Style
 ) -> Series:
     """From the seeds' values at each x, in the units of the metric's heading."""
     points = np.full((len(samples), 3), math.nan)
@@ -60,20 +61,18 @@ def learning_curve(logs: Sequence[pd.DataFrame], x: str, y: str, style: Style) -
     return summarise(grid, samples, Metric(label=y), style)
 
 
-def find_probes(study: Study) -> dict[str, dict[str, list[Block]]]:
-    """For each numeric key that evals differ in, and each setting of the rest: a block a level."""
+def find_probes(study: Study) -> Probes:
     keys = dict.fromkeys(key for block in study.eval_blocks for key in block.overrides)
     found = {key: _curves_along(key, study.eval_blocks) for key in keys if key not in _NOT_PROBES}
     return {key: curves for key, curves in found.items() if curves}
 
 
 def probe_curve(
-    key: str, levels: Sequence[Block], group: Group, name: str, metrics: Mapping[str, Metric],
-    style: Style,
-) -> Series:  # fmt: skip
+    key: str, levels: Sequence[Block], group: Group, name: str, metric: Metric, style: Style
+) -> Series:
     own = [block for block in levels if group in block.records]
     samples = [block.values(group, name) for block in own]
-    return summarise([block.overrides[key] for block in own], samples, metrics[name], style)
+    return summarise([block.overrides[key] for block in own], samples, metric, style)
 
 
 def _curves_along(key: str, blocks: Sequence[Block]) -> dict[str, list[Block]]:

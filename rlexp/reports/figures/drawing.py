@@ -27,6 +27,7 @@ STYLE: dict[Any, Any] = {
     "grid.linewidth": 0.5,
     "legend.frameon": False,
     "lines.linewidth": 1.3,
+    "lines.markersize": 3.5,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -56,17 +57,11 @@ def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked:
             index = palette.index(label)
             colour, marker = _COLOURS[index], _MARKERS[index] if marked or len(series.x) < 2 else ""
             full = np.where(series.seeds == series.seeds.max(), series.centre, np.nan)
-            axes.plot(
-                series.x,
-                full,
-                color=colour,
-                label=_legend_label(label),
-                marker=marker,
-                markersize=3.5,
-            )
+            axes.plot(series.x, full, color=colour, marker=marker, label=_legend_label(label))
             if series.seeds.min() < series.seeds.max():
-                axes.plot(series.x, series.centre, ":", color=colour, marker=marker, mfc="white",
-                          markersize=3.5, zorder=1.5)  # fmt: skip
+                axes.plot(
+                    series.x, series.centre, ":", c=colour, marker=marker, mfc="w", zorder=1.5
+                )
             # Where the seeds are all equal, the band narrows to the line.
             low, high = (np.where(np.isnan(end), series.centre, end) for end in series[2:4])
             axes.fill_between(series.x, low, high, color=colour, alpha=0.15, linewidth=0)

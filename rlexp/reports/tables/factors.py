@@ -67,11 +67,8 @@ def find_matrices(study: Study) -> list[list[Matrix]]:
         matrices = [_matrix(pair, own, levels, k) for k, own in slices.items() if len(own) >= 4]
         matrices = [matrix for matrix in matrices if matrix.is_crossed]
         if len(matrices) > _MOST_SLICES:
-            matrices = [
-                min(
-                    matrices, key=lambda m: min(merit.get(g, len(merit)) for g in m.groups.values())
-                )
-            ]
+            matrices.sort(key=lambda m: min(merit.get(g, len(merit)) for g in m.groups.values()))
+            del matrices[1:]
         if matrices:
             found.append(matrices)
         if len(found) == _MOST_PAIRS:

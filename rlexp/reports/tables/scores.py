@@ -12,7 +12,7 @@ from rlexp.reports.tables.table import Datum, Row, Style, Table, describe
 Samples = Mapping[Group, Mapping[str, Sequence[float]]]
 """For each group and metric, a value from each seed."""
 
-MOST_CASES = 50
+_MOST_CASES = 50
 _MOST_GROUPS_PER_CASE = 20
 
 
@@ -41,7 +41,7 @@ def block_samples(study: Study, block: Block, groups: Sequence[Group]) -> Sample
 
 def case_samples(study: Study, blocks: Sequence[Block]) -> dict[Block, dict[str, Samples]]:
     """For each block of several cases, the samples of each case."""
-    blocks = [block for block in blocks if 1 < block.details.cases <= MOST_CASES]
+    blocks = [block for block in blocks if 1 < block.details.cases <= _MOST_CASES]
     found: dict[Block, dict] = {block: defaultdict(dict) for block in blocks}
     for group in study.featured(_MOST_GROUPS_PER_CASE, (g for b in blocks for g in b.records)):
         means = {}
@@ -94,13 +94,7 @@ def _add_section(
         command = command_for(block.records.get(group, group.runs))
         table.rows.append(Row([group.label], cells, section, command))
         table.data += [
-            {
-                "task": study.task,
-                "group": group.label,
-                **block.columns,
-                **place,
-                "metric": name,
-            }
+            {"task": study.task, "group": group.label, **block.columns, **place, "metric": name}
             | describe(own[name], metric)
             | {"best": columns[name][group].bold, "hash": group.hash}
             | group.factors
