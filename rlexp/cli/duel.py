@@ -4,18 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rlexp.cli.arguments import split_words
+from rlexp.cli.arguments import describe_options, split_options, split_words
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, parse_single
 from rlexp.cli.config.planning import command_line, is_labelled, label_of, run_config
-from rlexp.cli.help import describe_options
+from rlexp.cli.launching.running import list_jobs, print_job
 from rlexp.cli.tournament import hold_tournament
-from rlexp.cli.train import list_jobs, print_job
 from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
 from rlexp.core.task import RIVAL
-from rlexp.core.validation import validate
 from rlexp.experiment.duel import Duellist, train_together
 from rlexp.experiment.progress import Stop
 
@@ -47,7 +45,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if len(agents) != 2:
         raise InputError("duel takes two agents, as in: python -m rlexp duel q dqn")
     typed = [parse_single(text) for text in texts]
-    options = validate(Options, {o.key: o.value for o in typed if o.key in Options.model_fields})
+    options, _ = split_options(typed, Options)
     sides = [_plan(composer, agents, place, typed) for place in range(2)]
     if sides[0].config.seed != sides[1].config.seed:
         raise InputError("A duel has one seed. Give seed= with no prefix.")

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from rlexp.cli.arguments import split_words
+from rlexp.cli.arguments import describe_options, split_options, split_words
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, apply, expand, merge, parse
 from rlexp.cli.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
-from rlexp.cli.help import describe_options
-from rlexp.cli.train import list_jobs, run_here, run_sweep
+from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings
 from rlexp.core.text import dotted, slug
-from rlexp.core.validation import validate
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run, find_runs
 from rlexp.experiment.identity import digest
@@ -29,6 +27,7 @@ python -m rlexp eval -m DIR [sweeps]      every run in DIR, at every level; then
 env.* and reward.* apply on top of the run's config; a group such as env/car= replaces that part.
 """
 _TEST_KEYS = ("suite", "episodes", "epsilon", "test_seed")
+_CHANGEABLE = ("env", "reward", *_TEST_KEYS)
 
 
 class Options(Settings):
@@ -55,8 +54,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if len(words) != 1:
         raise InputError("eval takes one run's folder: python -m rlexp eval RUN [overrides]")
     combinations = expand([parse(text) for text in texts])
-    own = {o.key: o.value for o in combinations[0] if o.key in Options.model_fields}
-    options = validate(Options, own)
+    options, _ = split_options(combinations[0], Options)
     if "multirun" not in flags:
         if len(combinations) > 1:
             raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
@@ -77,7 +75,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if invalid:
         raise refusal(invalid, jobs)
     _warn_of_edits(jobs)
-    failures = run_sweep(jobs, options.jobs, composer, [])
+    failures = run_sweep(jobs, options.jobs, composer)
 
     from rlexp.cli.report import report_runs
 
@@ -103,7 +101,7 @@ def check_evals(composer: Composer, runs: Sequence[Job], launch: Launch) -> None
         for name in set(evals.variants or ()) - launch.variants.keys():
             raise InputError(f"evals names the variant {name}. {suggest(name, launch.variants)}")
     for run, overrides in _wanted(runs, launch.evals):
-        changes = [o for o in overrides if o.key not in Options.model_fields]
+        _, changes = split_options(overrides, Options)
         _apply_all(composer, run.config.dump(), changes).chosen_suites()
 
 
@@ -135,15 +133,10 @@ def _apply_all(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
     return build_config(tree)
 
 
-_CHANGEABLE = ("env", "reward", *_TEST_KEYS)
-
-
 def _plan(
     composer: Composer, folder: RunFolder, overrides: list[Override], *, sweeping: bool
 ) -> EvalJob:
-    own = {o.key: o.value for o in overrides if o.key in Options.model_fields}
-    options = validate(Options, own)
-    changes = [o for o in overrides if o.key not in own]
+    options, changes = split_options(overrides, Options)
     config = overridden(composer, folder, changes)
     # Each key that was typed, even at the run's own level: it is a point on a probe's curve.
     values = dotted(config.dump())

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rlexp.cli.arguments import parse_options
-from rlexp.cli.views.terminal import print_results
+from rlexp.cli.views.terminal import print_results, spell_mean
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
 from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
@@ -98,6 +98,5 @@ def _headline(summary: Summary) -> str:
     for suite, means in summary.suites.items():
         for key, metric in summary.metrics.items():
             if (value := means.get(key)) is not None:
-                shown = f"{value:.1%}" if metric.percent else f"{value:.2f}"
-                return f"{suite}: {metric.label} {shown}"
+                return f"{suite}: {metric.label} {spell_mean(value, metric.percent)}"
     return ""

@@ -25,11 +25,10 @@ python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a 
 
   python -m rlexp tournament runs/pong random simple strong out=results
 """
-_GAMES = 1000
 
 
 class Options(Settings):
-    episodes: Annotated[Count, Field(le=1_000_000)] = _GAMES
+    episodes: Annotated[Count, Field(le=1_000_000)] = 1000
     """Games for each pair."""
     out: str | None = None
     """A folder for matches.csv and ratings.csv."""

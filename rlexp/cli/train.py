@@ -1,15 +1,13 @@
 """The default command: one run, a sweep or a search."""
 
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 import yaml
 
+from rlexp.cli.arguments import describe_options
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, parse
 from rlexp.cli.config.planning import (
-    Invalid,
     Launch,
     Request,
     list_requests,
@@ -17,20 +15,46 @@ from rlexp.cli.config.planning import (
     refusal,
     run_config,
 )
-from rlexp.cli.help import USAGE, describe_options
-from rlexp.cli.views.terminal import Display, print_results, print_table
+from rlexp.cli.evaluate import check_evals, plan_evals
+from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
 from rlexp.core.text import slug
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import (
-    attempt,
     default_workers,
-    free_ones_first,
     launch,
-    usable_cores,
 )
-from rlexp.experiment.progress import Interrupted, Stop
+
+USAGE = """\
+rlexp: reinforcement-learning studies in minutes, with numbers you can defend.
+
+Train, evaluate and print the results:
+  python -m rlexp env=fsracing agent=sac +aug=mirror
+  python -m rlexp env=cartpole agent=ppo train.steps=5e4 seed=1
+
+Sweep with -m, then get tables and figures. The same command again resumes:
+  python -m rlexp -m env=fsracing agent=sac,ppo seed=0,1,2
+  python -m rlexp -m +experiment=racing_ablations dry_run=true
+
+Other commands, each with its own --help:
+  eval RUN [overrides]   score a saved agent again, on other tracks or opponents too
+  report DIR             CSV, LaTeX, figures and one HTML page
+  runs [DIR|RUN]         list runs, or describe one
+  watch RUN              a window, or video=lap.gif
+  play human strong      Pong between any two players
+  duel q dqn             two agents learn Pong against each other
+  tournament DIR strong  Pong's round robin, with ratings
+  export RUN             format=onnx|sb3 out=FILE
+  tracks                 fetch, show, generate or convert racing tracks
+
+Curves: tensorboard --logdir runs
+Your own YAML and modules: --config-dir DIR
+The config that a command would use: --cfg job
+Every option of a task and an agent: python -m rlexp env=fsracing agent=sac --help
+"""
+_GROUPS = ("env", "agent", "reward", "env/car", "env/obs", "env/tracks", "+aug", "+experiment")
 
 
 def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
@@ -41,11 +65,11 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if "help" in flags:
         _print_help(composer, requests[0] if arguments else None)
         return 0
-    if "cfg" in flags:
-        config = run_config(composer.compose(requests[0].overrides).tree)
-        print(yaml.safe_dump(config.dump(), sort_keys=False, allow_unicode=True), end="")
-        return 0
     first = composer.compose(requests[0].overrides)
+    if "cfg" in flags:
+        tree = run_config(first.tree).dump()
+        print(yaml.safe_dump(tree, sort_keys=False, allow_unicode=True), end="")
+        return 0
     if first.names_launcher:
         cluster.insert(0, Override("experiment", first.choices["experiment"]))
     elif cluster and not any(override.key == "hydra/launcher" for override in cluster):
@@ -60,24 +84,19 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         return _search(composer, requests, settings, cluster)
 
     jobs, invalid = plan_all(composer, requests)
-    if settings.evals:
-        from rlexp.cli.evaluate import check_evals, plan_evals
-
-        check_evals(composer, list({job.label: job for job in jobs}.values()), settings)
+    check_evals(composer, list({job.label: job for job in jobs}.values()), settings)
     if settings.dry_run:
         return list_jobs(jobs, invalid)
     if invalid:
         raise refusal(invalid, jobs)
     for job in jobs:
-        if isinstance(job, TrainJob) and job.status() == "finished":
+        if job.status() == "finished":
             job.adopt()
     if "multirun" not in flags:
         return run_here(jobs[0])
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
     if settings.evals and not failures:
-        failures = run_sweep(
-            plan_evals(composer, jobs, settings.evals), settings.jobs, composer, []
-        )
+        failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs, composer)
     # One variant's report must not replace the whole study's.
     is_part = any(sweep[0].key == "variant" for sweep in sweeps)
     _report(jobs, f"only-{slug(str(jobs[0].config.variant))}" if is_part else "")
@@ -85,79 +104,8 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         from rlexp.cli.tournament import hold_tournament
 
         players = [*(str(job.folder.path) for job in jobs), *settings.tournament]
-        hold_tournament(composer, players, jobs[0].folder.path.parents[1] / "tournament")
+        hold_tournament(composer, players, jobs[0].study / "tournament")
     return int(failures > 0)
-
-
-def list_jobs(jobs: Sequence[Job], invalid: Sequence[Invalid]) -> int:
-    rows = [[job.status(), job.title, str(job.folder.path)] for job in jobs]
-    rows += [["invalid", each.request, str(each.error)] for each in invalid]
-    print_table(["Status", "Job", "Folder"], rows, text_columns=3)
-    print(f"\nDry run: {len(rows)} jobs, {len(invalid)} invalid. Nothing was run.")
-    return 2 if invalid else 0
-
-
-def run_here(job: Job) -> int:
-    """Run one job in this process, and print its results."""
-    status = job.status()
-    if status != "new":
-        print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
-    if status != "finished":
-        job.cores = usable_cores()
-        with Display(1) as display:
-            display.started(job)
-            ending = attempt(job, lambda progress: display.progressed(job, progress), Stop())
-        if ending.status == "interrupted":
-            print(f"Run folder: {job.folder.path}")
-            raise Interrupted
-        if ending.status == "failed":
-            print(f"Error: {ending.message}", file=sys.stderr)
-            return 1
-    print_job(job)
-    return 0
-
-
-def print_job(job: Job) -> None:
-    summary = job.folder.read_summary()
-    print_results(summary | {"suites": {name: summary["suites"][name] for name in job.suite_keys}})
-    for hint in job.config.env.hints():
-        print(hint)
-    if isinstance(job, TrainJob):
-        print(f"{summary['steps']:,} steps in {summary['wall_seconds']:.0f} s.")
-    print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
-
-
-_ON_FINDING = {
-    "finished": "This run is finished; here are its results.",
-    "to score": "This run is trained; scoring the suites that it lacks.",
-    "running": "Another process is training this run; waiting for it.",
-    "damaged": "This run's folder cannot be read.",
-}
-
-
-def run_sweep(
-    jobs: Sequence[Job], workers: int | None, composer: Composer, cluster: list[Override]
-) -> int:
-    """Run what is not finished, and return the number of jobs that did not end so."""
-    pending = [job for job in jobs if job.status() != "finished"]
-    print(
-        f"{len(jobs)} jobs: {len(jobs) - len(pending)} finished, {len(pending)} to run.", flush=True
-    )
-    if not pending:
-        return 0
-    with Display(len(pending), itemised=True) as display:
-        if cluster:
-            from rlexp.cli.launching.cluster import launch_with_hydra
-
-            logs = Path(pending[0].config.root).expanduser() / ".cluster"
-            launch_with_hydra(composer, cluster, pending, logs, display)
-        else:
-            preload = [module for job in pending for module in job.heavy_modules()]
-            workers = min(workers or default_workers(pending), len(pending))
-            launch(free_ones_first(pending), workers, display, preload)
-    if failures := len(pending) - display.endings["finished"]:
-        print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
-    return failures
 
 
 def _search(
@@ -185,12 +133,11 @@ def _search(
     return int(display.endings["failed"] > 0)
 
 
-def _report(jobs: Sequence[Job], subfolder: str = "") -> None:
+def _report(jobs: Sequence[TrainJob], subfolder: str = "") -> None:
     from rlexp.cli.report import report_runs
 
-    for study in dict.fromkeys(job.study for job in jobs if isinstance(job, TrainJob)):
-        own = [job.folder for job in jobs if isinstance(job, TrainJob) and job.study == study]
-        report_runs(list(dict.fromkeys(own)), study / subfolder)
+    for study in dict.fromkeys(job.study for job in jobs):
+        report_runs([job.folder for job in jobs if job.study == study], study / subfolder)
     for hint in dict.fromkeys(hint for job in jobs for hint in job.config.env.hints()):
         print(hint)
 
@@ -198,10 +145,8 @@ def _report(jobs: Sequence[Job], subfolder: str = "") -> None:
 def _print_help(composer: Composer, request: Request | None) -> None:
     if request is None:
         print(USAGE)
-        for group in ("env", "agent", "reward", "env/car", "env/obs", "env/tracks"):
-            print(f"{group + '=':<13}{', '.join(composer.options(group))}")
-        for group in ("aug", "experiment"):
-            print(f"{f'+{group}=':<13}{', '.join(composer.options(group))}")
+        for group in _GROUPS:
+            print(f"{group + '=':<13}{', '.join(composer.options(group.lstrip('+')))}")
         print("", *describe_options(RunConfig), *describe_options(Launch), sep="\n")
         return
     config = run_config(composer.compose(request.overrides).tree)

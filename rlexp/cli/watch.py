@@ -5,15 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rlexp.cli.arguments import split_words
+from rlexp.cli.arguments import describe_options, split_options, split_words
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import parse_single
 from rlexp.cli.evaluate import overridden
-from rlexp.cli.help import describe_options
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Positive, Settings, Whole
 from rlexp.core.task import Suite
-from rlexp.core.validation import validate
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.saved import SavedAgent
 
@@ -54,15 +52,11 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     words, texts = split_words(arguments)
     if not words:
         raise InputError("watch needs a run's folder: python -m rlexp watch RUN [video=lap.gif]")
-    overrides = [parse_single(text) for text in texts]
-    own = {o.key: o.value for o in overrides if o.key in Options.model_fields}
-    options = validate(Options, own)
+    options, changes = split_options([parse_single(text) for text in texts], Options)
     if options.video and not options.video.lower().endswith((".gif", ".mp4")):
         raise InputError(f"video={options.video}: end the name in .gif or .mp4.")
     agents = [SavedAgent.open(word, options.checkpoint) for word in words]
-    configs = [
-        overridden(composer, a.folder, [o for o in overrides if o.key not in own]) for a in agents
-    ]
+    configs = [overridden(composer, agent.folder, changes) for agent in agents]
     for agent, config in zip(agents, configs, strict=True):
         agent.check_fits(config.env)
         if type(config.env) is not type(configs[0].env):

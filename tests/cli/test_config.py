@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, parse, parse_single
+from rlexp.cli.config.planning import list_requests, plan, plan_all
 from rlexp.core.files import bundled
 from rlexp.experiment.config import Train
 
@@ -136,6 +137,7 @@ def test_a_partial_reward_preset_keeps_the_other_weights(cli, workdir):
             "values",
         ),
         ("mine", "_target_: os.getcwd\nname: x", "must be a subclass"),
+        ("mine", "# @package _global_\nhydra: {launcher: {mem_gb: 1}}", "override /hydra/launcher"),
         ("sac", "lr: 1", "Rename"),
     ],
 )
@@ -143,6 +145,51 @@ def test_a_bad_yaml_file_is_named(cli, workdir, name, text, message):
     write(workdir / f"mine/agent/{name}.yaml", text)
     result = cli(f"agent={name} --config-dir mine")
     assert result.code == 2 and message in result.err
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("hydra: {sweep: {dir: x}}", "hydra.sweep.dir"),
+        ("hydra: {run: {dir: x}, sweeper: {params: {seed: '0,1'}}}", "hydra.run.dir"),
+        ("hydra: {sweeper: {max_batch_size: 2}}", "hydra.sweeper.max_batch_size"),
+        ("defaults: [override /hydra/job_logging: none]", "hydra/job_logging"),
+    ],
+)
+def test_hydra_settings_that_would_do_nothing_are_refused_in_a_file(cli, workdir, text, key):
+    write(workdir / "mine/experiment/study.yaml", text)
+    result = cli("-m --config-dir mine +experiment=study")
+    assert result.code == 2 and result.err.count("\n") == 1
+    assert f"study.yaml: {key} has no effect" in result.err and "root and name" in result.err
+    assert not (workdir / "runs").exists()
+
+
+def test_a_file_may_hold_hydras_sweeps_and_launcher_settings(cli, workdir):
+    write(
+        workdir / "mine/experiment/study.yaml",
+        "defaults: [override /hydra/launcher: submitit_local]\n"
+        "hydra: {launcher: {timeout_min: 5}, sweeper: {params: {seed: '0,1', agent.lr: 0.1}}}",
+    )
+    assert "2 jobs, 0 invalid" in cli("-m --config-dir mine +experiment=study dry_run=true").out
+
+
+def test_an_experiments_eval_options_are_checked_before_training(cli, workdir):
+    write(workdir / "mine/experiment/study.yaml", "evals: [overrides: [checkpoint=lats]]")
+    result = cli("-m --config-dir mine +experiment=study env=corridor agent=tally")
+    assert result.code == 2 and "checkpoint=lats" in result.err
+    assert not (workdir / "runs").exists()
+
+
+def test_jobs_planned_together_are_those_planned_alone(workdir):
+    composer = Composer()
+    sweeps = [parse(text) for text in ("agent.lr=0.1,0.2", "seed=0,1")]
+    requests, _ = list_requests(composer, sweeps)
+    together, _ = plan_all(composer, requests)
+    assert [vars(job) for job in together] == [vars(plan(composer, each)) for each in requests]
+
+
+def test_a_name_is_printed_as_it_is(cli):
+    assert "a:car:b" in cli("root=a:car:b dry_run=true").out
 
 
 @given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), min_size=1))

@@ -180,4 +180,6 @@ def _as_input_errors() -> Iterator[None]:
         if isinstance(error.__cause__, InputError):
             raise error.__cause__ from None
         problem = " ".join(str(error).split("Config search path:")[0].split())
+        if "BasicLauncherConf" in problem:
+            problem = "hydra.launcher needs `override /hydra/launcher: NAME` in the same file."
         raise InputError(f"The config cannot be composed: {problem}") from error

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -95,7 +96,10 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
     return requests, launch
 
 
-def plan(composer: Composer, request: Request) -> TrainJob:
+def plan(
+    composer: Composer, request: Request, checked: dict[str, TrainJob] | None = None
+) -> TrainJob:
+    """Seeds share their checks and hashes, which read every track file, through `checked`."""
     composition = composer.compose(request.overrides)
     config = run_config(composition.tree)
     # A folder that holds one run now may hold this one too in a moment.
@@ -108,7 +112,13 @@ def plan(composer: Composer, request: Request) -> TrainJob:
     # With a variant's own overrides, so that it holds after the experiment file is edited.
     overrides = [Override(o.key, _with_exact_paths(*o, exact)) for o in request.overrides]
     command = command_line(composer, [], overrides)
-    return TrainJob(config, " ".join(words), command, composition.choices)
+    own = (config, " ".join(words), command, composition.choices)
+    checked = {} if checked is None else checked
+    if (seedless := repr(composition.tree | {"seed": 0})) not in checked:
+        checked[seedless] = TrainJob(*own)
+    job = copy(checked[seedless])
+    job.config, job.label, job.command, job.choices = own
+    return job
 
 
 def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
@@ -121,12 +131,13 @@ def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
     return exact.get(absolute(value), value) if names_runs and isinstance(value, str) else value
 
 
-def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[Job], list[Invalid]]:
+def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[TrainJob], list[Invalid]]:
     jobs: dict[tuple[Any, ...], TrainJob] = {}
+    checked: dict[str, TrainJob] = {}
     invalid = []
     for request in requests:
         try:
-            job = plan(composer, request)
+            job = plan(composer, request, checked)
         except InputError as error:
             invalid.append(Invalid(str(request), error))
             continue

@@ -1,5 +1,6 @@
 """Lets Hydra read YAML as people save it."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
 from rlexp.core.errors import InputError
+from rlexp.core.text import dotted
 
 MOST_BYTES, MOST_VALUES, MOST_NESTING = 1_000_000, 20_000, 32
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
+_HYDRA_KEYS = ("hydra.sweeper.params.", "hydra.launcher.", "hydra/launcher.")  # that have effect
 
 
 class YamlSource(FileConfigSource):
@@ -28,19 +31,32 @@ class YamlSource(FileConfigSource):
         try:
             text = path.read_text(encoding="utf-8-sig")
             _check_size(text, path)
-            config = (
-                OmegaConf.create(text) if yaml.safe_load(text) is not None else OmegaConf.create()
-            )
+            tree = yaml.safe_load(text)
+            config = OmegaConf.create(text) if tree is not None else OmegaConf.create()
         except UnicodeDecodeError as error:
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.YAMLError as error:
             problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
             advice = "Within [ ], put an override that has brackets or commas in quotes."
             raise InputError(f"{path} is not valid YAML: {problem}. {advice}") from error
+        if isinstance(tree, dict):
+            _check_hydra_keys(tree, path)
         header: dict[str, Any] = self._get_header_dict(text)
         if header["package"] is None and config_path.startswith(_GLOBAL_GROUPS):
             header["package"] = "_global_"
         return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, header)
+
+
+def _check_hydra_keys(tree: dict[str, Any], path: Path) -> None:
+    """Hydra takes all of its own settings, though here it neither sweeps nor makes folders."""
+    keys = list(dotted({"hydra": tree.get("hydra") or {}}))
+    keys += re.findall(r"\bhydra/\w+", str(tree.get("defaults")))
+    for key in keys:
+        if not f"{key}.".startswith(_HYDRA_KEYS):
+            raise InputError(
+                f"{path}: {key} has no effect. Of Hydra's own settings, a file may hold "
+                "hydra.sweeper.params and the launcher's. Use root and name to place runs."
+            )
 
 
 def _check_size(text: str, path: Path) -> None:

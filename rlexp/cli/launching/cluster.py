@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +32,11 @@ class _Worker:
 
 
 def launch_with_hydra(
-    composer: Composer, settings: list[Override], jobs: list[Job], logs: Path, listener: Listener
+    composer: Composer,
+    settings: Sequence[Override],
+    jobs: list[Job],
+    logs: Path,
+    listener: Listener,
 ) -> None:
     if any("submitit" in str(override.value) for override in settings):
         import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")

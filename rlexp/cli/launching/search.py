@@ -41,7 +41,7 @@ class Trials:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.composer, self.request, self.search, self.display = composer, request, search, display
         self.base = plan(composer, request)
-        self.jobs: list[Job] = []
+        self.jobs: list[TrainJob] = []
         self._running: dict[Job, Any] = {}
         self._pruned: set[Job] = set()
         self.base.study.mkdir(parents=True, exist_ok=True)

@@ -14,13 +14,16 @@ from rich.table import Table
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending
 from rlexp.experiment.progress import Progress
+from rlexp.reports.reading.labels import listed
 
 _PLAIN_LINE_EVERY_S = 5.0
 
 
-def make_console() -> Console:
+def _make_console() -> Console:
     console = Console(markup=False, highlight=False, emoji=False)
-    return console if console.is_terminal else Console(markup=False, highlight=False, width=400)
+    if not console.is_terminal:
+        console.width = 400
+    return console
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> None:
@@ -31,7 +34,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
         )
     for row in rows:
         table.add_row(*row)
-    make_console().print(table)
+    _make_console().print(table)
 
 
 def print_results(summary: dict[str, Any]) -> None:
@@ -39,11 +42,10 @@ def print_results(summary: dict[str, Any]) -> None:
     metrics, rows, notes = summary["metrics"], [], []
     for name, means in summary["suites"].items():
         details = summary["suite_details"][name]
-        cells = [_cell(means.get(key), metric["percent"]) for key, metric in metrics.items()]
+        cells = [spell_mean(means.get(key), metric["percent"]) for key, metric in metrics.items()]
         rows.append([name, f"{details['cases']} x {details['episodes']}", *cells])
         if trained := details["trained_on"]:
-            listed = ", ".join(trained[:5]) + (" and others" if len(trained) > 5 else "")
-            notes.append(f"{name}: training also used {listed}.")
+            notes.append(f"{name}: training also used {listed(trained)}.")
     print()
     print_table(["Suite", "Episodes", *(metric["label"] for metric in metrics.values())], rows, 1)
     if summary["agent_note"]:
@@ -51,7 +53,7 @@ def print_results(summary: dict[str, Any]) -> None:
     print("", *notes, sep="\n")
 
 
-def _cell(value: float | None, percent: bool) -> str:
+def spell_mean(value: float | None, percent: bool) -> str:
     if value is None:
         return "-"
     return f"{value:.1%}" if percent else f"{value:.2f}"
@@ -61,7 +63,7 @@ class Display:
     """A live bar for each running job on a terminal, and plain lines elsewhere."""
 
     def __init__(self, total_jobs: int, *, itemised: bool = False) -> None:
-        self.console, self.total_jobs, self.itemised = make_console(), total_jobs, itemised
+        self.console, self.total_jobs, self.itemised = _make_console(), total_jobs, itemised
         self.endings: Counter[str] = Counter()
         self._bars = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),

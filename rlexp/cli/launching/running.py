@@ -1,0 +1,91 @@
+"""Lists jobs, runs one in this process, or runs many as a sweep."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rlexp.cli.config.composer import Composer
+from rlexp.cli.config.overrides import Override
+from rlexp.cli.config.planning import (
+    Invalid,
+)
+from rlexp.cli.views.terminal import Display, print_results, print_table
+from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.launcher import (
+    attempt,
+    default_workers,
+    free_ones_first,
+    launch,
+    usable_cores,
+)
+from rlexp.experiment.progress import Interrupted, Stop
+
+_ON_FINDING = {
+    "finished": "This run is finished; here are its results.",
+    "to score": "This run is trained; scoring the suites that it lacks.",
+    "running": "Another process is training this run; waiting for it.",
+    "damaged": "This run's folder cannot be read.",
+}
+
+
+def list_jobs(jobs: Sequence[Job], invalid: Sequence[Invalid]) -> int:
+    rows = [[job.status(), job.title, str(job.folder.path)] for job in jobs]
+    rows += [["invalid", each.request, str(each.error)] for each in invalid]
+    print_table(["Status", "Job", "Folder"], rows, text_columns=3)
+    print(f"\nDry run: {len(rows)} jobs, {len(invalid)} invalid. Nothing was run.")
+    return 2 if invalid else 0
+
+
+def run_here(job: Job) -> int:
+    """Run one job in this process, and print its results."""
+    status = job.status()
+    if status != "new":
+        print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
+    if status != "finished":
+        job.cores = usable_cores()
+        with Display(1) as display:
+            display.started(job)
+            ending = attempt(job, lambda progress: display.progressed(job, progress), Stop())
+        if ending.status == "interrupted":
+            print(f"Run folder: {job.folder.path}")
+            raise Interrupted
+        if ending.status == "failed":
+            print(f"Error: {ending.message}", file=sys.stderr)
+            return 1
+    print_job(job)
+    return 0
+
+
+def print_job(job: Job) -> None:
+    summary = job.folder.read_summary()
+    print_results(summary | {"suites": {name: summary["suites"][name] for name in job.suite_keys}})
+    for hint in job.config.env.hints():
+        print(hint)
+    if isinstance(job, TrainJob):
+        print(f"{summary['steps']:,} steps in {summary['wall_seconds']:.0f} s.")
+    print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
+
+
+def run_sweep(
+    jobs: Sequence[Job], workers: int | None, composer: Composer, cluster: Sequence[Override] = ()
+) -> int:
+    """Run what is not finished, and return the number of jobs that did not end so."""
+    pending = [job for job in jobs if job.status() != "finished"]
+    print(
+        f"{len(jobs)} jobs: {len(jobs) - len(pending)} finished, {len(pending)} to run.", flush=True
+    )
+    if not pending:
+        return 0
+    with Display(len(pending), itemised=True) as display:
+        if cluster:
+            from rlexp.cli.launching.cluster import launch_with_hydra
+
+            logs = Path(pending[0].config.root).expanduser() / ".cluster"
+            launch_with_hydra(composer, cluster, pending, logs, display)
+        else:
+            preload = [module for job in pending for module in job.heavy_modules()]
+            workers = min(workers or default_workers(pending), len(pending))
+            launch(free_ones_first(pending), workers, display, preload)
+    if failures := len(pending) - display.endings["finished"]:
+        print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
+    return failures
