@@ -1,7 +1,7 @@
 agent:
   num_envs: 64
-  rollout_steps: 2048
-  epochs: 10
+  rollout_steps: 1536
+  epochs: 8
   batch_size: 256
   lr: 0.003
   lr_final_share: 0.0
@@ -9,7 +9,7 @@ agent:
   gae_lambda: 0.7
   normalise_observations: true
   normalise_rewards: true
-  entropy_weight: 0.02
+  entropy_weight: 0.04
 train:
-  steps: 150_000
-  validations: 3
+  steps: 120_000
+  validations: 2

@@ -21,9 +21,10 @@ SEEDS = {
 _ARRAYS = ("left", "right", "orange", "centreline", "widths_m", "start")
 
 
-def fingerprints(name: str) -> list[str]:
+@cache
+def fingerprints(name: str) -> tuple[str, ...]:
     """A seed and the generator's code decide a track, so nothing need be generated."""
-    return [hashlib.sha256(f"{_digest()} {seed}".encode()).hexdigest() for seed in SEEDS[name]]
+    return tuple(hashlib.sha256(f"{_digest()} {seed}".encode()).hexdigest() for seed in SEEDS[name])
 
 
 @cache
