@@ -4,10 +4,10 @@ import numpy as np
 
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.centreline import Lane
+from rlexp.envs.racing.tracks.centreline import ON_EDGE_M, Lane
 from rlexp.envs.racing.tracks.course import find_finish_m, find_spawn
 from rlexp.envs.racing.tracks.curves import Points
-from rlexp.envs.racing.tracks.finding import ON_EDGE_M, find_lane
+from rlexp.envs.racing.tracks.finding import find_lane
 from rlexp.envs.racing.tracks.layout import Kind, Layout, place
 from rlexp.envs.racing.tracks.limits import FARTHEST_M, MOST_CONES
 from rlexp.envs.racing.tracks.strays import without_repeats
@@ -89,7 +89,7 @@ def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:
             f"the file calls the track closed, but {gap}. Add the missing cones, or set "
             "lanesFirstWithLastConnected to false."
         )
-    in_doubt = stated_closed is None and abs(lane.line[-1] - lane.line[0]) < lane.length_m / 8
+    in_doubt = stated_closed is None and lane.nearly_closes
     return [f"{gap}, so it is driven as an open track"] if in_doubt else []
 
 

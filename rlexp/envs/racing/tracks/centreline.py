@@ -1,16 +1,20 @@
 """The line midway between two ordered edges."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import curves
 from rlexp.envs.racing.tracks.curves import Floats, Points
+from rlexp.envs.racing.tracks.gaps import mended
 from rlexp.envs.racing.tracks.limits import require_length
-from rlexp.envs.racing.tracks.ordering import NO_LANE, Edges
-from rlexp.envs.racing.tracks.track import SPACING_M
+from rlexp.envs.racing.tracks.ordering import Edges, find_edges
+from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M, SPACING_M
 
-_DOUBLED_M = 0.7  # cones nearer each other than this mark one point of the edge
+ON_EDGE_M = 1.0  # a cone this near an edge is part of it
+CAR_WIDTH_M = 2 * HIT_HALF_WIDTH_M
+_KINK_RADIUS_M = 1.8  # half what the car can turn on
 _SMOOTHING_M = 1.5  # about half the gap between cones, whose corners it must hide
 
 
@@ -18,10 +22,9 @@ class Lane:
     """The road between two edges. Stations are distances along `line`."""
 
     def __init__(self, edges: Edges) -> None:
+        self.edges = edges
         self.closed = closed = edges.closed
-        sides = [_without_doubles(edges.left), _without_doubles(edges.right)]
-        if min(map(len, sides)) < 3:
-            raise InputError(NO_LANE)
+        sides = [edges.left, edges.right]
         require_length(max(curves.stations_m(side, closed)[-1] for side in sides))
         # Carried on a little, so that the longer edge does not pull an open end aside.
         walls = sides if closed else [curves.extended(side, 3.0) for side in sides]
@@ -40,6 +43,16 @@ class Lane:
         self.line, self.widths_m, self._along_m = line, widths_m, along_m[: len(line)]
         self._tangents = curves.tangents(line, closed)
         self._tree = KDTree(curves.to_xy(line))
+
+    @cached_property
+    def faults(self) -> Points:
+        """The points of the line that no car gets past."""
+        bends_per_m = np.abs(curves.curvatures_per_m(self.line, self.closed, span=3))
+        return self.line[(self.widths_m < CAR_WIDTH_M) | (bends_per_m > 1 / _KINK_RADIUS_M)]
+
+    @property
+    def nearly_closes(self) -> bool:
+        return bool(abs(self.line[-1] - self.line[0]) < self.length_m / 8)
 
     def edge_distances_m(self, points: Points) -> tuple[Floats, Floats]:
         """To the left edge, and to the right."""
@@ -77,12 +90,8 @@ class Lane:
         return curves.resampled(line, SPACING_M, self.closed)
 
 
-def _without_doubles(edge: Points) -> Points:
-    kept = [edge[0]]
-    for cone in edge[1:]:
-        if abs(cone - kept[-1]) > _DOUBLED_M:
-            kept.append(cone)
-    return np.array(kept)
+def lane_between(blue: Points, yellow: Points, width_m: float) -> Lane:
+    return Lane(mended(find_edges(blue, yellow, width_m), blue, yellow, width_m))
 
 
 def _rung_middles(left: Points, right: Points, closed: bool) -> Points:

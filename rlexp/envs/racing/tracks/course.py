@@ -29,6 +29,8 @@ def find_spawn(
     station_m = float(stations_m[0])
     on_lane = abs(offsets_m[0]) < lane.widths_at(stations_m)[0] / 2
     if not lane.closed:
+        if on_lane and layout.start is None and layout.closed is None and lane.nearly_closes:
+            _require_start_at_beginning(lane, station_m)
         last_m = _RUN_UP_M if layout.start is None else lane.length_m + _RUN_UP_M
         on_lane &= -_RUN_UP_M < station_m < last_m
 
@@ -86,6 +88,10 @@ def _require_agreement(start: complex, yaw: float | None, lane: Lane, station_m:
             f"the start at {place(start)} faces {math.degrees(yaw):z.0f}°, which puts blue on the "
             "car's right. Swap blue and yellow, or turn the start round."
         )
+    _require_start_at_beginning(lane, station_m)
+
+
+def _require_start_at_beginning(lane: Lane, station_m: float) -> None:
     if not lane.closed and station_m > _RUN_UP_M:
         raise InputError(
             f"the lane breaks off at {place(lane.line[-1])}, and {station_m:.0f} m of it, from "

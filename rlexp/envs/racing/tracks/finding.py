@@ -1,33 +1,28 @@
 """From cones of each colour to a lane that a car fits through."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.centreline import Lane
-from rlexp.envs.racing.tracks.curves import Floats, Points
+from rlexp.envs.racing.tracks.centreline import CAR_WIDTH_M, ON_EDGE_M, Lane, lane_between
+from rlexp.envs.racing.tracks.colours import likeliest_lane
+from rlexp.envs.racing.tracks.curves import Points
 from rlexp.envs.racing.tracks.layout import place
-from rlexp.envs.racing.tracks.ordering import NO_LANE, find_edges
+from rlexp.envs.racing.tracks.ordering import find_edges
 from rlexp.envs.racing.tracks.strays import nearest, without_intruders
-from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M
 
-ON_EDGE_M = 1.0  # a cone this near an edge is part of it
-_CAR_WIDTH_M = 2 * HIT_HALF_WIDTH_M
 _WIDEST_M = 50.0
-_KINK_RADIUS_M = 1.8  # half what the car can turn on
 _CROSSING_M = 60.0  # the most of a lane that a crossing is taken to interrupt
 _MOST_ROUNDS = 8
-_SUSPECTS = 6  # the cones nearest a fault, one of which may be its cause
+_NEARBY_WIDTHS = 1.5
 
 
 def find_lane(blue: Points, yellow: Points, stand_ins: Points) -> Lane:
     """`stand_ins` are orange cones and other marks, which may take the place of edge cones."""
     _refuse_skidpad(np.concatenate([blue, yellow]))
     width_m = _usual_width_m(blue, yellow)
-    blue, yellow = without_intruders(blue, yellow, width_m)
-    lane = Lane(find_edges(blue, yellow, width_m))
+    trusted = without_intruders(blue, yellow, width_m)
+    intruders = np.setdiff1d(np.append(blue, yellow), np.concatenate(trusted))
+    lane = Lane(find_edges(*trusted, width_m))
 
     # The lane so far tells which side a stand-in is on, and each round reaches further into a gap.
     for _ in range(_MOST_ROUNDS):
@@ -38,18 +33,17 @@ def find_lane(blue: Points, yellow: Points, stand_ins: Points) -> Lane:
         blue = np.union1d(blue, stand_ins[on_edge & (offsets_m > 0)])
         yellow = np.union1d(yellow, stand_ins[on_edge & (offsets_m < 0)])
         stand_ins = stand_ins[~on_edge]
-        lane = Lane(find_edges(blue, yellow, width_m))
+        trusted = np.setdiff1d(blue, intruders), np.setdiff1d(yellow, intruders)
+        lane = Lane(find_edges(*trusted, width_m))
 
     _refuse_crossing(lane)
-    for _ in range(_MOST_ROUNDS):
-        if not len(_faults(lane)) or not (repair := _repair(lane, blue, yellow, width_m)):
-            break
-        lane, blue, yellow = repair
-    if len(faults := _faults(lane)):
+    lane = likeliest_lane(lane_between(*trusted, width_m), blue, yellow, intruders, width_m)
+    if len(faults := lane.faults):
         raise InputError(
-            f"no car fits through at {place(faults[0])}: the lane is under {_CAR_WIDTH_M} m wide "
+            f"no car fits through at {place(faults[0])}: the lane is under {CAR_WIDTH_M} m wide "
             "there, doubles back or crosses itself. Check the cones' positions and colours."
         )
+    _refuse_guesswork(lane, blue, yellow, width_m)
     return lane
 
 
@@ -82,40 +76,29 @@ def _refuse_crossing(lane: Lane) -> None:
         )
 
 
+def _refuse_guesswork(lane: Lane, blue: Points, yellow: Points, width_m: float) -> None:
+    """Strays beside a filled gap, or three together, may be an edge that the lane has missed."""
+    cones = np.append(blue, yellow)
+    supplied = np.setdiff1d(np.append(lane.edges.left, lane.edges.right), cones)
+    to_edge_m = np.append(lane.edge_distances_m(blue)[0], lane.edge_distances_m(yellow)[1])
+    reach_m = _NEARBY_WIDTHS * width_m
+    strays = cones[to_edge_m > ON_EDGE_M]
+    for stray in cones[(to_edge_m > ON_EDGE_M) & (to_edge_m < reach_m)]:
+        if np.any(abs(supplied - stray) < reach_m) or np.sum(abs(strays - stray) < reach_m) >= 3:
+            raise InputError(
+                f"the lane is unclear near {place(stray)}, where cones stand out of line with "
+                "their colour. Add any that are missing there, correct their colours, and delete "
+                "clutter."
+            )
+
+
 def _usual_width_m(blue: Points, yellow: Points) -> float:
     """From a cone to the nearest of the other colour: a little over the lane's width."""
-    if min(len(blue), len(yellow)) < 3:
-        raise InputError(NO_LANE)
     width_m = float(np.median(np.append(nearest(blue, yellow)[0], nearest(yellow, blue)[0])))
-    if not _CAR_WIDTH_M < width_m < _WIDEST_M:
+    if not CAR_WIDTH_M < width_m < _WIDEST_M:
         raise InputError(
             f"its blue and yellow cones stand about {width_m:.1f} m apart, and a lane must be "
-            f"between {_CAR_WIDTH_M} m (the car) and {_WIDEST_M:.0f} m wide. Check that positions "
+            f"between {CAR_WIDTH_M} m (the car) and {_WIDEST_M:.0f} m wide. Check that positions "
             "are in metres, or move the edges."
         )
     return width_m
-
-
-def _bends_per_m(lane: Lane) -> Floats:
-    return np.abs(curves.curvatures_per_m(lane.line, lane.closed, span=3))
-
-
-def _faults(lane: Lane) -> Points:
-    return lane.line[(lane.widths_m < _CAR_WIDTH_M) | (_bends_per_m(lane) > 1 / _KINK_RADIUS_M)]
-
-
-def _repair(
-    lane: Lane, blue: Points, yellow: Points, width_m: float
-) -> tuple[Lane, Points, Points] | None:
-    """The smoothest lane that is rid of the first fault at the cost of a single cone."""
-    fault = _faults(lane)[0]
-    cones = np.concatenate([blue, yellow])
-    repairs = []
-    for suspect in cones[np.argsort(np.abs(cones - fault))[:_SUSPECTS]]:
-        left, right = blue[blue != suspect], yellow[yellow != suspect]
-        with suppress(InputError):
-            trial = Lane(find_edges(left, right, width_m))
-            is_whole = trial.closed >= lane.closed and trial.length_m > 0.8 * lane.length_m
-            if is_whole and np.all(np.abs(_faults(trial) - fault) > width_m):
-                repairs.append((trial, left, right))
-    return min(repairs, key=lambda repair: np.sum(_bends_per_m(repair[0]) ** 2), default=None)

@@ -19,7 +19,8 @@ from rlexp.envs.racing.tracks.layout import place
 
 _VOID_M = 10.0  # the radius of an empty circle at which a lane is taken to have ended
 _LONGEST_GAP_M = 22.0
-NO_LANE = "its blue and yellow cones do not line a lane. Check their positions and colours."
+DOUBLED_M = 0.7  # cones nearer each other than this mark one point of the edge
+_NO_LANE = "its blue and yellow cones do not line a lane. Check their positions and colours."
 
 
 class Edges(NamedTuple):
@@ -43,10 +44,10 @@ def find_edges(blue: Points, yellow: Points, width_m: float) -> Edges:
         return min(len(np.unique(side)) for side in strip.rungs[snug(strip)].T)
 
     if min(len(blue), len(yellow)) < 3:
-        raise InputError(NO_LANE)
+        raise InputError(_NO_LANE)
     strips = sorted(_strips(blue, yellow, width_m), key=size, reverse=True)
     if not strips or size(strips[0]) < 3:
-        raise InputError(NO_LANE)
+        raise InputError(_NO_LANE)
     lane = strips[0]
     if len(strips) > 1 and size(strips[1]) >= 5:  # clutter makes shorter strips by chance
         raise InputError(
@@ -59,7 +60,9 @@ def find_edges(blue: Points, yellow: Points, width_m: float) -> Edges:
         first, last = np.flatnonzero(snug(lane))[[0, -1]]
         rungs = rungs[first : last + 1]
     lengths_m = np.abs(rungs[:, 0] - rungs[:, 1])
-    left, right = (_edge(ends, lengths_m, lane.closed) for ends in rungs.T)
+    left, right = (_without_doubles(_edge(ends, lengths_m, lane.closed)) for ends in rungs.T)
+    if min(len(left), len(right)) < 3:
+        raise InputError(_NO_LANE)
     return Edges(left, right, lane.closed)
 
 
@@ -118,3 +121,11 @@ def _edge(rung_ends: Points, rung_lengths_m: curves.Floats, closed: bool) -> Poi
     detours_m = np.abs(edge - before) + np.abs(after - edge) - np.abs(after - before)
     # A row that two stretches share lies in line with both, and stays in both.
     return edge[(reach_m == least_reach_m[cone]) | (detours_m < 0.05)]
+
+
+def _without_doubles(edge: Points) -> Points:
+    kept = [edge[0]]
+    for cone in edge[1:]:
+        if abs(cone - kept[-1]) > DOUBLED_M:
+            kept.append(cone)
+    return np.array(kept)

@@ -149,3 +149,9 @@ def test_a_written_track_reads_back(read, ring, tmp_path, suffix, closed):
     assert (copy.closed, copy.small_orange_count) == (closed, 0 if closed else 2)
     for key in ("left", "right", "orange", "centreline", "start"):
         assert getattr(copy, key) == pytest.approx(getattr(track, key), abs=0.01)
+
+
+def test_a_row_of_units_is_skipped_if_they_are_metres(read, ring):
+    assert len(read([("", "[m]", "m", "rad"), *ring]).left) == 36
+    with pytest.raises(InputError, match="line 2"):
+        read([("", "mm", "mm", "rad"), *ring])

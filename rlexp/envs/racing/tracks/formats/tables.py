@@ -17,6 +17,7 @@ _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
 _MOST_TITLE_ROWS = 50
 _START = "car_start"
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
+_UNITS = {"", "m", "m2", "m²", "rad"}  # a row of any others is reported, as nothing is converted
 _COLUMNS = {
     heading: column
     for column, headings in {
@@ -156,9 +157,10 @@ def _is_shaped_like(cells: list[str], cone: list[str]) -> bool:
 
 
 def _body(rows: Iterable[Row], first: list[str], columns: dict[str, int]) -> list[Row]:
-    body = []
+    body: list[Row] = []
     for line, cells in rows:
-        if _COMMENT.match(cells[0]) or _header(cells) == columns:
+        is_units = not body and set(map(plain, cells)) <= _UNITS
+        if is_units or _COMMENT.match(cells[0]) or _header(cells) == columns:
             continue
         if any(_as_number(cell) is not None for cell in cells[len(first) :]):
             raise InputError(
