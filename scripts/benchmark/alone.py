@@ -1,5 +1,6 @@
 """rlexp by itself: its simulators, its commands, and inputs of ten times the usual size."""
 
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ from rlexp.agents.baselines import random_actions
 from rlexp.envs.racing.driver import Driver, Motion
 
 DRIVER = "env=fsracing agent=ppo train.steps=3e6 train.validations=2 suite=test name=driver"
+SLOW = "env=cartpole env.wrappers=[slow.Slow] env.max_steps=20 agent=ppo train.steps=8000"
 
 
 def _per_second(count: int, work: Callable[[], object]) -> float:
@@ -117,6 +119,7 @@ def headline(seeds: range) -> Table:
 
 def commands(seeds: range) -> Table:
     run, long_track = rlexp(DRIVER).folder, _ring(3000)
+    shutil.copy(Path(__file__).with_name("slow.py"), Path.cwd())
     _to_first_step_s("warm")
     lines = {
         "--help": "--help",
@@ -132,10 +135,14 @@ def commands(seeds: range) -> Table:
         "export": f"export {run} out=policy.onnx",
         "tracks show, 300 m": f"tracks show {_ring(300)} out=map.png",
         "tracks show, 3 km": f"tracks show {long_track} out=map.png",
+        "q in a maze of 56 cells": "env=maze agent=q name=SEED",
+        "q in a maze of 5,600 cells": "env=maze agent=q env.size=[80,70] name=SEED",
+        "8,000 steps of PPO on a task of 1 ms a step": f"{SLOW} name=SEED",
+        "The same with `jobs=1`": f"{SLOW} jobs=1 name=aloneSEED",
     }
     table = [["Command", "Seconds", "Peak MB"]]
     for name, line in lines.items():
-        runs = [rlexp(line, status=2 * ("error" in name)) for _ in seeds]
+        runs = [rlexp(line.replace("SEED", f"{s}"), status=2 * ("error" in name)) for s in seeds]
         table.append(
             [name, spread(r.seconds for r in runs), f"{max(r.megabytes for r in runs):.0f}"]
         )

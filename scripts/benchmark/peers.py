@@ -1,5 +1,6 @@
 """rlexp beside stock Stable-Baselines3 and SBX, one after the other for each seed."""
 
+import math
 from statistics import mean, median
 
 from timing import Table, rlexp, spread, worker
@@ -27,39 +28,59 @@ SAME_SETTINGS = [  # stock SAC updates its actor every time
 
 def scores(seeds: range) -> Table:
     table = [["Task", "Agent", "Target", "rlexp's score", "rlexp (s)"]]
-    table[0] += [*(f"{name} (s)" for name in PEERS), "Faster peer ÷ rlexp"]
-    rlexp("env=cartpole agent=ppo train.steps=100 name=warm")
+    table[0] += [*(f"{name} first there (s)" for name in PEERS)]
+    table[0] += ["Faster peer ÷ rlexp: first there", "Whole command"]
+    for agent in ("ppo", "dqn"):
+        rlexp(f"env=cartpole agent={agent} train.steps=2000 name=warm")
     for preset, task_id, agent, target in TARGETS:
         ours, theirs = [], {library: [] for library in PEERS.values()}
         for seed in seeds:
             ours.append(rlexp(f"env={preset} agent={agent} seed={seed}"))
+            limit_s = PATIENCE * ours[-1].seconds
             for library, results in theirs.items():
-                limit_s = PATIENCE * ours[-1].seconds
                 results.append(worker("score", library, agent, task_id, target, seed, limit_s))
         score = mean(run.summary["suites"]["test"]["return"] for run in ours)
-        row = [task_id, agent.upper(), f"{target}", f"{score:.1f}", spread(r.seconds for r in ours)]
-        medians = []
+        times_s = [run.seconds for run in ours]
+        row = [task_id, agent.upper(), f"{target}", f"{score:.1f}", spread(times_s)]
         for results in theirs.values():
-            middle = sorted(results, key=lambda r: (not r["reached"], r["seconds"]))[
-                len(seeds) // 2
-            ]
-            medians.append((middle["seconds"], "" if middle["reached"] else "> "))
-            reached = sum(result["reached"] for result in results)
-            times = spread(result["seconds"] for result in results)
-            row.append(f"{times}, {reached} of {len(seeds)}")
-        seconds, sign = min(medians)
-        table.append([*row, f"{sign}{seconds / median(run.seconds for run in ours):.1f}"])
+            firsts_s = sorted(result["first_s"] for result in results)
+            row.append(", ".join(f"{s:.1f}" if s < math.inf else "–" for s in firsts_s))
+        for measure in ("first_s", "whole_s"):
+            ratio = min(
+                median(result[measure] / s for result, s in zip(results, times_s, strict=True))
+                for results in theirs.values()
+            )
+            row.append(f"{ratio:.1f}" if ratio < math.inf else f"> {PATIENCE}")
+        table.append(row)
     return table
+
+
+def _thousands(contenders: list[str], line: str, seeds: range) -> list[list[float]]:
+    """Of steps a second: a list over the seeds for each contender."""
+    by_seed = [
+        [worker("rate", name, seed, *line.split())["steps_per_s"] / 1000 for name in contenders]
+        for seed in seeds
+    ]
+    return [list(column) for column in zip(*by_seed, strict=True)]
 
 
 def rates(seeds: range) -> Table:
     table = [["Task and settings", "rlexp", *PEERS, *(f"÷ {name}" for name in PEERS)]]
     for line in SAME_SETTINGS:
-        measured = {library: [] for library in ("rlexp", *PEERS.values())}
-        for seed in seeds:
-            for library, values in measured.items():
-                values.append(worker("rate", library, seed, *line.split())["steps_per_s"] / 1000)
-        ours, *theirs = map(median, measured.values())
+        measured = _thousands(["rlexp", *PEERS.values()], line, seeds)
+        ours, *theirs = map(median, measured)
         ratios = [f"{ours / peer:.1f}" for peer in theirs]
-        table.append([f"`{line}`", *map(spread, measured.values()), *ratios])
+        table.append([f"`{line}`", *map(spread, measured), *ratios])
     return table
+
+
+def sources(seeds: range) -> Table:
+    rungs = {
+        "stable_baselines3:defaults": "Stable-Baselines3 with its defaults, on one car",
+        "stable_baselines3:singles": "With our settings, on a list of single cars",
+        "stable_baselines3": "On our batched simulator",
+        "rlexp": "With our learner: rlexp",
+    }
+    lines = [f"env=fsracing agent={agent} env.tracks.train=circuit_01" for agent in ("sac", "ppo")]
+    columns = [map(spread, _thousands(list(rungs), line, seeds)) for line in lines]
+    return [["Racing", "SAC", "PPO"], *map(list, zip(rungs.values(), *columns, strict=True))]

@@ -21,8 +21,8 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
 SECTIONS = {
     measure.__name__: measure
     for measure in (
-        alone.headline, peers.scores, peers.rates, alone.simulators, alone.commands,
-        sweeps.sweeps, sweeps.kills, devices.devices,
+        alone.headline, peers.scores, peers.rates, peers.sources, alone.simulators,
+        alone.commands, sweeps.sweeps, sweeps.kills, devices.devices,
     )
 }  # fmt: skip
 

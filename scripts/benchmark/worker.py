@@ -1,7 +1,7 @@
 """One timed training run of Stable-Baselines3, SBX or rlexp, in a process of its own.
 
-    worker.py score LIBRARY AGENT ID TARGET SEED LIMIT_S   RL Zoo's settings, until the target
-    worker.py rate LIBRARY SEED OVERRIDE...                rlexp's task and settings, for a while
+    worker.py score LIBRARY AGENT ID TARGET SEED LIMIT_S   RL Zoo's settings, and when they score
+    worker.py rate CONTENDER SEED OVERRIDE...              rlexp's task and settings, for a while
 
 It prints its result as JSON.
 """
@@ -13,8 +13,10 @@ STARTED = time.perf_counter()  # before the libraries load: users wait for that 
 
 import importlib
 import json
+import math
 import re
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -22,7 +24,7 @@ from typing import Any
 import yaml
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecNormalize, sync_envs_normalization
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize, sync_envs_normalization
 
 CHECKS, CHECK_EPISODES = 20, 20
 WARM_UP_S, TIMED_S = 0.3, 2.0
@@ -39,7 +41,10 @@ def zoo_settings(agent: str, task_id: str) -> dict[str, Any]:
 
 
 def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict[str, Any]:
-    """The peer stops at the first check that meets the target, and the checks are not timed."""
+    """The seconds to the first check that meets the target, and to the end of the budget.
+
+    The checks are not timed. What lies beyond the limit is infinite.
+    """
     target, seed, limit_s = float(numbers[0]), int(numbers[1]), float(numbers[2])
     settings = zoo_settings(agent, task_id)
     budget = int(settings.pop("n_timesteps"))
@@ -49,64 +54,77 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
         env, judge = VecNormalize(env, gamma=settings["gamma"]), VecNormalize(judge, training=False)
     model_class = getattr(importlib.import_module(library), agent.upper())
     model = model_class(env=env, seed=seed, **settings)
-    result = {"reached": False, "untimed_s": 0.0, "checks": 0}
+    first_s, untimed_s, checks = math.inf, 0.0, 0
+
+    def elapsed_s() -> float:
+        return time.perf_counter() - STARTED - untimed_s
 
     def go_on(*_: object) -> bool:
-        now = time.perf_counter()
-        result["seconds"] = now - STARTED - result["untimed_s"]
-        if model.num_timesteps * CHECKS // budget > result["checks"]:
-            result["checks"] += 1
+        nonlocal first_s, untimed_s, checks
+        now_s = elapsed_s()
+        if now_s < limit_s < first_s and model.num_timesteps * CHECKS // budget > checks:
+            checks += 1
             sync_envs_normalization(env, judge)
             judge.seed(10**6)
-            result["score"] = float(evaluate_policy(model, judge, CHECK_EPISODES)[0])
-            result["reached"] = result["score"] >= target
-            result["untimed_s"] += time.perf_counter() - now
-        return not result["reached"] and result["seconds"] < limit_s
+            if evaluate_policy(model, judge, CHECK_EPISODES)[0] >= target:
+                first_s = now_s
+            untimed_s += elapsed_s() - now_s
+        return now_s < limit_s
 
     model.learn(budget, go_on)
-    return result | {"steps": model.num_timesteps}
+    return {"first_s": first_s, "whole_s": elapsed_s() if elapsed_s() < limit_s else math.inf}
 
 
-def steps_per_second(library: str, seed: str, *overrides: str) -> dict[str, Any]:
+def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, Any]:
+    """A contender is a library, or LIBRARY:defaults or LIBRARY:singles on unbatched tasks."""
+    import torch
+
+    from rlexp.agents.sb3.adapter import Adapter
     from rlexp.cli.config.composer import Composer
     from rlexp.cli.config.overrides import parse_single
     from rlexp.cli.config.planning import run_config
+    from rlexp.core.single import SingleEnv
     from rlexp.core.task import Setup
 
+    torch.set_num_threads(1)
     config = run_config(Composer().compose([*map(parse_single, overrides)]).tree)
-    agent = config.agent
+    agent, (library, _, kind) = config.agent, contender.partition(":")
     env = config.env.make_env(Setup(agent.num_envs, config.reward))
     env.reset(seed=int(seed))
-    if library == "rlexp":
-        advance = agent.learner(env, int(seed), 10**9, config.device).advance
-    else:
-        model, chunk = _peer_with_our_settings(library, agent, env, int(seed))
 
-        def advance() -> None:
-            model.learn(chunk, reset_num_timesteps=False)
+    def single() -> SingleEnv:
+        return SingleEnv(config.env.make_env(Setup(1, config.reward)))
+
+    if library == "rlexp":
+        learner = agent.learner(env, int(seed), 10**9, config.device)
+        model, advance = learner.model, learner.advance
+    else:
+        if kind == "defaults":
+            stock = getattr(importlib.import_module(library), agent.stock_model)
+            model, chunk = stock("MlpPolicy", single(), seed=int(seed)), 50
+        else:
+            task = Adapter(env, agent.features, agent.reward_scale)
+            task = DummyVecEnv([single] * agent.num_envs) if kind == "singles" else task
+            model, chunk = _peer_with_our_settings(library, agent, task, int(seed))
+        advance = partial(model.learn, chunk, reset_num_timesteps=False)
 
     def rate_over(duration_s: float) -> float:
-        first_step, began = env.steps, time.perf_counter()
+        first_step, began = model.num_timesteps, time.perf_counter()
         while time.perf_counter() - began < duration_s:
             advance()
-        return (env.steps - first_step) / (time.perf_counter() - began)
+        return (model.num_timesteps - first_step) / (time.perf_counter() - began)
 
-    while env.steps <= getattr(agent, "learning_starts", 0) + agent.num_envs:
+    random_steps = getattr(model, "random_steps", getattr(model, "learning_starts", 0))
+    while model.num_timesteps <= random_steps + model.n_envs:
         advance()  # past the random actions, and JAX's compilation
     rate_over(WARM_UP_S)
     return {"steps_per_s": rate_over(TIMED_S)}
 
 
-def _peer_with_our_settings(library: str, agent: Any, env: Any, seed: int) -> tuple[Any, int]:
+def _peer_with_our_settings(library: str, agent: Any, task: Any, seed: int) -> tuple[Any, int]:
     """The model, and a number of steps that is long enough to hide the cost of calling `learn`."""
-    import torch
-
-    from rlexp.agents.sb3.adapter import Adapter
     from rlexp.agents.sb3.learner import ACTIVATIONS
 
-    torch.set_num_threads(1)
-    task = Adapter(env, agent.features, agent.reward_scale)
-    task.seed = lambda seed=None: None  # it is seeded already
     if agent.normalise_observations or agent.normalise_rewards:
         task = VecNormalize(
             task, norm_obs=agent.normalise_observations, norm_reward=agent.normalise_rewards
