@@ -60,7 +60,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
             raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
         job = _plan(composer, find_run(words[0]), combinations[0], sweeping=False)
         _warn_of_edits([job])
-        return list_jobs([job], []) if options.dry_run else run_here(job)
+        return list_jobs([job], []) if options.dry_run else run_here(job, options.jobs)
 
     jobs: list[EvalJob] = []
     invalid, runs = [], finished_runs(words[0])

@@ -93,7 +93,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         if job.status() == "finished":
             job.adopt()
     if "multirun" not in flags:
-        return run_here(jobs[0])
+        return run_here(jobs[0], settings.jobs)
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
     if settings.evals and not failures:
         failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs, composer)

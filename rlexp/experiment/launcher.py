@@ -35,7 +35,7 @@ class Listener(Protocol):
     def ended(self, job: Job, ending: Ending) -> None: ...
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     has_affinity = hasattr(os, "sched_getaffinity")
     return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
 
@@ -43,7 +43,13 @@ def usable_cores() -> int:
 def default_workers(jobs: Sequence[Job]) -> int:
     """As many as the cores and the free memory allow."""
     largest = _PROCESS_BYTES + max(job.memory_bytes() for job in jobs)
-    return max(1, min(usable_cores(), psutil.virtual_memory().available // largest))
+    return max(1, min(_usable_cores(), psutil.virtual_memory().available // largest))
+
+
+def share_spare_cores(jobs: Sequence[Job], workers: int | None) -> None:
+    """Fewer jobs than cores take the rest too, unless the user has said how many to use."""
+    for job in jobs:
+        job.cores = 1 if workers else max(1, _usable_cores() // len(jobs))
 
 
 def free_ones_first(jobs: Iterable[Job]) -> Iterator[Job]:
@@ -68,7 +74,6 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
         cleanup.callback(_kill_all, running)
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
-                job.cores = max(1, usable_cores() // workers)
                 ours, theirs = context.Pipe()
                 process = context.Process(target=_work, args=(job, theirs, dict(os.environ)))  # type: ignore[attr-defined]
                 try:

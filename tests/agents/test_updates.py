@@ -9,11 +9,12 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from rlexp.agents.sb3.learner import ACTIVATIONS
+from rlexp.agents.sb3.threads import side_by_side
 from rlexp.core.task import Setup
 
 
-def trained(config, advances):
-    env = config.env.make_env(Setup(config.agent.num_envs, config.reward))
+def trained(config, advances, cores=1):
+    env = config.env.make_env(Setup(config.agent.num_envs, config.reward, cores=cores))
     env.reset(seed=0)
     learner = config.agent.learner(env, 0, 10**6, "cpu")
     for _ in range(advances):
@@ -122,6 +123,13 @@ def test_ppo_acts_by_the_stock_distribution(configure, env):
     assert torch.allclose(log_probs, stock_log_probs, atol=1e-4)
     assert torch.allclose(values, stock_values, atol=1e-4)
     assert -log_probs.mean().item() == pytest.approx(entropy[0].item(), abs=0.03)
+
+
+def test_a_second_core_changes_no_bit_of_ppo(configure):
+    config = configure("env=fsracing agent=ppo env.tracks.train=builtin")
+    alone, shared = (trained(config, 2, cores) for cores in (1, 2))
+    assert shared.model.both is side_by_side
+    np.testing.assert_equal(alone.weights(), shared.weights())
 
 
 @pytest.mark.parametrize("agent", ["dqn", "sac", "ppo"])

@@ -12,13 +12,14 @@ from rlexp.agents.neural import NeuralAgent
 from rlexp.agents.sb3.adapter import Adapter, Step
 from rlexp.agents.sb3.backprop import FlatAdam
 from rlexp.agents.sb3.normaliser import VARIANCE_FLOOR, Normaliser
+from rlexp.agents.sb3.threads import learning
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import NotFiniteError
 from rlexp.core.streams import stream_key
 
 ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
-_GPU_FROM_MULTIPLIES = 50_000_000  # per forward pass of a batch
+_GPU_FROM_MULTIPLIES = 50_000_000
 
 
 class Lean:
@@ -51,12 +52,17 @@ class Sb3Learner(Learner):
             observations=settings.normalise_observations,
             rewards=settings.normalise_rewards,
         )
+        widths = (len(self.adapter.columns), *settings.hidden)
+        self.multiplies = settings.batch_size * np.dot(widths[:-1], widths[1:])  # a forward pass's
+        if device == "auto":
+            gains = self.multiplies >= _GPU_FROM_MULTIPLIES and torch.cuda.is_available()
+            device = "cuda" if gains else "cpu"
         self.model = self._build(
             policy="MlpPolicy",
             env=self.adapter,
             gamma=settings.gamma,
             seed=stream_key("learner", seed) % 2**32,
-            device=self._pick_device(device),
+            device=device,
             policy_kwargs={
                 "net_arch": settings.net_arch(),
                 "activation_fn": ACTIVATIONS[settings.activation],
@@ -80,12 +86,8 @@ class Sb3Learner(Learner):
     def advance(self) -> None:
         done = self.env.steps / self.total_steps
         self.model.lr = self.settings.lr * (1 + done * (self.settings.lr_final_share - 1))
-        torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
-        try:
-            with torch.inference_mode():
-                self._collect_and_train(-((self.env.steps - self.total_steps) // self.env.num_envs))
-        finally:
-            torch.set_flush_denormal(False)
+        with learning():
+            self._collect_and_train(-((self.env.steps - self.total_steps) // self.env.num_envs))
 
     def _play(self, actions: np.ndarray) -> Step:
         """Step every environment, and show the model the result."""
@@ -142,13 +144,6 @@ class Sb3Learner(Learner):
         torch.set_rng_state(torch.from_numpy(state["torch_stream"]))
         if state["cuda_stream"] is not None and model.device.type == "cuda":
             torch.cuda.set_rng_state(torch.from_numpy(state["cuda_stream"]))
-
-    def _pick_device(self, device: str) -> str:
-        if device != "auto":
-            return device
-        widths = (self.env.interface.width, *self.settings.hidden)
-        multiplies = self.settings.batch_size * np.dot(widths[:-1], widths[1:])
-        return "cuda" if multiplies >= _GPU_FROM_MULTIPLIES and torch.cuda.is_available() else "cpu"
 
     def _network(self, running: Tree | None) -> Tree:
         """The acting layers, as `agents.network.Network` takes them."""

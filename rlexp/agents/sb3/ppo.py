@@ -12,6 +12,9 @@ from torch import Tensor
 
 from rlexp.agents.sb3.backprop import FlatAdam, Mlp
 from rlexp.agents.sb3.learner import Lean, Sb3Learner
+from rlexp.agents.sb3.threads import in_turn, side_by_side
+
+_SECOND_CORE_FROM_MULTIPLIES = 15_000_000  # below that, handing over costs what it saves
 
 
 class Gaussian:
@@ -57,6 +60,8 @@ class Categorical:
 
 
 class FastPpo(Lean, PPO):
+    both = staticmethod(in_turn)
+
     def prepare(self) -> None:
         policy, settings = self.policy, self.settings
         adam = FlatAdam(policy.parameters(), settings.adam_eps, settings.amsgrad)
@@ -83,28 +88,34 @@ class FastPpo(Lean, PPO):
 
     def _update(self, obs: Tensor, actions: Tensor, scalars: Tensor) -> None:
         """Loss: −min(ρ A, clip(ρ) A) − c_H entropy + c_V (V − return)², each a mean."""
-        settings, count = self.settings, len(obs)
         old_log_prob, advantage, returns = scalars.t().contiguous()
-        if count > 1:
-            advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+        self.both(
+            lambda: self._actor_gradient(obs, actions, old_log_prob, advantage),
+            lambda: self._critic_gradient(obs, returns),
+        )
+        self.optimisers["network"].step(self.lr, self.settings.max_grad_norm)
 
+    def _actor_gradient(
+        self, obs: Tensor, actions: Tensor, old_log_prob: Tensor, advantage: Tensor
+    ) -> None:
+        if len(obs) > 1:
+            advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         trace = self.actor.trace(obs)
         distribution = self._distribution(trace[-1])
-        ratio = (distribution.log_prob(actions) - old_log_prob).exp_()
-        unclipped = (ratio - 1) * advantage.sign() <= settings.clip_range
-        slope = torch.where(unclipped, advantage * ratio / -count, 0.0)
-        self.actor.backward(trace, distribution.backward(slope, settings.entropy_weight))
+        ratio = self._ratio = (distribution.log_prob(actions) - old_log_prob).exp_()
+        unclipped = (ratio - 1) * advantage.sign() <= self.settings.clip_range
+        slope = torch.where(unclipped, advantage * ratio / -len(obs), 0.0)
+        self.actor.backward(trace, distribution.backward(slope, self.settings.entropy_weight))
 
+    def _critic_gradient(self, obs: Tensor, returns: Tensor) -> None:
         trace = self.critic.trace(obs)
-        error = trace[-1] - returns[:, None]
-        self.critic.backward(trace, error * (2 * settings.value_weight / count))
-        self.optimisers["network"].step(self.lr, settings.max_grad_norm)
-        self._last_update = (error, ratio)
+        error = self._error = trace[-1] - returns[:, None]
+        self.critic.backward(trace, error * (2 * self.settings.value_weight / len(obs)))
 
     def describe_last_update(self) -> None:
-        error, ratio = self._last_update
+        ratio = self._ratio
         self.losses = {
-            "value_loss": error.square(),
+            "value_loss": self._error.square(),
             "approx_kl": ratio - 1 - ratio.log(),
             "clip_fraction": ((ratio - 1).abs() > self.settings.clip_range).float(),
         } | ({} if self.log_std is None else {"action_std": self.log_std.exp()})
@@ -132,7 +143,11 @@ class PpoLearner(Sb3Learner):
         common["policy_kwargs"]["log_std_init"] = settings.log_std_start
         steps = max(2, round(settings.rollout_steps / settings.num_envs))
         # `train` takes its batch size from the settings; this one only passes the model's check.
-        return FastPpo(n_steps=steps, batch_size=steps, gae_lambda=settings.gae_lambda, **common)
+        model = FastPpo(n_steps=steps, batch_size=steps, gae_lambda=settings.gae_lambda, **common)
+        is_large = self.multiplies >= _SECOND_CORE_FROM_MULTIPLIES
+        if is_large and self.env.setup.cores > 1 and model.device.type == "cpu":
+            model.both = side_by_side
+        return model
 
     def _collect_and_train(self, vector_steps_left: int) -> None:
         buffer = self.model.rollout_buffer

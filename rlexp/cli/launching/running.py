@@ -6,9 +6,7 @@ from pathlib import Path
 
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override
-from rlexp.cli.config.planning import (
-    Invalid,
-)
+from rlexp.cli.config.planning import Invalid
 from rlexp.cli.views.terminal import Display, print_results, print_table
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import (
@@ -16,7 +14,7 @@ from rlexp.experiment.launcher import (
     default_workers,
     free_ones_first,
     launch,
-    usable_cores,
+    share_spare_cores,
 )
 from rlexp.experiment.progress import Interrupted, Stop
 
@@ -36,13 +34,13 @@ def list_jobs(jobs: Sequence[Job], invalid: Sequence[Invalid]) -> int:
     return 2 if invalid else 0
 
 
-def run_here(job: Job) -> int:
+def run_here(job: Job, workers: int | None) -> int:
     """Run one job in this process, and print its results."""
     status = job.status()
     if status != "new":
         print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
     if status != "finished":
-        job.cores = usable_cores()
+        share_spare_cores([job], workers)
         with Display(1) as display:
             display.started(job)
             ending = attempt(job, lambda progress: display.progressed(job, progress), Stop())
@@ -84,8 +82,8 @@ def run_sweep(
             launch_with_hydra(composer, cluster, pending, logs, display)
         else:
             preload = [module for job in pending for module in job.heavy_modules()]
-            workers = min(workers or default_workers(pending), len(pending))
-            launch(free_ones_first(pending), workers, display, preload)
+            share_spare_cores(pending, workers)
+            launch(free_ones_first(pending), workers or default_workers(pending), display, preload)
     if failures := len(pending) - display.endings["finished"]:
         print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
     return failures
