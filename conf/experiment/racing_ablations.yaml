@@ -25,4 +25,4 @@ baseline: te_default
 hydra:
   sweeper:
     params:
-      seed: 0,1,2
+      seed: range(5)

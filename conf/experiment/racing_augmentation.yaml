@@ -10,5 +10,5 @@ evals:
 hydra:
   sweeper:
     params:
-      seed: 0,1,2
+      seed: range(10)
       +aug: none,mirror,study_dropout,[mirror,study_dropout]

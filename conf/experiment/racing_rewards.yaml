@@ -26,4 +26,4 @@ baseline: suicide_v0
 hydra:
   sweeper:
     params:
-      seed: 0,1,2
+      seed: range(5)
