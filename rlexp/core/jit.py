@@ -10,6 +10,7 @@ import numba
 from rlexp.core.files import cache_dir
 from rlexp.core.sources import code_digest
 
+Record = Any  # one element of a structured array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Lets loops vectorise, but unlike full fast-math keeps NaN and infinity meaningful.

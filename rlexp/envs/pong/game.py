@@ -5,14 +5,11 @@ overshoot is all that makes `strong` beatable, so the step of 0.1 s is part of t
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
-
-Record = Any
 
 WIDTH, MOVE_S = 1.2, 0.1
 PADDLE_HALF, PADDLE_SPEED = 0.1, 0.5

@@ -1,13 +1,11 @@
 """The three car models. Each moves a car on by one tick; x is forward and y left."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.envs.racing.settings import STEP_S, Car
 from rlexp.envs.racing.trigonometry import atan, cos_sin, tan
-
-Record = Any  # one element of a structured array
 
 GRAVITY_MPS2 = 9.81
 GRIP, REFERENCE, DYNAMIC = range(3)

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
-from rlexp.envs.racing.car import Record
 from rlexp.envs.racing.course import Courses
 from rlexp.envs.racing.perception import BLUE, COLOUR, MOST_CONES, ORANGE, YELLOW, X, Y, f32, padded
 from rlexp.envs.racing.settings import Sensor

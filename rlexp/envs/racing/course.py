@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import inner
-from rlexp.envs.racing.car import Record
+from rlexp.core.jit import Record, inner
 from rlexp.envs.racing.perception import BLUE, ORANGE, PADDING, YELLOW
 from rlexp.envs.racing.tracks.track import Track
 

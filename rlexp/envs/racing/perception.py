@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import inner
-from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, Record, clip
+from rlexp.core.jit import Record, inner
+from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, clip
 from rlexp.envs.racing.settings import LONGEST_DELAY_S, STEP_S, Observation, Sensor
 from rlexp.envs.racing.trigonometry import cos_sin
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import inner
-from rlexp.envs.racing.car import DYNAMIC, GRAVITY_MPS2, Chassis, Record, clip
+from rlexp.core.jit import Record, inner
+from rlexp.envs.racing.car import DYNAMIC, GRAVITY_MPS2, Chassis, clip
 from rlexp.envs.racing.racing_line import RacingLine, racing_line
 from rlexp.envs.racing.settings import STEP_S
 from rlexp.envs.racing.tracks.track import Track

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import inner
-from rlexp.envs.racing.car import Record
+from rlexp.core.jit import Record, inner
 from rlexp.envs.racing.settings import STEP_S
 
 # In the order of `Racing.reward_terms`.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
-from rlexp.envs.racing.car import CAR_FIELDS, Chassis, Record, clip, tick
+from rlexp.envs.racing.car import CAR_FIELDS, Chassis, clip, tick
 from rlexp.envs.racing.course import PLACE_FIELDS, Courses, follow_centreline
 from rlexp.envs.racing.perception import HISTORY, Outlook, perceive
 from rlexp.envs.racing.rules import LAP, SCORE_FIELDS, Rules, Stride, is_out_of_time, judge

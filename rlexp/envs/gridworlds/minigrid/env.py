@@ -59,6 +59,8 @@ class PackageEnv(CompiledEnv):
     def __init__(self, task: MiniGrid, setup: Setup) -> None:
         super().__init__(task, setup)
         self.packages = [make_package(rooms.ID) for _ in range(self.num_envs)]
+        for package in self.packages:
+            package.gen_obs = dict  # its own view goes unused, and costs ten times the move
 
     def _begin(self, slots: np.ndarray) -> None:
         super()._begin(slots)

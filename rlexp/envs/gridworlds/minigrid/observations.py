@@ -2,19 +2,11 @@
 
 import numpy as np
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.envs.gridworlds.minigrid import rules
 from rlexp.envs.gridworlds.minigrid.features import FLOOR_CELLS, REACH
 from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DOOR_COLUMN, LOCKED, OPEN
-from rlexp.envs.gridworlds.minigrid.rules import (
-    STRIDES,
-    Record,
-    X,
-    Y,
-    carried,
-    content,
-    is_passable,
-)
+from rlexp.envs.gridworlds.minigrid.rules import STRIDES, X, Y, carried, content, is_passable
 
 _HELD = np.array([0, 0, 2, 1, 3])  # from a cell's content to nothing, key, ball or box
 _EAST, _SOUTH = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])  # of a step along each heading

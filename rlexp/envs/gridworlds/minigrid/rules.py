@@ -1,16 +1,12 @@
 """The rules of BlockedUnlockPickup, compiled: the moves, the bonuses and the shortest solution."""
 
-from typing import Any
-
 import numpy as np
 
 from rlexp.core.batched import LENGTH
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_index
 from rlexp.envs.gridworlds.minigrid import rooms
 from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DESTROYED, LOCKED, OPEN, SHUT
-
-Record = Any
 
 FREE, WALL, BALL, KEY, BOX, SHUT_DOOR, OPEN_DOOR = range(7)  # what a cell holds
 NOTHING = FREE  # in the agent's hands
