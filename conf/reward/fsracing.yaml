@@ -8,12 +8,12 @@ lateral: 0.0 # q, up to 1
 lateral_squared: 0.0 # q squared
 outside: -2.0 # (q - 1) squared, beyond 1
 time: 0.0 # 1 each step
-clearance: -0.8 # from 0 with a cone 0.4 m away, to 1 at a touch
+clearance: -0.7 # from 0 with a cone 0.4 m away, to 1 at a touch
 cone: -15.0 # blue and yellow cones hit
 orange_cone: -15.0 # orange cones hit
 off_course: -0.5 # (distance / limit) squared, beyond the limit of half the width + 0.5 m
 standstill: 0.0 # 1 below 0.1 m/s, after the first 8 s
-crawl: -0.8 # from 0 at 4 m/s, to 1 at rest
+crawl: -1.6 # from 0 at 4 m/s, to 1 at rest
 # Each of these ends the episode.
 lap: 0.0 # 1 at the finish
 lap_cones: 0.0 # cones hit, paid at the finish

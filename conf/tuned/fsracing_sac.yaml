@@ -2,7 +2,7 @@ agent:
   num_envs: 1024
   batch_size: 512
   critic_hidden: [96, 96]
-  lr: 0.002
+  lr: 0.003
   lr_final_share: 0.0
   n_steps: 4
   tau: 0.02
@@ -15,5 +15,5 @@ agent:
   hidden: [96, 96]
   learn_temperature: false
 train:
-  steps: 20_000_000
+  steps: 26_000_000
   validations: 4
