@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from rlexp.cli.config.composer import Composer, use_modules_in
 from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.experiment.progress import Interrupted
 
@@ -53,6 +52,8 @@ def execute(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
+    from rlexp.cli.config.composer import Composer, use_modules_in  # here, where Ctrl-C is caught
+
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
     parser.add_argument("-m", "--multirun", action="store_true")

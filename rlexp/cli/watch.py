@@ -1,5 +1,6 @@
 """`watch`: a saved agent's test episodes, in a window or as a video."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -64,6 +65,8 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     suite = configs[0].chosen_suites()[0]
     playlist = _playlist(options, configs[0], suite, agents[0])
 
+    if options.video:  # a foreign task may look for a display as it draws
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     from rlexp.cli.views.viewer import Viewer
 
     viewer = Viewer(agents, configs, suite, playlist, options.speed)

@@ -7,7 +7,7 @@ from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
 from rlexp.core.files import atomic_write
-from rlexp.core.task import Columns, Suite
+from rlexp.core.task import Columns, Metric, Suite
 from rlexp.core.text import spreadsheet_safe
 from rlexp.experiment.evaluation import Examiner, Outcome
 from rlexp.experiment.folder import RunFolder
@@ -102,6 +102,8 @@ def _score(
     with closing(examiner.env):
         outcome = examiner.score(weights, recorded_episodes=recorded_episodes)
     summary["suites"][suite.name] = outcome.means()
+    if outcome.episodes["success"].any():  # a foreign task does not say beforehand if it has any
+        summary["metrics"].setdefault("success", Metric("Success", "higher", True)._asdict())
     summary["suite_details"][suite.name] = {
         "key": job.suite_keys[suite.name],
         "cases": len(suite.cases),

@@ -40,7 +40,7 @@ class Trainer:
         self.score: float | None = None
         self._best_score = -np.inf
 
-        rows = []
+        rows, self._set_up_s = [], clock.wall_seconds  # which the curves leave out
         if folder.checkpoint("resume").is_file():
             saved = load_tree(folder.checkpoint("resume"))
             self.env.load_state(saved["env"])
@@ -49,6 +49,7 @@ class Trainer:
             self._freeze(saved["frozen"])
             clock.carry_over(*saved["seconds"])
             rows, self.score = saved["curves"], saved["score"]
+            self._set_up_s += saved.get("set_up_s", 0.0)
             if folder.checkpoint("best").is_file():
                 self._best_score = load_tree(folder.checkpoint("best"))["validation"]["score"]
         else:
@@ -98,7 +99,8 @@ class Trainer:
             self._mirror_image = self.config.agent.policy(weights, self.env.interface)
 
     def _log(self, validate: bool) -> None:
-        row = {"steps": self.env.steps, "wall_seconds": round(self.clock.wall_seconds, 3)}
+        training_s = self.clock.wall_seconds - self._set_up_s
+        row = {"steps": self.env.steps, "wall_seconds": round(training_s, 3)}
         row |= self.env.drain_tally()
         row |= {f"agent/{name}": value for name, value in self.learner.statistics().items()}
         if self._frozen is not None:
@@ -130,6 +132,7 @@ class Trainer:
                 "frozen": self._frozen,
                 "curves": self.curves.rows,
                 "score": self.score,
+                "set_up_s": self._set_up_s,
                 "seconds": [self.clock.wall_seconds, self.clock.cpu_seconds],
             }
             save_tree(self.folder.checkpoint("resume"), last | state)

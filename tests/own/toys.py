@@ -30,6 +30,10 @@ class Constant(gymnasium.Env):
             raise RuntimeError("the toy broke")
         if self.fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "hang":
+            time.sleep(600)
+        if self.fault == "short":
+            obs = obs[:1]
         if self.fault == "hole" and self.state[1] == 3:
             obs[1] = np.nan
         return obs, 1.0, False, False, {}

@@ -1,5 +1,6 @@
 """What the terminal shows while jobs run, and of a run's results."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -20,7 +21,9 @@ _PLAIN_LINE_EVERY_S = 5.0
 
 
 def _make_console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
+    # Notebooks and CI set FORCE_COLOR, but cannot show a live bar.
+    forced = None if sys.stdout.isatty() else False
+    console = Console(markup=False, highlight=False, emoji=False, force_terminal=forced)
     if not console.is_terminal:
         console.width = 400
     return console

@@ -132,7 +132,7 @@ class Viewer:
         rows += [
             (term, paid[k], totals[FIRST_TERM + k])
             for k, term in enumerate(env.task.reward_terms)
-            if env.weights[k] != 0
+            if env.weights[k] != 0 and len(paid) > 1
         ]
         write(surface, "step", _FAINT, 18, topright=(right - 70, 66))
         write(surface, "episode", _FAINT, 18, topright=(right, 66))

@@ -1,6 +1,7 @@
 """Some of a batch's Gymnasium environments, stepped in turn."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -27,24 +28,18 @@ class Herd:
         frames = np.empty((len(slots), self._width), np.float32)
         for k, (slot, stream) in enumerate(zip(slots.tolist(), streams.tolist(), strict=True)):
             # Some tasks pass their seed to libraries that take only 32 bits.
-            flat = self.translation.flatten(self.envs[slot].reset(seed=stream >> 32)[0])
-            if flat.size != self._width:
-                raise InputError(
-                    f"env.id={self.translation.task_id} gave {flat.size} numbers, but its "
-                    f"observation space has {self._width}. Make the two agree."
-                )
-            frames[k] = flat
+            frames[k] = self._flat(self.envs[slot].reset(seed=stream >> 32)[0])
         return frames
 
     def advance(
         self, slots: np.ndarray, actions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, Endings]:
-        native, flatten = self.translation.native(actions), self.translation.flatten
+        native = self.translation.native(actions)
         frames, rewards = np.empty((len(slots), self._width), np.float32), np.empty((len(slots), 1))
         endings: Endings = {}
         for k, slot in enumerate(slots.tolist()):
             observation, rewards[k], terminated, truncated, info = self.envs[slot].step(native[k])
-            frames[k] = flatten(observation)
+            frames[k] = self._flat(observation)
             if terminated or truncated:
                 own_return = self.envs[slot].get_wrapper_attr("own_return")
                 success = info.get("is_success", own_return >= self._threshold)
@@ -54,3 +49,12 @@ class Herd:
     def close(self) -> None:
         for env in self.envs.values():
             env.close()
+
+    def _flat(self, observation: Any) -> np.ndarray:
+        flat = self.translation.flatten(observation)
+        if flat.size != self._width:
+            raise InputError(
+                f"env.id={self.translation.task_id} gave {flat.size} numbers, but its "
+                f"observation space has {self._width}. Make the two agree."
+            )
+        return flat

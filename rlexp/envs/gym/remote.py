@@ -1,4 +1,4 @@
-"""A herd in a process of its own, which ends when its pipe closes.
+"""A herd in a process of its own, which ends when its pipe closes or its parent dies.
 
 Gymnasium's asynchronous vector takes a process and a round trip for each environment; this takes
 one for each core.
@@ -8,20 +8,25 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 import traceback
 from contextlib import closing, suppress
 from typing import IO, Any, cast
 
+import psutil
+
 from rlexp.core.errors import InputError
 from rlexp.envs.gym.herd import Herd
 from rlexp.envs.gym.task import Gym
+
+_CLOSING_S = 2.0
 
 
 class RemoteHerd:
     def __init__(self, task: Gym, slots: range) -> None:
         self._task_id = task.id
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", __name__, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
@@ -45,7 +50,11 @@ class RemoteHerd:
         return answer
 
     def close(self) -> None:
-        self._process.communicate()
+        with self._process:
+            try:
+                self._process.communicate(timeout=_CLOSING_S)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
 
 
 def _write(pipe: IO[bytes], message: Any) -> None:
@@ -65,7 +74,15 @@ def _serve(questions: IO[bytes], answers: IO[bytes]) -> None:
         _write(answers, RuntimeError(traceback.format_exc().strip()))
 
 
+def _exit_with(parent: int) -> None:
+    """Even if the task hangs."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_exit_with, args=(int(sys.argv[1]),), daemon=True).start()
     with suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as to_parent:
         os.dup2(2, 1)  # what a task prints must stay out of the answers
         _serve(sys.stdin.buffer, to_parent)

@@ -8,7 +8,7 @@ import os
 import re
 import traceback
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from pydantic import Field
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count
 from rlexp.core.sources import code_digest, is_users_own
-from rlexp.core.task import Interface, Setup, Suite, Task
+from rlexp.core.task import Interface, Metric, Setup, Suite, Task
 from rlexp.envs.gym.spaces import Translation
 
 if TYPE_CHECKING:
@@ -47,6 +47,11 @@ class Gym(Task):
     """The time limit; null for the task's own, or 10,000 if it has none."""
     validation_episodes: Count = 20
     """At each validation."""
+
+    @property
+    def metrics(self) -> Mapping[str, Metric]:  # type: ignore[override]
+        own = {"own_return": Metric("Own return", "higher")} if self.wrappers else {}
+        return {**own, **Task.metrics}
 
     def make_one(self, **extra: Any) -> gymnasium.Env:
         """A single environment, as the user specified it."""

@@ -84,6 +84,9 @@ def short_keys(keys: Iterable[str]) -> dict[str, str]:
 def spell(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(spell, value))}]"
+    if isinstance(value, dict):
+        items = ",".join(f"{k}={spell(item)}" for k, item in value.items() if k != "_target_")
+        return f"{str(value.get('_target_', '')).rpartition('.')[2]}({items})"
     if isinstance(value, str):
         return "/".join(PurePath(value).parts[-2:]) if PurePath(value).is_absolute() else value
     if is_number(value):

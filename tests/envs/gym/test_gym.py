@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from contextlib import closing
 
@@ -11,6 +12,7 @@ import rlexp
 from rlexp.agents.baselines import random_actions
 from rlexp.core.errors import InputError
 from rlexp.core.task import Setup
+from rlexp.envs.gym.remote import RemoteHerd
 from rlexp.envs.gym.spaces import Translation
 
 
@@ -50,6 +52,15 @@ def test_a_failure_in_another_process_is_reported(configure, fault, message):
         env.reset(seed=0)
         with pytest.raises(RuntimeError, match=message):
             env.step(np.zeros(4, int))
+
+
+def test_closing_ends_a_process_whose_task_hangs(configure):
+    remote = RemoteHerd(configure("env=constant env.kwargs.fault=hang").env, range(1))
+    remote.send("begin", np.zeros(1, int), np.zeros(1, np.uint64))
+    remote.receive()
+    remote.send("advance", np.zeros(1, int), np.zeros(1, int))
+    remote.close()
+    assert remote._process.returncode == -signal.SIGKILL
 
 
 def test_tile_codes_are_not_scaled_and_text_is_dropped():
@@ -99,4 +110,16 @@ def test_a_reward_wrapper_changes_neither_success_nor_who_is_best(cli, workdir):
     plain, paid = (cli(f"{line} env.wrappers={w}").table("episodes.csv") for w in ("[]", clipped))
     assert (paid["return"] == 100 * plain["return"]).all() and not paid["success"].any()
     assert (paid["own_return"] == plain["return"]).all()
-    assert "cannot be compared" in cli("report runs figures=false").out
+    report = cli("report runs figures=false").out
+    assert "cannot be compared" in report and "Own return" in report
+    assert "wrappers=[ClipReward(min_reward=100)]" in report
+
+
+def test_tables_show_success_where_a_task_has_it(cli):
+    assert "Success" in cli("env=lopsided agent=random").out
+    assert "Success" not in cli("env=constant agent=random").out
+
+
+def test_a_step_with_too_few_numbers_is_refused(cli):
+    result = cli("env=constant env.kwargs.fault=short agent=random")
+    assert result.code != 0 and "gave 1 numbers" in result.err
