@@ -18,10 +18,7 @@ def test_a_stored_agent_scores_as_it_did_and_trains_on(cli, workdir, name):
     before, now = pd.read_csv(run / "episodes.csv"), cli("eval", run).table("episodes.csv")
     pd.testing.assert_frame_equal(now[before.columns], before, rtol=1e-3)
     env = json.loads((run / "summary.json").read_text())["choices"]["env"]
-    layers = (
-        "" if name == "q" else "agent.hidden=[16]" + " agent.critic_hidden=[16]" * (name == "sac")
-    )
-    line = f"env={env} agent={name} {layers} train.steps=100 episodes=1 init_from={run}"
+    line = f"env={env} agent={name} train.steps=100 episodes=1 init_from={run}"
     assert cli(line).code == 0
 
 

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -23,6 +23,7 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
 from rlexp.core.task import Task
 from rlexp.experiment.config import P, build_plugin, plugin_class
+from rlexp.experiment.folder import find_run
 
 _APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
 
@@ -82,6 +83,8 @@ class Composer:
         defaults = self._first_preset("reward", task.names()) | self._first_preset("tuned", pairs)
         for name in chosen["aug"] if isinstance(chosen.get("aug"), dict) else ():
             defaults = merge(defaults, self.preset("aug", name))
+        if isinstance(start := chosen.get("init_from"), str):
+            defaults["agent"] = defaults.get("agent", {}) | _shape_of(start, agent)
         return defaults
 
     def _first_preset(self, group: str, options: Sequence[str]) -> dict[str, Any]:
@@ -155,6 +158,15 @@ def _users_folder(typed: str) -> Path:
                 f"it; `defaults: [{file.stem}]` makes it extend that file."
             )
     return folder
+
+
+def _shape_of(run: str, agent: Agent) -> dict[str, Any]:
+    """What `agent` must share with the one that it goes on from, whatever today's tuning."""
+    with suppress(InputError):  # it is refused later, with the cause
+        saved = build_plugin(Agent, find_run(run).read_config(), "agent")
+        if type(saved) is type(agent):
+            return saved.model_dump(mode="json", include=set(agent.shape_settings))
+    return {}
 
 
 def _build(base: type[P], chosen: dict[str, Any], key: str) -> P:
