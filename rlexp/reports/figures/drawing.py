@@ -35,6 +35,7 @@ STYLE: dict[Any, Any] = {
 }
 # Okabe and Ito's colours, which the colour-blind can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#808080", "#8c6d31")
+_MOST_LINEAR_RATIO = 20  # of the longest curve to the shortest, which would else be a dot
 _MARKERS = "osD^vPX*"
 _SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 
@@ -52,6 +53,7 @@ def grid_of_axes(
 def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked: bool) -> Figure:
     """A label's place in `palette` gives its colour. Few points are `marked`; many start at 0."""
     figure, grid = grid_of_axes(len(panels), columns, 1.9)
+    ends = [series.x[-1] for panel in panels for series in panel.series.values() if len(series.x)]
     for axes, panel in zip(grid, panels, strict=True):
         for label, series in panel.series.items():
             index = palette.index(label)
@@ -67,9 +69,11 @@ def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked:
             axes.fill_between(series.x, low, high, color=colour, alpha=0.15, linewidth=0)
         _frame_the_lines(axes, list(panel.series.values()))
         _dress(axes, panel)
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        if not marked:
-            axes.set_xlim(left=0)
+        if not marked and max(ends) > _MOST_LINEAR_RATIO * min(ends):
+            axes.set_xscale("log")
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axes.set_xlim(left=None if marked else 0)
         if axes.get_xlim()[1] > 10_000:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     add_legend(figure, grid)
