@@ -9,5 +9,5 @@ agent:
   reward_scale: 0.1
   epsilon: {share: 0.2, end: 0.1}
 train:
-  steps: 60_000
-  validations: 6
+  steps: 100_000
+  validations: 10
