@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
 from rlexp.envs.racing.tracks import generated
+from rlexp.envs.racing.tracks.cached import cached_track
 from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circuit_path
 from rlexp.envs.racing.tracks.track import Track
 
@@ -21,7 +21,7 @@ def load_tracks(source: str | Sequence[str]) -> list[Track]:
     """Names are unique: a second `lap` becomes `lap_2`. Results are shared, so change no array."""
     tracks: dict[str, Track] = {}
     for part in _parts(source):
-        for track in [_read(part)] if isinstance(part, Path) else generated.load(part):
+        for track in [cached_track(part)] if isinstance(part, Path) else generated.load(part):
             name, copies = track.name, 1
             while name in tracks:
                 copies += 1
@@ -34,9 +34,10 @@ def fingerprints(source: str | Sequence[str]) -> list[str]:
     """A digest for each of `load_tracks(source)`, whatever the track's name and place."""
     digests: list[str] = []
     for part in _parts(source):
-        digests += (
-            [_digest(_read(part))] if isinstance(part, Path) else generated.fingerprints(part)
-        )
+        if isinstance(part, Path):
+            digests.append(_digest(cached_track(part)))
+        else:
+            digests += generated.fingerprints(part)
     return digests
 
 
@@ -101,18 +102,6 @@ def _files(item: str) -> list[Path]:
 def _track_files(folder: Path) -> list[Path]:
     visible = (path for path in folder.glob("[!.]*") if path.is_file())
     return sorted(path for path in visible if path.suffix.lower() in SUFFIXES)
-
-
-def _read(path: Path) -> Track:
-    status = path.stat()
-    return _read_version(path.absolute(), status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _read_version(path: Path, _modified_ns: int, _size: int) -> Track:
-    from rlexp.envs.racing.tracks.reading import read_track  # imports SciPy
-
-    return read_track(path)
 
 
 def _digest(track: Track) -> str:
