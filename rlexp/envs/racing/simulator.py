@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
+from rlexp.core.prefetch import prefetch
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
 from rlexp.envs.racing.car import CAR_FIELDS, Chassis, clip, tick
@@ -146,6 +147,7 @@ def advance(
     for i in range(len(live)):
         if not live[i]:
             continue
+        _fetch_ahead(min(i + 2, len(live) - 1), world.courses, fleet)
         car, nearby = fleet.cars[i], fleet.nearby[i]
         if cones.has_moved_on(car):
             cones.gather(car, world.courses, fleet.cone_status[i], world.scanner, nearby)
@@ -242,6 +244,19 @@ def _drive(cars: np.ndarray, actions: np.ndarray, live: np.ndarray, chassis: Cha
             tick(car, chassis, steering, pedal)
     for i in range(len(cars)):
         _note_pose(cars[i])
+
+
+@inner
+def _fetch_ahead(i: int, courses: Courses, fleet: Fleet) -> None:
+    """A car's data lies scattered, and that of thousands does not fit the caches."""
+    car, mind = fleet.cars[i], fleet.minds[i]
+    prefetch(courses.stations[courses.layouts[car.track].first_station + car.station], 32)
+    prefetch(mind.moves, mind.moves.size + 8)
+    for row in range(len(mind.cones)):
+        prefetch(mind.cones[row], 24)
+    for row in range(fleet.nearby.shape[1]):
+        prefetch(fleet.nearby[i, row], 48)
+    prefetch(fleet.cars[i + 1 :], 2)
 
 
 @inner
