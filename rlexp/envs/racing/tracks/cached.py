@@ -28,7 +28,8 @@ def _track(path: Path, content_digest: str) -> Track:
     kept = cache_dir() / "read_tracks" / f"{key[:32]}.npz"
     with suppress(InputError):  # not there yet
         fields = load_tree(kept)
-        return Track(**fields | {name: tuple(fields[name]) for name in ("start", "notes")})
+        fields.update(start=tuple(fields["start"]), notes=tuple(fields["notes"]))
+        return Track(**fields)
 
     from rlexp.envs.racing.tracks.reading import read_track  # imports SciPy
 
