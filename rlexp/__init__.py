@@ -3,6 +3,11 @@
 Importing it registers its tasks with Gymnasium. The functions below load on first use.
 """
 
+# ruff: noqa: E402
+from rlexp.core.trust import drop_runs_from_path
+
+drop_runs_from_path()
+
 from importlib import import_module
 from typing import Any
 

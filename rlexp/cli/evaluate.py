@@ -11,6 +11,7 @@ from rlexp.cli.config.planning import Evals, Invalid, Launch, command_line, labe
 from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Settings
+from rlexp.core.sources import code_digest
 from rlexp.core.text import dotted, slug
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run, find_runs
@@ -162,7 +163,9 @@ def _preset(composer: Composer, choice: Override) -> dict[str, Any]:
 
 
 def _warn_of_edits(jobs: Sequence[EvalJob]) -> None:
-    if any(job.run.read_summary()["rules"] != job.config.env.rules_digest() for job in jobs):
+    if any(
+        job.run.read_summary()["rules"] != code_digest(*job.config.env.modules()) for job in jobs
+    ):
         print("The task's code or files have changed since training; this scores today's task.")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlexp.cli.arguments import parse_options
 from rlexp.core.errors import InputError
-from rlexp.core.files import atomic_write
+from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Settings
 from rlexp.core.task import Policy
 from rlexp.experiment.saved import SavedAgent
@@ -43,8 +43,7 @@ def run(arguments: list[str]) -> None:
     kind = options.format or ("sb3" if str(options.out).endswith(".zip") else "onnx")
     task, suffix = saved.config.env, _SUFFIXES[kind]
     out = Path(options.out).expanduser() if options.out else saved.folder.path / f"policy{suffix}"
-    if out.is_dir() or (out.exists() and out.suffix != suffix):
-        raise InputError(f"out={out} exists, and is no {suffix} file. Choose another name.")
+    check_replaceable(out)
 
     # Track files are paths on this machine, and nothing that a car needs.
     paths = {key.split(".")[0] for key in task.path_settings}
@@ -60,7 +59,7 @@ def run(arguments: list[str]) -> None:
                 f"The export's actions differ from the agent's by {difference:.2g}, so it was "
                 "not written. Try format=onnx, which computes in double precision."
             )
-        with atomic_write(out) as file:
+        with write_output(out) as file:
             file.write(draft.read_bytes())
     print(
         f"Wrote {out}. On {_CHECKED_STEPS * _CHECKED_ENVS:,} observations from the task, its "

@@ -74,6 +74,16 @@ class Agent(Plugin):
         """Write the agent in the format `kind`, and return the policy that the file holds."""
         raise InputError(f"agent={self.name} has no network to export. Use dqn, sac or ppo.")
 
+    @classmethod
+    def defaults(cls, chosen: Tree) -> Tree:
+        """Keys that lie under the user's own and under tuned/, given the config chosen so far."""
+        return {}
+
+    def tuned_files(self, task: Task) -> list[str]:
+        """Names in tuned/, of which the first that exists applies."""
+        tunings = [task.model_copy(update={"name": name}).tuning() for name in task.names()]
+        return [f"{tuning}_{name}" for tuning in tunings for name in self.names()]
+
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
         """The size of its tables and buffers."""
         return 0

@@ -8,6 +8,8 @@ from typing import IO
 
 import platformdirs
 
+from rlexp.core.errors import InputError
+
 PACKAGE_DIR = Path(__file__).resolve().parents[1]
 
 
@@ -25,6 +27,15 @@ def cache_dir() -> Path:
 def data_dir() -> Path:
     """Holds downloaded data."""
     return Path(os.environ.get("RLEXP_DATA") or cache_dir()).expanduser()
+
+
+def read_limited(path: Path, most_bytes: int = 50_000_000) -> bytes:
+    """Refuses a device or a pipe, which may never end, and a file of an absurd size."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is no plain file. Name a file that holds the data.")
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path} is over {most_bytes:,} bytes, the limit for such a file.")
+    return path.read_bytes()
 
 
 @contextmanager

@@ -1,92 +1,152 @@
-"""Digests of source code, which key the run folders and the cache of compiled kernels."""
+"""Finds source files without importing them, and digests the code in them."""
 
 import ast
 import hashlib
+import re
 import sys
+import sysconfig
 from collections.abc import Iterator
 from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 from rlexp.core.files import PACKAGE_DIR
 
-# rlexp's modules of these names only show or export things, so an edit to them changes no result.
-PRESENTATION = frozenset({"drawing", "sketches", "errors", "export"})
+# rlexp's modules of these names only show, load or export things, and so change no result.
+_NO_EFFECT = {"drawing", "sketches", "errors", "export", "outputs", "plugins", "sources", "files"}
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_PROSE = re.compile(r"[A-Za-z]\W* | \W*[A-Za-z]")
+_IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
 
 
 def code_digest(*modules: str) -> str:
-    """Covers the syntax trees of `modules` and of the code they import, libraries aside.
+    """Covers `modules` and the code that they import, libraries aside."""
+    digests = {name: syntax_digest(path) for name, path in _reachable(modules)}
+    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
 
-    Comments, docstrings and layout do not count. Nothing is imported.
+
+def syntax_digest(path: Path) -> str:
+    """The same on every version of Python. Comments, docstrings and layout do not count.
+
+    In rlexp's own files, neither does the wording of messages.
     """
-    trees: dict[str, str] = {}
-    pending = [(module, True) for module in modules]
-    packages = {"rlexp", *(module.partition(".")[0] for module in modules)}
-    while pending:
-        module, named = pending.pop()
-        path = None if module in trees else _source_file(module)
-        only_shows = module.startswith("rlexp.") and module.rpartition(".")[2] in PRESENTATION
-        if path is None or (only_shows and not named):
-            continue
-        if module.partition(".")[0] in packages or not _is_library(path):
-            trees[module], imports = _parse(module, path, path.stat().st_mtime_ns)
-            pending += [(name, False) for name in imports]
-    return hashlib.sha256(repr(sorted(trees.items())).encode()).hexdigest()
+    return _parse(path.read_bytes(), path.is_relative_to(PACKAGE_DIR))[0]
 
 
-def is_users_own(module: str) -> bool:
-    """Whether `module` is a source file that is no part of an installed library."""
-    path = _source_file(module)
-    return path is not None and not _is_library(path)
+def package_sources(module: str) -> Iterator[Path]:
+    """The file of `module`, then those that it imports from its package or the user's folders."""
+    return (path for _, path in _reachable((module,)))
 
 
-def _is_library(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+def is_library(path: Path) -> bool:
+    installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return installed or path.is_relative_to(_STANDARD_LIBRARY)
 
 
-def _source_file(module: str) -> Path | None:
+def module_files(module: str) -> list[Path]:
+    """What Python would load for each part of the dotted name, as far as there is anything.
+
+    A package without an `__init__.py` stands as its folder.
+    """
     top, *rest = module.split(".")
-    root = PACKAGE_DIR if top == "rlexp" else _top_level(top, tuple(sys.path))
-    if root is None:
-        return None
-    stem = root.joinpath(*rest)
-    return next((p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None)
+    files, folders = _top_level(top)
+    for part in rest if files else ():
+        stems = [folder / part for folder in folders]
+        folders = [stem for stem in stems if stem.is_dir()]
+        suffixes = (*EXTENSION_SUFFIXES, ".py", ".pyc")
+        options = [folder / "__init__.py" for folder in folders]
+        options += [stem.with_name(part + suffix) for stem in stems for suffix in suffixes]
+        if not (found := next(filter(Path.exists, [*options, *folders]), None)):
+            break
+        files.append(found)
+    return files
 
 
-@cache
-def _top_level(name: str, _search_path: tuple[str, ...]) -> Path | None:
-    """The folder of a top-level package, or the file of a top-level module less its suffix."""
-    if name in sys.stdlib_module_names or name == "__main__":
-        return None
-    spec = find_spec(name)
+def _top_level(name: str) -> tuple[list[Path], list[Path]]:
+    """Its file, if it has one outside the standard library, and the folders of its modules."""
+    if name == "rlexp":
+        return [PACKAGE_DIR / "__init__.py"], [PACKAGE_DIR]
+    try:
+        spec = None if name in sys.stdlib_module_names or name == "__main__" else find_spec(name)
+    except ValueError:  # a module that was made in memory
+        spec = None
     if spec is None:
-        return None
-    if spec.submodule_search_locations:
-        return Path(next(iter(spec.submodule_search_locations)))
-    return Path(spec.origin).with_suffix("") if spec.origin else None
+        return [], []
+    folders = [Path(folder) for folder in spec.submodule_search_locations or ()]
+    return [Path(spec.origin)] if spec.has_location and spec.origin else folders[:1], folders
+
+
+def _reachable(modules: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
+    packages = {"rlexp", *(module.partition(".")[0] for module in modules)}
+    pending, seen = list(modules), set(modules)
+    foreign: set[str] = set()
+    while pending:
+        module = pending.pop(0)
+        top, last = module.partition(".")[0], module.rpartition(".")[2]
+        if top in foreign or (top == "rlexp" and last in _NO_EFFECT and module not in modules):
+            continue
+        files = module_files(module)
+        if not files or (top not in packages and is_library(files[0])):
+            foreign.add(top)
+        elif len(files) > module.count(".") and (path := files[-1]).suffix == ".py":
+            yield module, path
+            package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+            for name in _parse(path.read_bytes(), top == "rlexp")[1]:
+                name = resolve_name(name, package) if package else name.lstrip(".")
+                pending += [name] * (name not in seen)
+                seen.add(name)
 
 
 @cache
-def _parse(module: str, path: Path, _modified_ns: int) -> tuple[str, tuple[str, ...]]:
+def _parse(source: bytes, is_rlexps: bool) -> tuple[str, tuple[str, ...]]:
     """The digest of a file's syntax tree, and the modules that the file may import."""
-    tree = ast.parse(path.read_bytes(), path)
-    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+    words: list[str] = []
     imports: list[str] = []
-    for node in ast.walk(tree):
-        imports += _imported(node, package)
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
-            node.body = [line for line in node.body if not _is_docstring(line)]
-    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), tuple(imports)
+
+    def visit(node: object) -> None:
+        if isinstance(node, list):
+            for item in node:
+                visit(item)
+        elif not isinstance(node, ast.AST):
+            words.append(ascii(node))
+        elif is_rlexps and _is_message(node):
+            words.append("message")
+        elif not _is_docstring(node):
+            imports.extend(_imported(node))
+            words.append(type(node).__name__)
+            for field, value in ast.iter_fields(node):
+                # Each version of Python adds fields, which stay empty in code that ran before.
+                if field not in _IGNORED_FIELDS and value is not None and value != []:
+                    words.append(field)
+                    is_format = isinstance(node, ast.JoinedStr)  # 3.12 adds empty pieces
+                    visit([v for v in value if v.value != ""] if is_format else value)
+            words.append(")")
+
+    try:
+        visit(ast.parse(source))
+    except (SyntaxError, ValueError, RecursionError):  # importing it says what is wrong
+        return hashlib.sha256(source).hexdigest(), ()
+    return hashlib.sha256(" ".join(words).encode()).hexdigest(), tuple(imports)
 
 
-def _imported(node: ast.AST, package: str) -> Iterator[str]:
+def _imported(node: ast.AST) -> list[str]:
     if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-        source = resolve_name("." * node.level + (node.module or ""), package)
-        yield source
-        yield from (f"{source}.{alias.name}" for alias in node.names)
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        source = "." * node.level + (node.module or "")
+        parent = f"{source}." if node.module else source
+        return [source, *(parent + alias.name for alias in node.names if alias.name.islower())]
+    return []
 
 
-def _is_docstring(node: ast.stmt) -> bool:
+def _is_docstring(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _is_message(node: ast.AST) -> bool:
+    if isinstance(node, ast.JoinedStr):
+        return any(map(_is_message, node.values))
+    if isinstance(node, ast.Constant):
+        return isinstance(node.value, str) and _PROSE.search(node.value) is not None
+    return isinstance(node, ast.Raise)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import (
     TYPE_CHECKING,
@@ -22,7 +23,6 @@ from pydantic import Field
 
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
-from rlexp.core.sources import code_digest
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
@@ -44,6 +44,21 @@ class ValuedPolicy(Protocol):
     def state_values(self, obs: np.ndarray) -> np.ndarray: ...
 
 
+class StatefulPolicy(Protocol):
+    """A policy with memory. It keeps a state for each row of the batches that it is given."""
+
+    def __call__(self, obs: np.ndarray) -> np.ndarray: ...
+
+    def reset(self, rows: np.ndarray | None = None) -> None:
+        """Forget the past of these rows, by their indices, or of all."""
+
+
+def reset_policy(policy: Policy, rows: np.ndarray | None = None) -> None:
+    """Tell `policy`, if it has memory, that episodes start in these rows, or in all."""
+    if reset := getattr(policy, "reset", None):
+        reset(rows)
+
+
 class Player(NamedTuple):
     """A learnt policy that takes part in a task, and the settings that it learnt under."""
 
@@ -58,7 +73,8 @@ class Feature(NamedTuple):
     low: float = -np.inf
     high: float = np.inf
     size: int = 1
-    kind: Literal["real", "integer", "one_hot"] = "real"
+    kind: Literal["real", "integer", "one_hot", "pixels"] = "real"  # pixels run from 0 to 255
+    shape: tuple[int, ...] = ()  # of a picture or a grid: its height, width and channels
 
 
 @dataclass(frozen=True)
@@ -156,12 +172,13 @@ class Task(Plugin):
     baselines: ClassVar[Mapping[str, str]] = {}  # name -> what tables must say about it
     metrics: ClassVar[Mapping[str, Metric]] = {
         "return": Metric("Return", "higher"),
-        "length": Metric("Steps"),
+        "length": Metric("Episode length"),
     }
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
     reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change what is paid
+    packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
     evaluation_batch: ClassVar[int] = 1024
 
@@ -197,9 +214,24 @@ class Task(Plugin):
     def check(self, aug: Mapping[str, Augmentation]) -> None:
         """Raise InputError for anything that would stop `make_env`."""
 
-    def rules_digest(self) -> str:
-        """Covers the code that runs in every episode, and any file that it reads."""
-        return code_digest(type(self).__module__)
+    def modules(self) -> list[str]:
+        """The modules that the config names for it."""
+        return [type(self).__module__]
+
+    def rollout(self) -> Iterator[Any] | None:
+        """Seeded random play without end: None once it is built, then the outcome of each step.
+
+        rlexp's own tasks give no rollout, since their code and data decide all that they do.
+        """
+        return None if type(self).__module__.startswith("rlexp.") else self._random_play()
+
+    def _random_play(self) -> Iterator[Any]:
+        with closing(self.make_env(Setup(4, dict.fromkeys(self.reward_terms, 1.0)))) as env:
+            yield None
+            env.action_space.seed(0)
+            yield env.reset(seed=0)[0]
+            while True:
+                yield env.step(env.action_space.sample())[:4], env.terms, env.success
 
     def data_digests(self) -> list[str]:
         """Digests of the files that only training and validation read."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, SerializeAsAny
 
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.plugins import load_class
 from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, absolute
 from rlexp.core.task import Augmentation, Suite, Task
 from rlexp.core.validation import validate
@@ -124,16 +125,7 @@ def plugin_class(base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
             f"The {key} file needs `_target_: module.Class`, or a `defaults` list that extends "
             f"another {key}."
         )
-    module, _, name = target.rpartition(".")
-    try:
-        found = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError, SyntaxError) as error:
-        raise InputError(
-            f"{key}._target_={target} cannot be imported: {error}. Work in the folder that holds "
-            "the module, or name that folder with --config-dir."
-        ) from error
-    if not (isinstance(found, type) and issubclass(found, base)):
-        raise InputError(f"{key}._target_={target} must be a subclass of rlexp's {base.__name__}.")
+    found = load_class(target, base, f"{key}._target_")
     if missing := sorted(found.__abstractmethods__):
         raise InputError(f"{key}._target_={target} must define {', '.join(missing)}.")
     return found

@@ -47,7 +47,8 @@ def train_together(
             clock = Clock()
             folder.write_config(side.config.dump())
             folder.write_summary(stamp(new_summary(side, hash=side.hash), "running", clock))
-            trainers.append(stack.enter_context(closing(Trainer(side.config, folder, clock))))
+            trainer = Trainer(side.config, folder, clock, side=len(trainers))
+            trainers.append(stack.enter_context(closing(trainer)))
         stack.enter_context(stop.on_signals())
         for number in range(1, rounds + 1):
             for side, learner, rival in zip(sides, trainers, reversed(trainers), strict=True):

@@ -11,7 +11,7 @@ from rlexp.agents.baselines import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH, RETURN, BatchedEnv
 from rlexp.core.streams import stream_key
-from rlexp.core.task import Columns, Policy, Setup, Suite
+from rlexp.core.task import Columns, Policy, Setup, Suite, reset_policy
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.saved import load_players
 
@@ -67,6 +67,8 @@ class Examiner:
         self, config: RunConfig, suite: Suite, num_envs: int | None = None, cores: int = 1
     ) -> None:
         self.config, self.suite = config, suite
+        # Validation picks the checkpoint, so no test setting may reach it.
+        self.seed = 0 if suite.name == "validation" else config.test_seed
         self.total = len(suite.cases) * suite.episodes
         waves = -(-self.total // config.env.evaluation_batch)
         num_envs = num_envs or -(-self.total // waves)
@@ -88,7 +90,8 @@ class Examiner:
 
     def _run(self, cases: np.ndarray, episodes: np.ndarray, recorded_episodes: int) -> Outcome:
         env, count = self.env, len(cases)
-        start_episodes(env, cases, episodes, self.config.test_seed)
+        start_episodes(env, cases, episodes, self.seed)
+        reset_policy(self.policy)
         recorded = np.flatnonzero(episodes < recorded_episodes)
         pieces = [_record(env, recorded, None)] if len(recorded) else []
         while env.live.any():

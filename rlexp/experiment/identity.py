@@ -28,7 +28,7 @@ def run_hash(config: RunConfig) -> str:
             "data": task.data_digests(),
             "start": config.init_from and _player_digest(config.init_from),
             "players": [_player_digest(player) for player in task.players()],
-            "code": [task.rules_digest(), code_digest(type(config.agent).__module__)],
+            "code": [code_digest(*task.modules()), code_digest(type(config.agent).__module__)],
         }
     )
 

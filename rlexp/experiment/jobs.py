@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from rlexp.core.errors import InputError
+from rlexp.core.sources import code_digest
 from rlexp.core.task import RIVAL
 from rlexp.core.text import folder_name, slug
 from rlexp.experiment.config import RunConfig
@@ -141,7 +142,7 @@ class EvalJob(Job):
         SavedAgent.open(self.run.path, self.checkpoint).check_fits(self.config.env)
         super().__post_init__()
         # A group's name, and the task's, may stand for something else tomorrow.
-        conditions = [self.presets, self.config.env.rules_digest()]
+        conditions = [self.presets, code_digest(*self.config.env.modules())]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         folder = self.folder
         check_writable(folder.path, f"out={folder.path}")

@@ -15,6 +15,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.task import RIVAL, SELF, Player, Policy, Task
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
+from rlexp.experiment.stored import stored_tree
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,9 @@ class SavedAgent:
     @classmethod
     def open(cls, run: str | Path, checkpoint: Literal["best", "last"] = "best") -> SavedAgent:
         folder = find_run(run)
-        folder.read_summary()  # refuses a newer format
+        tree = stored_tree(folder)
         saved = load_tree(folder.saved_agent(checkpoint))
-        return cls(folder, build_config(folder.read_config()), saved["weights"], saved["steps"])
+        return cls(folder, build_config(tree), saved["weights"], saved["steps"])
 
     @property
     def title(self) -> str:

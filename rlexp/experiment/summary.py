@@ -12,6 +12,7 @@ from typing import Any
 import psutil
 
 from rlexp.core.archive import FORMAT
+from rlexp.core.sources import code_digest
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.progress import Clock
 
@@ -40,7 +41,7 @@ def new_summary(job: Job, **identity: Any) -> dict[str, Any]:
         "agent_note": task.baselines.get(agent.name, ""),
         "test_settings": [f"env.{key}" for key in task.test_settings],
         "reward_settings": [f"env.{key}" for key in task.reward_settings],
-        "rules": task.rules_digest(),
+        "rules": code_digest(*task.modules()),
         "versions": _versions(),
     }
 

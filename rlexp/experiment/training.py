@@ -7,6 +7,7 @@ import numpy as np
 
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.streams import stream_key
 from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.curves import Curves
@@ -26,7 +27,10 @@ class Trainer:
     resumed run ends exactly as an unbroken one.
     """
 
-    def __init__(self, config: RunConfig, folder: RunFolder, clock: Clock, cores: int = 1) -> None:
+    def __init__(
+        self, config: RunConfig, folder: RunFolder, clock: Clock, cores: int = 1, side: int = 0
+    ) -> None:
+        """The second `side` of a duel has the same seed in its config, yet must start apart."""
         self.config, self.folder, self.clock = config, folder, clock
         task, agent = config.env, config.agent
         self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
@@ -34,8 +38,9 @@ class Trainer:
         self._players = players
         setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
         self.env = task.make_env(setup)
-        self.env.reset(seed=config.seed)
-        self.learner = agent.learner(self.env, config.seed, config.train.steps, config.device)
+        seed = stream_key("side", side, config.seed) % 2**32 if side else config.seed
+        self.env.reset(seed=seed)
+        self.learner = agent.learner(self.env, seed, config.train.steps, config.device)
         self.examiner = Examiner(config, task.validation_suite(), cores=cores)
         self.score: float | None = None
         self._best_score = -np.inf

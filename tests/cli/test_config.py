@@ -49,7 +49,7 @@ from rlexp.experiment.config import Train
         ("root=broken.yaml", "not a folder"),
         ("env=gym agent=ppo", "needs a value for env.id"),
         ("env=gym env.id=Cartpole-v1 agent=ppo", "Did you mean CartPole-v1"),
-        ("env=gym env.id=nothing:Env-v0 agent=ppo", "No module named 'nothing'"),
+        ("env=gym env.id=nothing:Env-v0 agent=ppo", "there is no module nothing"),
         ("env=cartpole agent=ppo env.kwargs.colour=red", "colour"),
         ("seed=0,1", "Add -m"),
         ("-m agent=sac,ppo agent.tau=0.1", "Only some jobs have agent.tau"),

@@ -23,7 +23,7 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
 from rlexp.core.task import Task
 from rlexp.experiment.config import P, build_plugin, plugin_class
-from rlexp.experiment.folder import find_run
+from rlexp.experiment.saved import SavedAgent
 
 _APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
 
@@ -78,9 +78,8 @@ class Composer:
             task, agent = _build(Task, chosen, "env"), _build(Agent, chosen, "agent")
         except InputError:  # it is refused later, once the config is whole
             return {}
-        tunings = [task.model_copy(update={"name": name}).tuning() for name in task.names()]
-        pairs = [f"{tuning}_{name}" for tuning in tunings for name in agent.names()]
-        defaults = self._first_preset("reward", task.names()) | self._first_preset("tuned", pairs)
+        defaults = merge(agent.defaults(chosen), self._first_preset("reward", task.names()))
+        defaults = merge(defaults, self._first_preset("tuned", agent.tuned_files(task)))
         for name in chosen["aug"] if isinstance(chosen.get("aug"), dict) else ():
             defaults = merge(defaults, self.preset("aug", name))
         if isinstance(start := chosen.get("init_from"), str):
@@ -163,7 +162,7 @@ def _users_folder(typed: str) -> Path:
 def _shape_of(run: str, agent: Agent) -> dict[str, Any]:
     """What `agent` must share with the one that it goes on from, whatever today's tuning."""
     with suppress(InputError):  # it is refused later, with the cause
-        saved = build_plugin(Agent, find_run(run).read_config(), "agent")
+        saved = SavedAgent.open(run).config.agent
         if type(saved) is type(agent):
             return saved.model_dump(mode="json", include=set(agent.shape_settings))
     return {}

@@ -53,7 +53,7 @@ class Viewer:
         self.position = position % len(self.playlist)
         case, episode = np.array([self.playlist[self.position]]).T
         for examiner in self.examiners:
-            start_episodes(examiner.env, case, episode, examiner.config.test_seed)
+            start_episodes(examiner.env, case, episode, examiner.seed)
 
     def step(self, pressed: Sequence[bool] | None = None) -> None:
         """Held keys take over from the first agent."""

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
-import importlib
-import os
+import itertools
 import re
-import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from copy import deepcopy
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import gymnasium
 from pydantic import Field
 
+from rlexp.core import recorder
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.plugins import describe, load_class, load_module
 from rlexp.core.settings import Count
-from rlexp.core.sources import code_digest, is_users_own
+from rlexp.core.sources import module_files
 from rlexp.core.task import Interface, Metric, Setup, Suite, Task
 from rlexp.envs.gym.spaces import Translation
 
@@ -45,7 +44,7 @@ class Gym(Task):
     """Innermost first: each is module.Class, or {_target_: module.Class, argument: value}."""
     max_steps: Count | None = None
     """The time limit; null for the task's own, or 10,000 if it has none."""
-    validation_episodes: Count = 20
+    validation_episodes: Annotated[Count, Field(le=1_000_000)] = 20
     """At each validation."""
 
     @property
@@ -53,26 +52,28 @@ class Gym(Task):
         own = {"own_return": Metric("Own return", "higher")} if self.wrappers else {}
         return {**own, **Task.metrics}
 
+    def model_post_init(self, _context: Any) -> None:
+        """Whatever opens the config refuses a name that is no task or wrapper, and at once."""
+        if "id" in self.model_fields_set:
+            self.modules()
+
     def make_one(self, **extra: Any) -> gymnasium.Env:
         """A single environment, as the user specified it."""
+        spec = self._spec()
+        limit = self.max_steps or spec.max_episode_steps or _STEPS_WITHOUT_A_LIMIT
+        arguments: dict[str, Any] = {"max_episode_steps": limit, "disable_env_checker": True}
         try:
-            spec = self._spec()
-            limit = self.max_steps or spec.max_episode_steps or _STEPS_WITHOUT_A_LIMIT
-            arguments: dict[str, Any] = {"max_episode_steps": limit, "disable_env_checker": True}
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 env: gymnasium.Env = OwnReturn(
-                    gymnasium.make(spec, **(arguments | self.kwargs | extra))
+                    gymnasium.make(spec, **(arguments | deepcopy(self.kwargs) | extra))
                 )
-            for target, options in self._wrappers():
-                module, _, name = target.rpartition(".")
-                env = getattr(importlib.import_module(module), name)(env, **options)
+            for wrapper, options in self._wrappers():
+                env = wrapper(env, **deepcopy(options))
         except InputError:
             raise
-        except Exception as error:  # whatever a stranger's constructor raises
-            place = traceback.extract_tb(error.__traceback__)[-1]
+        except (Exception, SystemExit) as error:  # whatever a stranger's constructor raises
             raise InputError(
-                f"env.id={self.id} cannot be made: {type(error).__name__}: {error} "
-                f"({Path(place.filename).name}, line {place.lineno}). "
+                f"env.id={self.id} cannot be made: {describe(error)}. "
                 "Check env.id, env.kwargs and env.wrappers."
             ) from error
         return env
@@ -97,16 +98,29 @@ class Gym(Task):
     def test_suites(self) -> list[Suite]:
         return [Suite("test", (self.id,), 100)]
 
-    def rules_digest(self) -> str:
+    def modules(self) -> list[str]:
         entry_point = self._spec().entry_point
-        maker = entry_point if isinstance(entry_point, str) else entry_point.__module__
-        modules = [self.id.rpartition(":")[0], maker.partition(":")[0]]
-        modules += [target.rpartition(".")[0] for target, _ in self._wrappers()]
-        own = [module for module in modules if module and is_users_own(module)]
-        digest = hashlib.sha256(code_digest(type(self).__module__, *own).encode())
-        for path in _files_named_in([self.kwargs, *(options for _, options in self._wrappers())]):
-            digest.update(path.read_bytes())
-        return digest.hexdigest()
+        if isinstance(entry_point, str):
+            maker = entry_point.partition(":")[0]
+            recorder.note_module(module_files(maker), is_agents=False)
+            makers = [maker]
+        else:  # with its base classes, which may come from an installed task
+            makers = [kind.__module__ for kind in getattr(entry_point, "__mro__", [entry_point])]
+        named = [self.id.rpartition(":")[0], *makers]
+        named += [wrapper.__module__ for wrapper, _ in self._wrappers()]
+        return [__name__, *(name for name in named if name and name != "gymnasium.core")]
+
+    def rollout(self) -> Iterator[Any]:
+        with closing(self.make_one()) as env:
+            yield None
+            env.action_space.seed(0)
+            for episode in itertools.count():
+                yield env.reset(seed=episode)[0]
+                ended = False
+                while not ended:
+                    *outcome, info = env.step(env.action_space.sample())
+                    ended = outcome[2] or outcome[3]
+                    yield outcome, info.get("is_success")
 
     def scene(self, env: Any) -> Scene:
         from rlexp.envs.gym.drawing import GymScene
@@ -116,7 +130,8 @@ class Gym(Task):
     def _spec(self) -> gymnasium.envs.registration.EnvSpec:
         module, _, name = self.id.rpartition(":")
         if module := module or ("minigrid" if name.startswith(("MiniGrid-", "BabyAI-")) else ""):
-            importlib.import_module(module)
+            typed = f"env.id={self.id}"
+            load_module(module, typed, "register|gym", f"{typed} must name a module of tasks.")
         if name not in gymnasium.registry:
             versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
             advice = suggest(versions[-1] if versions else name, gymnasium.registry, most_listed=5)
@@ -126,7 +141,7 @@ class Gym(Task):
             )
         return gymnasium.registry[name]
 
-    def _wrappers(self) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _wrappers(self) -> Iterator[tuple[type[gymnasium.Wrapper], dict[str, Any]]]:
         for wrapper in self.wrappers:
             options = {"_target_": wrapper} if isinstance(wrapper, str) else dict(wrapper)
             target = str(options.pop("_target_", ""))
@@ -140,7 +155,7 @@ class Gym(Task):
                     f"env.wrappers has {target}, whose statistics no checkpoint would keep. "
                     "Use agent.normalise_observations=true or agent.normalise_rewards=true."
                 )
-            yield target, options
+            yield load_class(target, gymnasium.Wrapper, "env.wrappers"), options
 
 
 class OwnReturn(gymnasium.Wrapper):
@@ -156,11 +171,3 @@ class OwnReturn(gymnasium.Wrapper):
         outcome = self.env.step(action)
         self.own_return += float(outcome[1])
         return outcome
-
-
-def _files_named_in(value: Any) -> Iterator[Path]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _files_named_in(item)
-    elif isinstance(value, str) and os.path.isfile(value):  # noqa: PTH113  # takes any text
-        yield Path(value)

@@ -1,0 +1,84 @@
+"""Turns a name in a config into a module or a class.
+
+A config may come from a stranger's run, and importing a module runs it. So a module is imported
+only if it lies outside every run's folder and looks like what was asked for.
+"""
+
+import importlib
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from rlexp.core import recorder
+from rlexp.core.errors import InputError
+from rlexp.core.sources import module_files, package_sources
+from rlexp.core.trust import run_folder_around
+
+T = TypeVar("T")
+
+
+def load_class(target: str, base: type[T], key: str) -> type[T]:
+    """The subclass of `base` that `target` names as module.Class. `key` is where it was given."""
+    module, _, name = target.rpartition(".")
+    kind = f"{base.__module__.partition('.')[0]}'s {base.__name__}"
+    refusal = f"{key}={target} must be a subclass of {kind}, named as module.Class."
+    if not name.isidentifier():
+        raise InputError(refusal)
+    defines_it = rf"class\s+{name}\b|\b{name}\s*[=,]|import\b.*\b{name}\b|def __getattr__"
+    loaded = load_module(module, f"{key}={target}", defines_it, refusal)
+    if not hasattr(loaded, name):
+        raise InputError(f"{key}={target} cannot be imported: {module} has no {name}.")
+    found = getattr(loaded, name)
+    if not (isinstance(found, type) and issubclass(found, base)):
+        raise InputError(refusal)
+    return found
+
+
+def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleType:
+    """Import `module`, if its source or the code that it imports matches the pattern `expected`.
+
+    `typed` is the `key=value` that names it.
+    """
+    parts = module.split(".")
+    is_plain = all(re.fullmatch(r"[\w-]+", part) and part != "__main__" for part in parts)
+    files = module_files(module) if is_plain else []
+    if not is_plain or (parts[0] in sys.stdlib_module_names and not files):
+        raise InputError(refusal)
+    for run in filter(None, map(run_folder_around, files)):
+        raise InputError(
+            f"{typed} lies in the run folder {run}, and rlexp runs no code from a run. If you "
+            "have read it and trust it, copy it to a folder of your own."
+        )
+    advice = "Work in the folder that holds the module, or name that folder with --config-dir."
+    if module not in sys.modules and parts[0] != "rlexp":
+        if len(files) < len(parts):
+            raise InputError(f"{typed} cannot be imported: there is no module {module}. {advice}")
+        if files[-1].suffix == ".py" and not _mentions(module, expected):
+            raise InputError(f"{refusal} {files[-1]} holds nothing of the kind.")
+    recorder.note_module(files, is_agents=typed.startswith("agent"))
+    try:
+        return importlib.import_module(module)
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:  # whatever a user's module raises
+        raise InputError(
+            f"{typed} cannot be imported: {describe(error)}. "
+            + (advice if isinstance(error, ModuleNotFoundError) else "Mend the module.")
+        ) from error
+
+
+def describe(error: BaseException) -> str:
+    """An error in someone else's code, and its place, on one line."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    path = Path(trace.tb_frame.f_code.co_filename) if trace else Path()
+    place = f" ({path.name}, line {trace.tb_lineno})" if trace and path.is_file() else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def _mentions(module: str, pattern: str) -> bool:
+    wanted = re.compile(pattern.encode())
+    return any(wanted.search(path.read_bytes()) for path in package_sources(module))
