@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from rlexp.cli.config.overrides import Override, apply, parse_single, spell
+from rlexp.core.errors import HelpShown
 from rlexp.core.settings import Settings
 from rlexp.core.validation import nested_settings, validate
 
@@ -35,7 +36,7 @@ def parse_options(
     """With --help, prints `usage` and the options, and exits."""
     if "-h" in arguments or "--help" in arguments:
         print(usage.strip(), "", *describe_options(model), sep="\n")
-        raise SystemExit(0)
+        raise HelpShown
     words, options = split_words(arguments)
     values: dict[str, object] = {}
     for text in options:

@@ -8,12 +8,13 @@ from rlexp.cli.arguments import describe_options, split_options, split_words
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, parse_single
 from rlexp.cli.config.planning import command_line, is_labelled, label_of, run_config
-from rlexp.cli.launching.running import list_jobs, print_job
+from rlexp.cli.launching.running import list_jobs, print_job, print_news
 from rlexp.cli.tournament import hold_tournament
 from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
 from rlexp.core.task import RIVAL
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.duel import Duellist, train_together
 from rlexp.experiment.progress import Stop
 
@@ -46,11 +47,14 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
         raise InputError("duel takes two agents, as in: python -m rlexp duel q dqn")
     typed = [parse_single(text) for text in texts]
     options, _ = split_options(typed, Options)
-    sides = [_plan(composer, agents, place, typed) for place in range(2)]
+    catalogue = Catalogue()
+    sides = [_plan(composer, catalogue, agents, place, typed) for place in range(2)]
     if sides[0].config.seed != sides[1].config.seed:
         raise InputError("A duel has one seed. Give seed= with no prefix.")
     for side in sides:
         side.bind(sides, options.rounds)
+        side.place(catalogue)
+    print_news(sides)
     if options.dry_run:
         return list_jobs(sides, [])
 
@@ -66,7 +70,9 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     return 0
 
 
-def _plan(composer: Composer, agents: list[str], place: int, typed: list[Override]) -> Duellist:
+def _plan(
+    composer: Composer, catalogue: Catalogue, agents: list[str], place: int, typed: list[Override]
+) -> Duellist:
     own, other = f"{_SIDES[place]}.", f"{_SIDES[1 - place]}."
     changes = [
         Override(o.key.removeprefix(own), o.value)
@@ -85,4 +91,11 @@ def _plan(composer: Composer, agents: list[str], place: int, typed: list[Overrid
     words = [agents[place], "against", agents[1 - place], _SIDES[place]]
     words += [label_of(o) for o in changes if is_labelled(o, config)]
     command = command_line(composer, ["duel", *agents], typed)
-    return Duellist(config, " ".join(words), command, composition.choices)
+    return Duellist(
+        config,
+        " ".join(words),
+        command,
+        composition.choices,
+        catalogue,
+        yaml_files=composer.own_files(),
+    )

@@ -10,13 +10,15 @@ from rlexp.cli.config.overrides import Override, apply, expand, merge, parse
 from rlexp.cli.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
 from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.settings import Count, Settings
-from rlexp.core.sources import code_digest
+from rlexp.core.settings import Count, Positive, Settings
 from rlexp.core.text import dotted, slug
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config
-from rlexp.experiment.folder import RunFolder, find_run, find_runs
+from rlexp.experiment.folder import RunFolder, find_run, find_runs, walk_runs
 from rlexp.experiment.identity import digest
-from rlexp.experiment.jobs import EvalJob, Job
+from rlexp.experiment.jobs import STALL_S, EvalJob, Job
+from rlexp.experiment.stored import stored_tree
+from rlexp.reports.files.folder import check_report_folder
 
 USAGE = """\
 python -m rlexp eval RUN [overrides]      score a saved agent again
@@ -40,6 +42,8 @@ class Options(Settings):
     """The best on validation, or the last."""
     jobs: Count | None = None
     """With -m, how many run at once."""
+    stall_s: Positive | None = STALL_S
+    """A job that makes no progress for this many seconds is ended; null for never."""
     dry_run: bool = False
     """Check and list the jobs, and run none."""
 
@@ -55,12 +59,11 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if len(words) != 1:
         raise InputError("eval takes one run's folder: python -m rlexp eval RUN [overrides]")
     combinations = expand([parse(text) for text in texts])
-    options, _ = split_options(combinations[0], Options)
+    options, catalogue = split_options(combinations[0], Options)[0], Catalogue()
     if "multirun" not in flags:
         if len(combinations) > 1:
             raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
-        job = _plan(composer, find_run(words[0]), combinations[0], sweeping=False)
-        _warn_of_edits([job])
+        job = _plan(composer, catalogue, find_run(words[0]), combinations[0], sweeping=False)
         return list_jobs([job], []) if options.dry_run else run_here(job, options.jobs)
 
     jobs: list[EvalJob] = []
@@ -68,32 +71,33 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     for folder in runs:
         for overrides in combinations:
             try:
-                jobs.append(_plan(composer, folder, overrides, sweeping=True))
+                jobs.append(_plan(composer, catalogue, folder, overrides, sweeping=True))
             except InputError as error:
                 invalid.append(Invalid(str(folder.path), error))
     if options.dry_run:
         return list_jobs(jobs, invalid)
     if invalid:
         raise refusal(invalid, jobs)
-    _warn_of_edits(jobs)
+    directory = Path(options.out or words[0]).expanduser()
+    check_report_folder(directory / "report")
     failures = run_sweep(jobs, options.jobs, composer)
 
     from rlexp.cli.report import report_runs
 
-    report_runs(runs, Path(options.out or words[0]).expanduser(), [job.folder for job in jobs])
+    folders = [*find_runs(words[0]), *walk_runs(directory)]
+    report_runs(folders, directory, [job.folder for job in jobs], with_evals=True)
     return int(failures > 0)
 
 
 def plan_evals(composer: Composer, runs: Sequence[Job], wanted: Sequence[Evals]) -> list[Job]:
     """The evals that an experiment file asks for."""
-    pairs = _wanted(runs, wanted)
-    return [_plan(composer, run.folder, overrides, sweeping=True) for run, overrides in pairs]
+    pairs, catalogue = _wanted(runs, wanted), Catalogue()
+    return [_plan(composer, catalogue, run.folder, typed, sweeping=True) for run, typed in pairs]
 
 
 def overridden(composer: Composer, folder: RunFolder, overrides: list[Override]) -> RunConfig:
     """A run's config with other test conditions."""
-    folder.read_summary()  # refuses a newer format
-    return _apply_all(composer, folder.read_config(), overrides)
+    return _apply_all(composer, stored_tree(folder), overrides)
 
 
 def check_evals(composer: Composer, runs: Sequence[Job], launch: Launch) -> None:
@@ -135,8 +139,9 @@ def _apply_all(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
 
 
 def _plan(
-    composer: Composer, folder: RunFolder, overrides: list[Override], *, sweeping: bool
-) -> EvalJob:
+    composer: Composer, catalogue: Catalogue, folder: RunFolder, overrides: list[Override], *,
+    sweeping: bool,
+) -> EvalJob:  # fmt: skip
     options, changes = split_options(overrides, Options)
     config = overridden(composer, folder, changes)
     # Each key that was typed, even at the run's own level: it is a point on a probe's curve.
@@ -153,20 +158,13 @@ def _plan(
     choices = folder.read_summary()["choices"]
     presets = [_preset(composer, o) for o in changes if composer.is_group(o)]
     return EvalJob(
-        config, label, command, choices, folder, options.checkpoint, typed, options.record, out,
-        presets,
+        config, label, command, choices, catalogue, folder, options.checkpoint, typed,
+        options.record, out, presets, stall_s=options.stall_s,
     )  # fmt: skip
 
 
 def _preset(composer: Composer, choice: Override) -> dict[str, Any]:
     return composer.preset(choice.key, composer.checked_choice(choice).value)
-
-
-def _warn_of_edits(jobs: Sequence[EvalJob]) -> None:
-    if any(
-        job.run.read_summary()["rules"] != code_digest(*job.config.env.modules()) for job in jobs
-    ):
-        print("The task's code or files have changed since training; this scores today's task.")
 
 
 def finished_runs(location: str) -> list[RunFolder]:

@@ -5,10 +5,15 @@ import gc
 import importlib
 import os
 import sys
+from contextvars import copy_context
 from pathlib import Path
 from typing import NoReturn
 
-from rlexp.core.errors import InputError, NotFiniteError, suggest
+from rlexp.cli.supervisor import supervised
+from rlexp.core import recorder
+from rlexp.core.errors import HelpShown, InputError, NotFiniteError, suggest
+from rlexp.core.outputs import may_overwrite
+from rlexp.core.plugins import describe
 from rlexp.experiment.progress import Interrupted
 
 # These compose configs; the rest have a few options of their own.
@@ -26,7 +31,7 @@ def main() -> NoReturn:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"), PYGAME_HIDE_SUPPORT_PROMPT="1")
     # The libraries make millions of objects that never die, and sweeping them takes a second.
     gc.set_threshold(200_000)
-    status = execute(sys.argv[1:])
+    status = supervised(lambda: execute(sys.argv[1:]))
     gc.freeze()
     sys.exit(status)
 
@@ -34,7 +39,15 @@ def main() -> NoReturn:
 def execute(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
-        return _dispatch(arguments)
+        return copy_context().run(_dispatch, arguments)
+    except HelpShown:
+        return 0
+    except SystemExit as error:
+        print(f"Error: The task or the agent called exit: {describe(error)}.", file=sys.stderr)
+        return 1
+    except MemoryError as error:
+        print(f"Error: Memory ran out: {describe(error)}. Use smaller sizes.", file=sys.stderr)
+        return 1
     except (InputError, NotFiniteError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
@@ -49,6 +62,8 @@ def execute(arguments: list[str]) -> int:
     except (Interrupted, KeyboardInterrupt):
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         return 130
+    finally:
+        recorder.stop()
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -63,8 +78,9 @@ def _dispatch(arguments: list[str]) -> int:
     parsed = parser.parse_intermixed_args(arguments)
     flags = {flag for flag in ("multirun", "help", "cfg") if getattr(parsed, flag)}
     use_modules_in(Path.cwd(), *parsed.config_dir)
+    recorder.start()
 
-    command, rest = "train", parsed.words
+    command, rest = "train", _less_overwrite(parsed.words)
     if rest and "=" not in rest[0]:
         command, *rest = rest
         if command not in (*_COMPOSING, *_SIMPLE):
@@ -79,3 +95,13 @@ def _dispatch(arguments: list[str]) -> int:
         module.run(rest + ["--help"] * parsed.help)
         return 0
     return module.run(rest, Composer(parsed.config_dir), flags)
+
+
+def _less_overwrite(words: list[str]) -> list[str]:
+    """Every command takes overwrite=, so it is read here."""
+    own = [word for word in words if word.lstrip("+").startswith("overwrite=")]
+    for word in own:
+        if (value := word.partition("=")[2].lower()) not in ("true", "false"):
+            raise InputError(f"{word}: it should be true or false.")
+        may_overwrite.set(value == "true")
+    return [word for word in words if word not in own]

@@ -6,9 +6,12 @@ from rlexp.cli.arguments import parse_options
 from rlexp.cli.views.terminal import print_table
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
+from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs
+from rlexp.reports.files.folder import check_report_folder
 from rlexp.reports.files.writing import Report, compile_report, write_report
 from rlexp.reports.reading.records import with_own_evals
+from rlexp.reports.reading.study import Study
 from rlexp.reports.tables.table import Statistic, Style, Table
 
 USAGE = """\
@@ -39,26 +42,34 @@ def run(arguments: list[str]) -> None:
         _print_notes(report)
         raise InputError(f"{words[0]} holds no run that can be read.")
     path = Path(options.out or Path(words[0], "report")).expanduser()
+    check_report_folder(path)
     write_report(report, path, with_figures=options.figures)
-    _print(report, path, with_evals=False)
+    _print(report, list(report.parts), path, with_evals=False)
 
 
 def report_runs(
-    runs: list[RunFolder], directory: Path, evals: list[RunFolder] | None = None
+    runs: list[RunFolder], directory: Path, own: list[RunFolder], *, with_evals: bool = False
 ) -> None:
-    """The report at the end of a sweep, on these folders only; by default with their own evals."""
-    report = compile_report(with_own_evals(runs) if evals is None else [*runs, *evals], Style())
+    """The report at the end of a sweep. The terminal shows the tasks of the sweep's `own` jobs."""
+    asked = {folder.path for folder in own}
+    report = compile_report(with_own_evals([*runs, *own]), Style(), asked)
     write_report(report, directory / "report")
-    _print(report, directory / "report", with_evals=evals is not None)
+    shown = [s for s in report.parts if any(r.folder.path in asked for r in s.version.records)]
+    if others := [study.task for study in report.parts if shown and study not in shown]:
+        report.notes.append(f"The report also holds: {listed(others)}.")
+    _print(report, shown or list(report.parts), directory / "report", with_evals=with_evals)
 
 
-def _print(report: Report, path: Path, *, with_evals: bool) -> None:
-    printed = {"Summary": _MOST_PRINTED_ROWS, "Grid search": _PRINTED_RANKS}
-    if with_evals:
-        printed |= dict.fromkeys(["Probes", "Evals"], _MOST_PRINTED_ROWS)
-    for part in report.all_parts():
-        for table in part.tables if part.title in printed else ():
-            _print_table(table, printed[part.title])
+def _print(report: Report, studies: list[Study], path: Path, *, with_evals: bool) -> None:
+    for study in studies:
+        printed = {"Summary": _MOST_PRINTED_ROWS, "Grid search": _PRINTED_RANKS}
+        if with_evals:
+            printed |= dict.fromkeys(["Probes", "Evals"], _MOST_PRINTED_ROWS)
+        if study.labels_are_cut and len(study.groups) <= _PRINTED_RANKS:
+            printed["Settings"] = _MOST_PRINTED_ROWS
+        for part in report.parts[study]:
+            for table in part.tables if part.title in printed else ():
+                _print_table(table, printed[part.title])
     _print_notes(report)
     print(f"\nReport: {path / 'index.html'}")
 
@@ -69,7 +80,7 @@ def _print_table(table: Table, most_rows: int) -> None:
     for row in table.rows[:most_rows]:
         cells = [f"{'*' * cell.bold}{cell.text} {row.remark(cell)}".strip() for cell in row.cells]
         lead = [row.section if row.section != section else ""] * has_sections
-        rows.append([*lead, *row.names, str(row.seeds), *cells])
+        rows.append([*lead, *row.names, *[str(row.seeds)] * table.has_seeds, *cells])
         section = row.section
     print(f"\n{table.title}")
     if rows:

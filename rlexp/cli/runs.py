@@ -5,20 +5,32 @@ from contextlib import suppress
 from pathlib import Path
 
 from rlexp.cli.arguments import parse_options
+from rlexp.cli.merge import merge
 from rlexp.cli.views.terminal import print_results, spell_mean
 from rlexp.core.errors import InputError
+from rlexp.core.inputs import describe_keys
 from rlexp.core.settings import Settings
+from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
 from rlexp.reports.reading.records import Summary, own_evals, read_summary
+from rlexp.reports.reading.versions import Today
 
 USAGE = """\
 python -m rlexp runs [DIR]    list the runs in DIR, by default in runs/
-python -m rlexp runs RUN      describe one run: its results, command, hardware and evals
+python -m rlexp runs RUN      describe one run: its results, command, inputs and evals
+python -m rlexp runs merge A B
+    Declare two versions of your code or data to be the same, so that their seeds pool.
+    A and B are folders of runs, one of each version.
 """
 
 
 def run(arguments: list[str]) -> None:
     words, _ = parse_options(arguments, Settings, USAGE)
+    if words[:1] == ["merge"] and (len(words) > 1 or not Path("merge").is_dir()):
+        if len(words) != 3:
+            raise InputError("merge takes two folders of runs: python -m rlexp runs merge A B")
+        merge(words[1], words[2])
+        return
     if len(words) > 1:
         raise InputError("runs takes one folder: python -m rlexp runs [DIR|RUN]")
     if not words and not any(walk_runs(Path("runs"))):
@@ -32,7 +44,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _list(folders: list[RunFolder]) -> None:
-    lines, unread, statuses = [], [], Counter[str]()
+    lines, unread, statuses, today = [], [], Counter[str](), Today()
     for folder in folders:
         try:
             summary = read_summary(folder)
@@ -40,6 +52,7 @@ def _list(folders: list[RunFolder]) -> None:
             unread.append(f"Left out: {error}")
             continue
         status = summary.status if summary.run is None else f"{summary.status} eval"
+        status += ", outdated" * bool(_changes(today, folder, summary))
         statuses[status] += 1
         lines.append([status, *_progress(folder, summary), _headline(summary), str(folder.path)])
     # Plain columns: rich takes seconds over a thousand rows, and would fold the paths.
@@ -48,7 +61,7 @@ def _list(folders: list[RunFolder]) -> None:
     for line in [header, *lines] if lines else ():
         cells = zip(line, "<>><<", widths, strict=True)
         print("  ".join(f"{cell:{align}{width}}" for cell, align, width in cells).rstrip())
-    counts = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    counts = "; ".join(f"{count:,} {status}" for status, count in statuses.items())
     print("", f"{counts or 'No run can be read'}.", *unread, sep="\n")
 
 
@@ -72,6 +85,9 @@ def _describe(folder: RunFolder) -> None:
         "Hardware": ", ".join(
             str(v) for k in ("processor", "gpu", "system") if (v := hardware.get(k))
         ),
+        "Git commit": summary.git_commit,
+        "Inputs": listed(describe_keys([k for own in summary.inputs.values() for k in own]), 20),
+        "Changed": listed(describe_keys(_changes(Today(), folder, summary)), 20),
         "Versions": ", ".join(f"{name} {version}" for name, version in summary.versions.items()),
     }
     print(*(f"{name:<12}{fact}" for name, fact in facts.items() if fact), sep="\n")
@@ -82,6 +98,11 @@ def _describe(folder: RunFolder) -> None:
     if evals := own_evals(folder):
         print("Evals")
         _list(evals)
+
+
+def _changes(today: Today, folder: RunFolder, summary: Summary) -> list[str]:
+    sides = ("task", "agent") if summary.run is None else ()
+    return [key for side in sides for key in today.changes(folder, summary, side)]
 
 
 def _progress(folder: RunFolder, summary: Summary) -> tuple[str, str]:

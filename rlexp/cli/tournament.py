@@ -14,6 +14,7 @@ from rlexp.cli.config.planning import run_config
 from rlexp.cli.evaluate import finished_runs
 from rlexp.cli.views.terminal import print_table
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.outputs import OutputFolder
 from rlexp.core.settings import Count, Settings
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import check_writable
@@ -25,6 +26,7 @@ python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a 
 
   python -m rlexp tournament runs/pong random simple strong out=results
 """
+TOURNAMENT_FILES = ("matches.csv", "ratings.csv")
 
 
 class Options(Settings):
@@ -50,6 +52,7 @@ def hold_tournament(
     options = options or Options()
     if out:
         check_writable(out, f"out={out}")
+        OutputFolder(out).check_replaceable(TOURNAMENT_FILES)
     found = {e.as_opponent: e for word in words for e in _entrants(composer, word, options.env)}
     entrants = _with_distinct_titles(list(found.values()))
     if len(entrants) < 2:
@@ -81,9 +84,10 @@ def hold_tournament(
             for j in order
             if i != j
         ]
-        folder = RunFolder(out)
-        folder.write_rows("matches.csv", matches)
-        folder.write_rows("ratings.csv", [named[i] | {"rating": round(rated[i])} for i in order])
+        standings = [named[i] | {"rating": round(rated[i])} for i in order]
+        with OutputFolder(out).writing(TOURNAMENT_FILES):
+            for name, table in zip(TOURNAMENT_FILES, (matches, standings), strict=True):
+                RunFolder(out).write_rows(name, table)
         print(f"\nWritten to: {out}")
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from rlexp.cli.arguments import parse_options
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.files import atomic_write
+from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Count, Settings, Whole
 from rlexp.envs.racing.tracks import competition
 from rlexp.envs.racing.tracks.formats.writing import write_track
@@ -97,6 +97,7 @@ def _show(arguments: list[str]) -> None:
     out = Path(options.out).expanduser() if options.out else None
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"out={options.out}: end the name in .png, .svg or .pdf.")
+    check_replaceable(*filter(None, [out]))
     tracks = load_tracks(words)
     print("\n\n".join(map(_describe, tracks)))
     if out or sys.stdout.isatty():
@@ -121,7 +122,7 @@ def _draw(tracks: Sequence[Track], out: Path | None) -> None:
     figure = Figure() if out else pyplot.figure()
     draw_sheet(figure, tracks[:MOST_PER_SHEET])
     if out:
-        with atomic_write(out) as file:
+        with write_output(out) as file:
             figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
         print(f"Wrote {out}")
     elif figure.canvas.required_interactive_framework:
@@ -139,8 +140,10 @@ def _generate(arguments: list[str]) -> None:
         raise InputError(f"count={options.count} needs a folder, but out={out} names a file.")
     if is_file and options.format and (options.format == "csv") != (out.suffix.lower() == ".csv"):
         raise InputError(f"out={out} disagrees with format={options.format}. Drop format=.")
-    for seed in range(options.seed, options.seed + options.count):
-        path = out if is_file else out / f"track_{seed}.{options.format or 'yaml'}"
+    seeds = range(options.seed, options.seed + options.count)
+    paths = [out if is_file else out / f"track_{k}.{options.format or 'yaml'}" for k in seeds]
+    check_replaceable(*paths)
+    for seed, path in zip(seeds, paths, strict=True):
         write_track(generate(seed, path.stem), path)
         print(f"Wrote {path}")
 
@@ -153,6 +156,7 @@ def _convert(arguments: list[str]) -> None:
     out = Path(options.out).expanduser()
     if out.exists() and any(out.samefile(source) for source in source_files(words)):
         raise InputError(f"out={options.out} is the file being read. Choose another name.")
+    check_replaceable(out)
     write_track(track.mirrored() if options.mirror else track, out)
     for note in track.notes:
         print(f"note: {note}")

@@ -17,15 +17,19 @@ from rlexp.cli.config.planning import (
 )
 from rlexp.cli.evaluate import check_evals, plan_evals
 from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.cli.tournament import TOURNAMENT_FILES, hold_tournament
 from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
+from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import slug
 from rlexp.experiment.config import RunConfig
+from rlexp.experiment.folder import walk_runs
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import (
     default_workers,
     launch,
 )
+from rlexp.reports.files.folder import check_report_folder
 
 USAGE = """\
 rlexp: reinforcement-learning studies in minutes, with numbers you can defend.
@@ -41,7 +45,7 @@ Sweep with -m, then get tables and figures. The same command again resumes:
 Other commands, each with its own --help:
   eval RUN [overrides]   score a saved agent again, on other tracks or opponents too
   report DIR             CSV, LaTeX, figures and one HTML page
-  runs [DIR|RUN]         list runs, or describe one
+  runs [DIR|RUN]         list runs, or describe one; runs merge A B pools two versions
   watch RUN              a window, or video=lap.gif
   play human strong      Pong between any two players
   duel q dqn             two agents learn Pong against each other
@@ -51,6 +55,7 @@ Other commands, each with its own --help:
 
 Curves: tensorboard --logdir runs
 Your own YAML and modules: --config-dir DIR
+To replace a file that rlexp did not write: overwrite=true, with any command
 The config that a command would use: --cfg job
 Every option of a task and an agent: python -m rlexp env=fsracing agent=sac --help
 """
@@ -94,15 +99,18 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
             job.adopt()
     if "multirun" not in flags:
         return run_here(jobs[0], settings.jobs)
+    # One variant's report goes in a folder of its own.
+    is_part = any(sweep[0].key == "variant" for sweep in sweeps)
+    subfolder = f"only-{slug(str(jobs[0].config.variant))}" if is_part else ""
+    for study in {job.study for job in jobs}:
+        check_report_folder(study / subfolder / "report")
+    if settings.tournament is not None:
+        OutputFolder(jobs[0].study / "tournament").check_replaceable(TOURNAMENT_FILES)
     failures = run_sweep(jobs, settings.jobs, composer, cluster)
     if settings.evals and not failures:
         failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs, composer)
-    # One variant's report must not replace the whole study's.
-    is_part = any(sweep[0].key == "variant" for sweep in sweeps)
-    _report(jobs, f"only-{slug(str(jobs[0].config.variant))}" if is_part else "")
+    _report(jobs, subfolder)
     if settings.tournament is not None and not failures:
-        from rlexp.cli.tournament import hold_tournament
-
         players = [*(str(job.folder.path) for job in jobs), *settings.tournament]
         hold_tournament(composer, players, jobs[0].study / "tournament")
     return int(failures > 0)
@@ -111,7 +119,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
 def _search(
     composer: Composer, requests: list[Request], settings: Launch, cluster: list[Override]
 ) -> int:
-    from rlexp.cli.launching.search import Trials, extreme_requests
+    from rlexp.cli.launching.search import Trials, check_comparable, extreme_requests
 
     assert settings.search is not None
     if len(requests) > 1 or cluster:
@@ -120,24 +128,29 @@ def _search(
             "or move them into search.space as choices."
         )
     checked, invalid = plan_all(composer, extreme_requests(requests[0], settings.search))
+    for job in checked:
+        check_comparable(settings.search, job.config.env)
     if settings.dry_run:
         return list_jobs(checked, invalid)
     if invalid:
         raise invalid[0].error
+    check_report_folder(checked[0].study / "report")
     with Display(settings.search.trials, itemised=True) as display:
         trials = Trials(composer, requests[0], settings.search, display)
         workers = settings.jobs or default_workers(checked)
         launch(trials.pending(), workers, trials, checked[0].heavy_modules())
-    _report(trials.jobs)
+    _report(checked[:1], is_search=True)
     print(trials.write_winner())
     return int(display.endings["failed"] > 0)
 
 
-def _report(jobs: Sequence[TrainJob], subfolder: str = "") -> None:
+def _report(jobs: Sequence[TrainJob], subfolder: str = "", *, is_search: bool = False) -> None:
+    """On all that each study holds, so that a follow-up sweep adds to its report."""
     from rlexp.cli.report import report_runs
 
     for study in dict.fromkeys(job.study for job in jobs):
-        report_runs([job.folder for job in jobs if job.study == study], study / subfolder)
+        own = [] if is_search else [job.folder for job in jobs if job.study == study]
+        report_runs([] if subfolder else list(walk_runs(study)), study / subfolder, own)
     for hint in dict.fromkeys(hint for job in jobs for hint in job.config.env.hints()):
         print(hint)
 

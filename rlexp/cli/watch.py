@@ -11,6 +11,7 @@ from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import parse_single
 from rlexp.cli.evaluate import overridden
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.outputs import check_replaceable
 from rlexp.core.settings import Count, Positive, Settings, Whole
 from rlexp.core.task import Suite
 from rlexp.experiment.config import RunConfig
@@ -56,6 +57,8 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     options, changes = split_options([parse_single(text) for text in texts], Options)
     if options.video and not options.video.lower().endswith((".gif", ".mp4")):
         raise InputError(f"video={options.video}: end the name in .gif or .mp4.")
+    if options.video:
+        check_replaceable(Path(options.video).expanduser())
     agents = [SavedAgent.open(word, options.checkpoint) for word in words]
     configs = [overridden(composer, agent.folder, changes) for agent in agents]
     for agent, config in zip(agents, configs, strict=True):

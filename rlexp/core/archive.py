@@ -9,8 +9,9 @@ import numpy as np
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import atomic_write
+from rlexp.core.memory import usable_memory_bytes
 
-FORMAT = 1
+FORMAT = 2
 """The version of run folders and checkpoints that this release writes."""
 
 
@@ -54,12 +55,22 @@ def _check_keys(node: object) -> None:
 def load_tree(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            if sum(part.file_size for part in arrays.zip.infolist()) > usable_memory_bytes():
+                raise MemoryError("it would not fit in memory")
             tree = json.loads(
                 arrays["json"].tobytes(),
                 object_hook=lambda node: arrays[node["__array__"]] if "__array__" in node else node,
             )
         check_format(tree.pop("format"), path)
-    except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        EOFError,
+        TypeError,
+        MemoryError,
+        zipfile.BadZipFile,
+    ) as error:
         raise InputError(
             f"{path} is damaged, or is not from rlexp. Restore it, or delete its run and train "
             f"again. ({error})"

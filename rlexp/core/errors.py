@@ -14,6 +14,10 @@ class NotFiniteError(Exception):
     """A NaN or an infinity arose during a run. The message says where."""
 
 
+class HelpShown(BaseException):
+    """A command has printed its help, and has nothing else to do."""
+
+
 def suggest(typed: str, known: Iterable[str], *, most_listed: int = 20) -> str:
     """A sentence that offers the nearest known words, or all of them if none is near."""
     by_lower_case = {word.lower(): word for word in sorted(known)}

@@ -14,7 +14,9 @@ from pathlib import Path
 from rlexp.core.files import PACKAGE_DIR
 
 # rlexp's modules of these names only show, load or export things, and so change no result.
-_NO_EFFECT = {"drawing", "sketches", "errors", "export", "outputs", "plugins", "sources", "files"}
+_NO_EFFECT = {
+    "drawing", "sketches", "errors", "export", "files", "outputs", "plugins", "recorder", "sources",
+}  # fmt: skip
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 _PROSE = re.compile(r"[A-Za-z]\W* | \W*[A-Za-z]")
 _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")

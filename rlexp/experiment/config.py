@@ -4,11 +4,12 @@ import importlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-import psutil
 from pydantic import AfterValidator, Field, SerializeAsAny
+from pydantic_core import to_jsonable_python
 
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.memory import usable_memory_bytes
 from rlexp.core.plugins import load_class
 from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, absolute
 from rlexp.core.task import Augmentation, Suite, Task
@@ -16,6 +17,8 @@ from rlexp.core.validation import validate
 
 P = TypeVar("P", bound=Plugin)
 AbsolutePath = Annotated[str, AfterValidator(absolute)]
+MOST_INPUTS, MOST_EPISODES = 10_000_000, 10_000_000
+_OBSERVATION_COPIES = 4  # that stepping a batch makes
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 
@@ -60,7 +63,12 @@ class RunConfig(Settings):
     """The variant that the others are compared with."""
 
     def dump(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", by_alias=True)
+        """As YAML can hold it. JSON would lose infinity, and turn the key 0 into "0"."""
+        return plain(self.model_dump(by_alias=True))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process builds it anew, and so reads and records the task's files itself."""
+        return build_config, (self.dump(),)
 
     def chosen_suites(self) -> list[Suite]:
         """The test suites as this config asks for them; `validation` only by name."""
@@ -72,7 +80,13 @@ class RunConfig(Settings):
             if name not in suites:
                 advice = " ".join([suggest(name, [*suites, "validation"]), *self.env.hints()])
                 raise InputError(f"suite={name}: this run has no such suite. {advice}")
-        return [suites[name].with_episodes(self.episodes) for name in dict.fromkeys(names)]
+        chosen = [suites[name].with_episodes(self.episodes) for name in dict.fromkeys(names)]
+        if (total := sum(len(suite.cases) * suite.episodes for suite in chosen)) > MOST_EPISODES:
+            raise InputError(
+                f"The test suites hold {total:,} episodes, and the limit is {MOST_EPISODES:,}. "
+                "Lower episodes=, or choose one with suite=."
+            )
+        return chosen
 
     def check_training(self) -> None:
         """Raise InputError for anything that would stop training."""
@@ -82,18 +96,35 @@ class RunConfig(Settings):
                 f"with reward=, or give every term a weight in reward/{self.env.name}.yaml."
             )
         self.env.check(self.aug)
+        if (width := self.env.interface().width) > MOST_INPUTS:
+            raise InputError(
+                f"env={self.env.name} gives {width:,} numbers in each observation, and the limit "
+                f"is {MOST_INPUTS:,}. Make it smaller; a Discrete space gives one for each value."
+            )
         self.agent.check(self.env)
-        needed, present = self.memory_bytes(), psutil.virtual_memory().total
+        needed, present = self.memory_bytes(), usable_memory_bytes()
         if needed > present:
             raise InputError(
-                f"agent={self.agent.name} needs {needed / 1e9:,.1f} GB for its tables or buffers, "
-                f"and this machine has {present / 1e9:.1f} GB. Make them smaller."
+                f"agent={self.agent.name} needs {needed / 1e9:,.1f} GB for its networks, tables, "
+                f"buffers and environments, and {present / 1e9:.1f} GB is all there is here. "
+                "Make them smaller."
             )
         if self.device == "cuda" and not importlib.import_module("torch").cuda.is_available():
             raise InputError("device=cuda: torch finds no CUDA device here. Use device=cpu.")
 
     def memory_bytes(self) -> int:
-        return self.agent.memory_bytes(self.env.interface(), self.train.steps)
+        interface = self.env.interface()
+        observations = _OBSERVATION_COPIES * 4 * interface.width * self.agent.num_envs
+        return observations + self.agent.memory_bytes(interface, self.train.steps)
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    is_plain = type(value) in (str, int, float, bool, type(None))
+    return value if is_plain else to_jsonable_python(value)
 
 
 def build_config(tree: Mapping[str, Any]) -> RunConfig:

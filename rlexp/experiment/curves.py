@@ -22,7 +22,7 @@ class Curves:
 
     def __init__(self, folder: RunFolder, config: RunConfig, rows: list[Row]) -> None:
         self.folder, self.rows = folder, list(rows)
-        for stale in folder.path.glob("events.out.tfevents.*"):
+        for stale in folder.path.glob("events.out.tfevents.*.rlexp"):
             stale.unlink()
         self._path = folder.path / f"events.out.tfevents.{time.time_ns()}.rlexp"
         self._began = time.time() - (rows[-1]["wall_seconds"] if rows else 0.0)

@@ -7,10 +7,10 @@ from functools import partial
 
 from rlexp.core.errors import InputError
 from rlexp.core.task import Player
-from rlexp.experiment.identity import digest, run_hash
+from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
-from rlexp.experiment.summary import new_summary, stamp
+from rlexp.experiment.summary import RunLog
 
 _TRAINED = ("finished", "to score")
 
@@ -21,10 +21,13 @@ class Duellist(TrainJob):
 
     has_rival = True
 
-    def bind(self, sides: Sequence[TrainJob], rounds: int) -> None:
-        """Make the hash cover the other side too."""
-        hashes = [run_hash(side.config) for side in sides]
-        self.hash = digest([hashes, list(sides).index(self), rounds])
+    def bind(self, sides: Sequence["Duellist"], rounds: int) -> None:
+        """Make its identity cover the other side too."""
+        planned = [side._as_planned for side in sides]
+        place = list(sides).index(self)
+        self.settings_digest = digest([[settings for settings, _ in planned], place, rounds])
+        rivals_code = planned[1 - place][1]["agent"]
+        self.inputs = self.inputs | {"agent": rivals_code | self.inputs["agent"]}
 
 
 def train_together(
@@ -42,12 +45,11 @@ def train_together(
             stack.enter_context(folder.lock)
         if _is_trained(sides):
             return
-        stop, trainers = Stop(), []
+        stop, trainers = Stop(), list[Trainer]()
+        logs = {side: RunLog(side, side.folder, Clock()) for side in sides}
         for side, folder in zip(sides, folders, strict=True):
-            clock = Clock()
-            folder.write_config(side.config.dump())
-            folder.write_summary(stamp(new_summary(side, hash=side.hash), "running", clock))
-            trainer = Trainer(side.config, folder, clock, side=len(trainers))
+            logs[side].begin()
+            trainer = Trainer(side.config, folder, logs[side].clock, side=len(trainers))
             trainers.append(stack.enter_context(closing(trainer)))
         stack.enter_context(stop.on_signals())
         for number in range(1, rounds + 1):
@@ -56,7 +58,7 @@ def train_together(
                 if learner.env.steps < turn_ends_at:
                     policy = rival.config.agent.policy(rival.learner.weights(), rival.env.interface)
                     learner.face(Player(policy, rival.config.env))
-                    learner.train(partial(notify, side), stop, turn_ends_at)
+                    learner.train(partial(notify, side), stop, turn_ends_at, logs[side].checkpoint)
                 if stop.requested:
                     raise Interrupted
 

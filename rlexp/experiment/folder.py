@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -15,11 +16,12 @@ from filelock import FileLock, Timeout
 
 from rlexp.core.archive import check_format
 from rlexp.core.errors import InputError
-from rlexp.core.files import write_text
+from rlexp.core.files import read_limited, write_text
 from rlexp.core.text import spreadsheet_safe
+from rlexp.core.yaml_limits import FastLoader, check_size
 
 STATUSES = ("running", "finished", "failed", "interrupted")
-_YamlLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SURELY_SMALL = 5000  # characters of YAML, which need no counting
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,31 @@ class RunFolder:
         return self.path / "checkpoints" / f"{which}.npz"
 
     def saved_agent(self, which: Literal["best", "last"] = "best") -> Path:
-        """The checkpoint to act with; the last one until there has been a validation."""
-        for path in (self.checkpoint(which), self.checkpoint("last"), self.checkpoint("best")):
-            if path.is_file():
-                return path
-        raise InputError(f"{self.path} has no checkpoint yet. Run its command again to train it.")
+        """The checkpoint to act with. Until the first validation, the last is the only one."""
+        wanted, last = self.checkpoint(which), self.checkpoint("last")
+        if wanted.is_file():
+            return wanted
+        if self.read_summary()["status"] == "finished":
+            other: Literal["best", "last"] = "last" if which == "best" else "best"
+            advice = f", or give checkpoint={other}" if self.checkpoint(other).is_file() else ""
+            raise InputError(f"{wanted} is missing. Restore it{advice}.")
+        if last.is_file():
+            return last
+        raise InputError(f"{self.path} has no such checkpoint yet. Run its command again.")
+
+    def holds_eval(self) -> bool:
+        with suppress(InputError):
+            return "run" in self.read_summary()
+        return False
+
+    def note_death(self, message: str) -> None:
+        """Mark the run as failed, for a process that could not do so by itself."""
+        with suppress(OSError, InputError):
+            with (self.path / "log.txt").open("a", encoding="utf-8") as log:
+                print(message, file=log)
+            summary = self.read_summary()
+            if summary["status"] == "running" and not self.is_busy():
+                self.write_summary(summary | {"status": "failed", "error": message})
 
     def has_summary(self) -> bool:
         return (self.path / "summary.json").is_file()
@@ -64,10 +86,17 @@ class RunFolder:
         check_format(summary["format"], self.path)
         if summary.get("status") not in STATUSES or not isinstance(summary.get("suites"), dict):
             raise InputError(f"{self.path / 'summary.json'} is damaged: no status or no suites.")
+        if not _is_inputs(summary.get("inputs", {"task": {}, "agent": {}})):
+            raise InputError(f"{self.path / 'summary.json'} is damaged: see its inputs.")
         return summary
 
     def read_config(self) -> dict[str, Any]:
-        return self._read("config.yaml", lambda text: yaml.load(text, _YamlLoader))
+        def parse(text: str) -> Any:
+            if len(text) > _SURELY_SMALL or "*" in text:  # an alias may stand for millions
+                check_size(text, self.path / "config.yaml")
+            return yaml.load(text, FastLoader)
+
+        return self._read("config.yaml", parse)
 
     def write_summary(self, summary: Mapping[str, Any]) -> None:
         write_text(self.path / "summary.json", json.dumps(summary, indent=1, allow_nan=False))
@@ -77,8 +106,11 @@ class RunFolder:
         write_text(self.path / "config.yaml", text)
 
     def read_rows(self, name: str) -> list[dict[str, str]]:
-        with (self.path / name).open(encoding="utf-8", newline="") as file:
-            return list(csv.DictReader(file))
+        try:
+            text = read_limited(self.path / name, 2**32).decode("utf-8-sig")
+            return list(csv.DictReader(io.StringIO(text, newline="")))
+        except (OSError, ValueError, csv.Error) as error:
+            raise self._unreadable(name, error) from error
 
     def write_rows(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
         rows = list(rows)
@@ -91,13 +123,24 @@ class RunFolder:
 
     def _read(self, name: str, parse: Any) -> dict[str, Any]:
         try:
-            tree = parse((self.path / name).read_text(encoding="utf-8-sig"))
+            tree = parse(read_limited(self.path / name).decode("utf-8-sig"))
         except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-            cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"
-            raise InputError(f"{self.path / name} is {cause}.") from error
+            raise self._unreadable(name, error) from error
         if not isinstance(tree, dict):
             raise InputError(f"{self.path / name} is not from rlexp.")
         return tree
+
+    def _unreadable(self, name: str, error: Exception) -> InputError:
+        cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"
+        return InputError(f"{self.path / name} is {cause}.")
+
+
+def _is_inputs(inputs: Any) -> bool:
+    sides = [inputs.get("task"), inputs.get("agent")] if isinstance(inputs, dict) else [None]
+    return all(
+        isinstance(facts, dict) and all(isinstance(value, str) for value in facts.values())
+        for facts in sides
+    )
 
 
 def _cell(value: Any) -> Any:

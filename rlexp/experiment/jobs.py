@@ -1,25 +1,40 @@
-"""Checked units of work. Planning one is quick, and loads neither torch nor a simulator."""
+"""Checked units of work. Planning one is quick, and loads neither torch nor rlexp's simulators."""
 
 from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import InitVar, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from rlexp.core.errors import InputError
-from rlexp.core.sources import code_digest
+from rlexp.core.inputs import Facts, describe_keys, portable
+from rlexp.core.outputs import OutputFolder
 from rlexp.core.task import RIVAL
-from rlexp.core.text import folder_name, slug
+from rlexp.core.text import folder_name, listed, slug
+from rlexp.experiment.behaviour import SURE_STEPS
+from rlexp.experiment.catalogue import Catalogue, facts_of
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder, claim, locate
-from rlexp.experiment.identity import digest, run_hash, suite_key
+from rlexp.experiment.identity import (
+    Inputs,
+    data_facts,
+    declared_inputs,
+    digest,
+    settings_digest,
+    suite_key,
+    task_code,
+)
 from rlexp.experiment.progress import Progress, Stop
 from rlexp.experiment.saved import SavedAgent, load_players
+from rlexp.experiment.versions import Merges
 
 Notify = Callable[[Progress], None]
+STALL_S = 600.0
+_EVAL_FILES = ("summary.json", "config.yaml", "episodes.csv", "steps.csv")
 
 
 @dataclass(eq=False)
@@ -28,9 +43,11 @@ class Job(ABC):
     label: str
     command: str  # reproduces it
     choices: dict[str, str]  # the config groups that it was composed from
+    catalogue: InitVar[Catalogue]
     cores: int = field(default=1, kw_only=True)  # that its launcher leaves to it
+    stall_s: float | None = field(default=STALL_S, kw_only=True)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, catalogue: Catalogue) -> None:
         suites = self.config.chosen_suites()
         self.suite_keys = {suite.name: suite_key(self.config, suite) for suite in suites}
         load_players({name for suite in suites for name in suite.players}, self.config.env, None)
@@ -50,6 +67,10 @@ class Job(ABC):
     @abstractmethod
     def execute(self, notify: Notify, stop: Stop) -> None: ...
 
+    @abstractmethod
+    def news(self) -> str:
+        """What has changed since the run was trained, if anything, as a sentence."""
+
     def claim_folder(self) -> RunFolder:
         self.folder.path.mkdir(parents=True, exist_ok=True)
         return self.folder
@@ -63,35 +84,67 @@ class Job(ABC):
 
 @dataclass(eq=False)
 class TrainJob(Job):
-    has_rival: ClassVar[bool] = False
+    """Call `place` before anything else. Seeds of one config can share a copy up to then."""
 
-    def __post_init__(self) -> None:
+    has_rival: ClassVar[bool] = False
+    yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
+
+    def __post_init__(self, catalogue: Catalogue) -> None:
         config = self.config
         if RIVAL in config.env.players() and not self.has_rival:
             raise InputError(f"There is a {RIVAL} only in a duel: python -m rlexp duel q dqn")
         config.check_training()
-        self.hash = self._planned_hash = run_hash(config)
-        super().__post_init__()
+        self.settings_digest, self.inputs = self._as_planned = self._identify()
+        super().__post_init__(catalogue)
         load_players(config.env.players(), config.env, None)
         if config.init_from:
             SavedAgent.open(config.init_from).check_starts(config)
         self.study = Path(config.root).expanduser() / folder_name(config.name or config.env.name)
         check_writable(self.study, f"root={config.root}")
+        self.inputs = self.inputs | {"task": self.inputs["task"] | catalogue.behaviour(config.env)}
+
+    def place(self, catalogue: Catalogue) -> None:
+        """Find its run among the stored ones, or else give it a hash that no outdated run has."""
+        declared = self.declared()
+        # How far a rollout gets depends on the clock, and the names of data files do not count.
+        lasting = {
+            key: value
+            for key, value in declared.items()
+            if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{SURE_STEPS}")
+        }
+        new_hash = digest([self.settings_digest, sorted(lasting.values())])
+        self.hash, self._stored, self._changes = catalogue.place(
+            self.study, self.label, self.settings_digest, self.config.seed, declared, new_hash
+        )
+        if self._stored is not None:
+            self._check_stored(self._stored)
+
+    def declared(self) -> Facts:
+        return self.inputs["agent"] | self.inputs["task"]
+
+    def news(self) -> str:
+        if not self._changes:
+            return ""
+        if self._changes == ["format:"]:
+            return "Its earlier runs are from 0.1.0, which recorded few inputs. It trains afresh."
+        changed = listed(describe_keys(self._changes))
+        return f"Changed since its earlier runs: {changed}. It trains afresh, and they are kept."
 
     @property
     def folder(self) -> RunFolder:
-        return locate(self.study, slug(self.label), self.hash, self.config.seed)
+        return self._stored or locate(self.study, slug(self.label), self.hash, self.config.seed)
 
     @property
     def title(self) -> str:
         return f"{self.label} seed={self.config.seed}"
 
     def claim_folder(self) -> RunFolder:
-        return claim(self.study, slug(self.label), self.hash, self.config.seed)
+        return self._stored or claim(self.study, slug(self.label), self.hash, self.config.seed)
 
     def status(self) -> str:
         folder = self.folder
-        if not folder.has_summary():
+        has_episodes = (folder.path / "episodes.csv").is_file()
+        if not folder.has_summary() and not has_episodes:
             return "new"
         try:
             summary = folder.read_summary()
@@ -100,17 +153,17 @@ class TrainJob(Job):
         if summary["status"] == "running" and not folder.is_busy():
             return "interrupted"
         scored = {name: suite["key"] for name, suite in summary.get("suite_details", {}).items()}
-        if summary["status"] == "finished" and not self.suite_keys.items() <= scored.items():
-            return "to score"
-        return summary["status"]
+        is_scored = has_episodes and self.suite_keys.items() <= scored.items()
+        return (
+            "to score" if summary["status"] == "finished" and not is_scored else summary["status"]
+        )
 
     def adopt(self) -> None:
         """Take a finished run into this study, though another command may have trained it."""
         self.folder.checkpoint("resume").unlink(missing_ok=True)  # if killed as it finished
-        stored = self.folder.read_config()
         names = {"variant": self.config.variant, "baseline": self.config.baseline}
-        if self.config.variant and not names.items() <= stored.items():
-            self.folder.write_config(stored | names)
+        if self.config.variant and not names.items() <= (now := self.folder.read_config()).items():
+            self.folder.write_config(now | names)
 
     def memory_bytes(self) -> int:
         return self.config.memory_bytes()
@@ -118,15 +171,34 @@ class TrainJob(Job):
     def heavy_modules(self) -> tuple[str, ...]:
         return (*super().heavy_modules(), *self.config.agent.heavy_modules)
 
-    def execute(self, notify: Notify, stop: Stop) -> None:
-        from rlexp.experiment.run import run
-
-        if run_hash(self.config) != self._planned_hash:
+    def check_unchanged(self) -> None:
+        """Raise InputError if the inputs are no longer those that the job was placed by."""
+        is_same = self._identify() == self._as_planned
+        if is_same and self.status() not in ("new", "to score"):
+            is_same = not Catalogue().changes(self.folder.read_summary(), self.declared(), Merges())
+        if not is_same:
             raise InputError(
                 "Its code or data changed while it waited, so its result would be filed under "
                 "the wrong hash. Give the command again."
             )
+
+    def execute(self, notify: Notify, stop: Stop) -> None:
+        from rlexp.experiment.run import run
+
         run(self, notify, stop)
+
+    def _identify(self) -> tuple[str, Inputs]:
+        return settings_digest(self.config), declared_inputs(self.config)
+
+    def _check_stored(self, folder: RunFolder) -> None:
+        if self.status() == "to score" and not folder.checkpoint("best").is_file():
+            has_episodes = (folder.path / "episodes.csv").is_file()
+            purpose = "these test settings need" if has_episodes else "its lost episodes.csv needs"
+            raise InputError(
+                f"{folder.checkpoint('best')} is missing, so the run cannot be scored again, as "
+                f"{purpose}. Its results are kept. Restore the file, or move the run's folder "
+                "away to train it afresh."
+            )
 
 
 @dataclass(eq=False)
@@ -138,38 +210,59 @@ class EvalJob(Job):
     out: Path | None
     presets: list[dict[str, Any]]  # what the groups among the overrides held
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, catalogue: Catalogue) -> None:
         SavedAgent.open(self.run.path, self.checkpoint).check_fits(self.config.env)
-        super().__post_init__()
+        super().__post_init__(catalogue)
+        self.changes = self._changes_since_training(catalogue)
         # A group's name, and the task's, may stand for something else tomorrow.
-        conditions = [self.presets, code_digest(*self.config.env.modules())]
+        conditions = [self.presets, task_code(self.config.env), self.changes]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
-        folder = self.folder
-        check_writable(folder.path, f"out={folder.path}")
-        theirs = [
-            n for n in ("checkpoints", "config.yaml", "episodes.csv") if (folder.path / n).exists()
-        ]
-        if folder.has_summary():
-            theirs = [] if "run" in folder.read_summary() else ["summary.json"]
-        if theirs:
-            raise InputError(f"out={folder.path} already holds {theirs[0]}. Choose another folder.")
+        check_writable(self.folder.path, f"out={self.folder.path}")
+        if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
+            raise InputError(f"out={self.folder.path} already holds a run. Choose another folder.")
+        self.outputs().check_replaceable(self.file_names())
 
     @property
     def folder(self) -> RunFolder:
-        identity = digest([self.overrides, self.suite_keys, self.checkpoint, self.record], 6)
+        overrides = portable(self.overrides, Path.cwd())
+        identity = digest([overrides, self.suite_keys, self.checkpoint, self.record], 6)
         return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{identity}")
 
     @property
     def title(self) -> str:
         return f"{'/'.join(self.run.path.absolute().parts[-2:])} {self.label}"
 
+    def outputs(self) -> OutputFolder:
+        outputs = OutputFolder(self.folder.path)
+        if not outputs.has_manifest and self.folder.holds_eval():  # 0.1.0 wrote no manifest
+            outputs.adopt(_EVAL_FILES)
+        return outputs
+
+    def file_names(self) -> tuple[str, ...]:
+        return _EVAL_FILES if self.record else _EVAL_FILES[:-1]
+
     def status(self) -> str:
         return "new"  # scoring takes seconds, and the run may have trained on since
+
+    def news(self) -> str:
+        changed = listed(describe_keys(list(self.changes)))
+        return changed and f"Changed since training: {changed}. This scores today's task and code."
 
     def execute(self, notify: Notify, stop: Stop) -> None:
         from rlexp.experiment.scoring import evaluate_again
 
         evaluate_again(self)
+
+    def _changes_since_training(self, catalogue: Catalogue) -> Facts:
+        """The inputs that differ, with their values today. rlexp's learners take no part."""
+        summary, task = self.run.read_summary(), self.config.env
+        declared = catalogue.behaviour(task)
+        with suppress(InputError):  # a saved agent can be scored without its training files
+            declared = declared | data_facts(task)
+        today = catalogue.today(summary, declared)
+        changed = Merges([self.run]).conflicts(facts_of(summary), today)
+        of_task = summary.get("inputs", {}).get("task", {})
+        return {k: str(today[k]) for k in changed if k in of_task or not k.startswith("rlexp:")}
 
 
 def check_writable(folder: Path, typed: str) -> None:

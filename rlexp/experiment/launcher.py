@@ -2,23 +2,30 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import traceback
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 import psutil
 
+from rlexp.core import recorder
 from rlexp.core.errors import InputError, NotFiniteError
+from rlexp.core.plugins import describe
+from rlexp.core.sources import is_library, module_files
 from rlexp.experiment.jobs import Job, Notify
 from rlexp.experiment.progress import Interrupted, Progress, Stop
+from rlexp.experiment.watchdog import Activity, Pulse, Watched, doing
 
 _PROCESS_BYTES = 600_000_000  # a job's libraries and simulator
+_EXITING_S = 5.0  # for a job's process to end, once the job has
 
 
 class Ending(NamedTuple):
@@ -32,7 +39,16 @@ class Listener(Protocol):
     def progressed(self, job: Job, progress: Progress) -> bool | None:
         """Return True to stop the job."""
 
+    def say(self, line: str) -> None: ...
+
     def ended(self, job: Job, ending: Ending) -> None: ...
+
+
+@dataclass(eq=False)
+class _Worker:
+    job: Job
+    process: BaseProcess
+    watched: Watched
 
 
 def _usable_cores() -> int:
@@ -66,8 +82,10 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
     forking = "forkserver" in multiprocessing.get_all_start_methods()
     context = multiprocessing.get_context("forkserver" if forking else "spawn")
     if forking:
-        context.set_forkserver_preload([*sorted(set(preload)), "rlexp.experiment.preload"])
-    running: dict[Connection, tuple[Job, BaseProcess]] = {}
+        shared = sorted(filter(_is_preloadable, set(preload)))
+        context.set_forkserver_preload([*shared, "rlexp.experiment.preload"])
+    environment = dict(recorder.current().surroundings.variables)
+    running: list[_Worker] = []
     stop = Stop()
     with stop.on_signals(), ExitStack() as cleanup:
         # Only a second Ctrl-C, or an error here, leaves any running.
@@ -75,7 +93,8 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
         while True:
             while len(running) < workers and not stop.requested and (job := next(jobs, None)):
                 ours, theirs = context.Pipe()
-                process = context.Process(target=_work, args=(job, theirs, dict(os.environ)))  # type: ignore[attr-defined]
+                arguments = (pickle.dumps(job), theirs, environment)
+                process = context.Process(target=_work, args=arguments)  # type: ignore[attr-defined]
                 try:
                     process.start()
                 except (OSError, EOFError):
@@ -83,84 +102,88 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
                         break
                     raise
                 theirs.close()
-                running[ours] = (job, process)
+                running.append(_Worker(job, process, Watched(process.pid, cast(Connection, ours))))
+                running[-1].watched.activity = activity_of(job)
                 listener.started(job)
             if not running:
                 break
-            for pipe in wait(list(running), timeout=0.2):
-                assert isinstance(pipe, Connection)
-                if _receive(pipe, *running[pipe], listener, stop):
-                    del running[pipe]
+            wait([worker.watched.pipe for worker in running], timeout=0.2)
+            running[:] = [worker for worker in running if not _attend(worker, listener, stop)]
     if stop.requested:
         raise Interrupted
 
 
-def _kill_all(running: dict[Connection, tuple[Job, BaseProcess]]) -> None:
-    for _, process in running.values():
-        process.kill()
+def _kill_all(workers: list[_Worker]) -> None:
+    for worker in workers:
+        worker.watched.kill()
 
 
-def _receive(
-    pipe: Connection, job: Job, process: BaseProcess, listener: Listener, stop: Stop
-) -> bool:
-    """Pass on one message from a job, and return whether the job has ended."""
-    try:
-        message = pipe.recv()
-    except (EOFError, OSError):
-        process.join()
-        message = Ending("interrupted") if stop.requested else _note_death(job, process.exitcode)
-    if isinstance(message, Progress):
-        if listener.progressed(job, message) or stop.requested:
-            with suppress(OSError):
-                pipe.send("stop")
+def _is_preloadable(module: str) -> bool:
+    """Each job loads the user's own modules by itself, so that it can record them."""
+    return module.startswith("rlexp.") or any(map(is_library, module_files(module)))
+
+
+def _attend(worker: _Worker, listener: Listener, stop: Stop) -> bool:
+    """Pass on a job's messages, and return whether the job has ended."""
+    job, process, watched = worker.job, worker.process, worker.watched
+    is_alive, ending = process.is_alive(), None
+    for message in watched.messages():
+        if isinstance(message, Ending):
+            ending = message
+        elif listener.progressed(job, message):
+            watched.stop()
+    if ending is None and is_alive:
+        if stop.requested:
+            watched.stop()
+        if line := watched.look():
+            listener.say(line)
         return False
-    process.join()
-    pipe.close()
-    listener.ended(job, message)
+    process.join(_EXITING_S)
+    if ending is None or process.is_alive():
+        watched.kill()
+    watched.release()
+    if ending is None and (stop.requested or watched.is_stopping):
+        ending = Ending("interrupted")
+    elif ending is None:
+        ending = Ending("failed", watched.death(process.exitcode))
+        job.folder.note_death(ending.message)
+    listener.ended(job, ending)
     return True
 
 
-def _note_death(job: Job, exit_code: int | None) -> Ending:
-    cause = f"exit code {exit_code}"
-    if exit_code is not None and exit_code < 0:
-        cause = signal.Signals(-exit_code).name
-    message = f"Its process died ({cause}). If memory ran out, lower jobs=."
-    with suppress(OSError, InputError):
-        folder = job.folder
-        with (folder.path / "log.txt").open("a", encoding="utf-8") as log:
-            print(message, file=log)
-        summary = folder.read_summary()
-        if summary["status"] == "running" and not folder.is_busy():
-            folder.write_summary(summary | {"status": "failed", "error": message})
-    return Ending("failed", message)
+def activity_of(job: Job) -> Activity:
+    return Activity(job.title, job.folder.path, job.stall_s)
 
 
-def attempt(job: Job, notify: Notify, stop: Stop) -> Ending:
-    """Execute a job in this process, and say how it ended."""
+def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> Ending:
+    """Execute a job in this process, and say how it ended.
+
+    A pickled job is recorded from its first import on.
+    """
     try:
-        job.execute(notify, stop)
+        if isinstance(job, bytes):
+            recorder.start()
+            job = cast(Job, pickle.loads(job))
+        with doing(activity_of(job)):
+            job.execute(notify, stop)
     except (Interrupted, KeyboardInterrupt):
         return Ending("interrupted")
     except (InputError, NotFiniteError) as error:
         return Ending("failed", str(error))
+    except SystemExit as error:
+        return Ending("failed", f"Its code called exit before it had finished: {describe(error)}.")
+    except MemoryError as error:
+        return Ending("failed", f"Memory ran out: {describe(error)}. Use smaller sizes.")
     except Exception as error:
         return Ending("failed", "".join(traceback.format_exception(error)).strip())
     return Ending("finished")
 
 
-def _work(job: Job, pipe: Connection, environment: dict[str, str]) -> None:
-    os.environ.update(environment)  # the fork server has that of the process's first sweep
-    stop = Stop()
-
-    def notify(progress: Progress) -> None:
-        try:
-            pipe.send(progress)
-            stop.requested |= pipe.poll()
-        except OSError:  # the launcher was killed
-            stop.requested = True
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the launcher passes Ctrl-C on
-    ending = attempt(job, notify, stop)
-    with suppress(OSError):
-        pipe.send(ending)
+def _work(job: bytes, pipe: Connection, environment: dict[str, str]) -> None:
+    os.environ.clear()  # the fork server has that of the process's first sweep
+    os.environ.update(environment)
+    pulse = Pulse(pipe)
+    ending = attempt(job, pulse.send, Stop())
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pulse.send(ending)
     sys.stdout.flush()

@@ -1,8 +1,8 @@
 """One run, from wherever it was left to its finished folder."""
 
 import traceback
-from contextlib import closing, suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
@@ -12,63 +12,79 @@ from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import Notify, TrainJob
 from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
 from rlexp.experiment.scoring import score_missing_suites
-from rlexp.experiment.summary import new_summary, stamp
+from rlexp.experiment.summary import RunLog
 from rlexp.experiment.training import Trainer, validation_means
+from rlexp.experiment.watchdog import doing, note_progress
 
 
 def run(job: TrainJob, notify: Notify, stop: Stop) -> None:
+    if job.status() == "new":
+        job.check_unchanged()  # before it leaves a folder behind
     folder = job.claim_folder()
-    with folder.lock:  # a second launcher waits here, and then finds the work done
+    with _locked(job, folder):
         status = job.status()
         if status == "damaged":
             folder.read_summary()  # says what is wrong with it
         if status == "finished":
             return
+        if status != "new":
+            job.check_unchanged()
         for partial in folder.path.rglob(".*.partial"):
             partial.unlink()
         if status == "to score":
+            log = RunLog(job, folder, Clock())
             summary = folder.read_summary()
-            score_missing_suites(job, folder, summary)
-            folder.write_summary(summary)
+            score_missing_suites(job, folder, summary, log)
+            folder.write_summary(summary | {"inputs": log.provenance.inputs()})
         else:
             _train_and_score(job, folder, notify, stop)
 
 
+@contextmanager
+def _locked(job: TrainJob, folder: RunFolder) -> Iterator[None]:
+    """A second launcher waits here, and then finds the work done."""
+    if folder.is_busy():
+        print(f"{job.title}: another process is training this run; waiting for it.", flush=True)
+    with doing(None):
+        held = folder.lock.acquire()
+    with held:
+        yield
+
+
 def _train_and_score(job: TrainJob, folder: RunFolder, notify: Notify, stop: Stop) -> None:
-    clock, summary = Clock(), new_summary(job, hash=job.hash)
-    folder.write_config(job.config.dump())
-    folder.write_summary(stamp(summary, "running", clock))
+    log = RunLog(job, folder, Clock())
+    summary = log.begin()
     try:
         if job.config.agent.learns:
-            curves = _train(job, folder, summary, clock, notify, stop)
+            curves = _train(job, folder, log, notify, stop)
         else:
             curves = _save_baseline(job, folder)
         best = load_tree(folder.checkpoint("best"))
         summary["validation"] = {"steps": best["steps"], **best["validation"]}
-        score_missing_suites(job, folder, summary)
+        score_missing_suites(job, folder, summary, log)
         curves.add_scores(summary["steps"], summary["suites"])
     except BaseException as error:
-        _record_failure(folder, summary, clock, error)
+        _record_failure(folder, log, error)
         raise
-    folder.write_summary(stamp(summary, "finished", clock))
+    log.save("finished")
     folder.checkpoint("resume").unlink(missing_ok=True)
 
 
-def _train(
-    job: TrainJob, folder: RunFolder, summary: dict[str, Any], clock: Clock, notify: Notify,
-    stop: Stop,
-) -> Curves:  # fmt: skip
+def _train(job: TrainJob, folder: RunFolder, log: RunLog, notify: Notify, stop: Stop) -> Curves:
     def note(progress: Progress) -> None:
+        note_progress()
+        log.provenance.check()
         if progress.just_validated:
-            folder.write_summary(stamp(summary, "running", clock) | {"steps": progress.steps})
+            log.save("running", steps=progress.steps)
         notify(progress)
 
-    with closing(Trainer(job.config, folder, clock, job.cores)) as trainer, stop.on_signals():
+    trainer = Trainer(job.config, folder, log.clock, job.cores)
+    with closing(trainer), stop.on_signals():
         try:
-            trainer.train(note, stop)
+            trainer.train(note, stop, before_saving=log.checkpoint)
         finally:
-            summary["steps"] = trainer.env.steps
-    if summary["steps"] < job.config.train.steps:
+            log.summary["steps"] = trainer.env.steps
+    if trainer.env.steps < job.config.train.steps:
         raise Interrupted
     return trainer.curves
 
@@ -83,14 +99,12 @@ def _save_baseline(job: TrainJob, folder: RunFolder) -> Curves:
     return Curves(folder, job.config, [])
 
 
-def _record_failure(
-    folder: RunFolder, summary: dict[str, Any], clock: Clock, error: BaseException
-) -> None:
-    failed = isinstance(error, Exception)
-    summary.update(suites={}, suite_details={})
+def _record_failure(folder: RunFolder, log: RunLog, error: BaseException) -> None:
+    failed = isinstance(error, Exception | SystemExit)
+    log.summary.update(suites={}, suite_details={})
     with suppress(OSError, InputError):  # a full disk must not hide the first error
         if failed:
-            summary["error"] = f"{type(error).__name__}: {error}"
-            with (folder.path / "log.txt").open("a", encoding="utf-8") as log:
-                traceback.print_exception(error, file=log)
-        folder.write_summary(stamp(summary, "failed" if failed else "interrupted", clock))
+            log.summary["error"] = f"{type(error).__name__}: {error}"
+            with (folder.path / "log.txt").open("a", encoding="utf-8") as file:
+                traceback.print_exception(error, file=file)
+        log.save("failed" if failed else "interrupted")

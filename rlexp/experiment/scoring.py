@@ -1,6 +1,8 @@
 """Writes test results: a run's own, and those of `eval`."""
 
+import json
 from contextlib import closing, nullcontext, suppress
+from copy import deepcopy
 from typing import IO, Any
 
 from rlexp.core.agent import Tree
@@ -15,33 +17,42 @@ from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job, TrainJob
 from rlexp.experiment.progress import Clock
 from rlexp.experiment.saved import SavedAgent
-from rlexp.experiment.summary import new_summary, stamp
+from rlexp.experiment.summary import RunLog, new_summary, stamp
 
 _SKETCHED_EPISODES = 10  # of each case
+_OF_THE_RUN = ("hash", "settings_digest", "inputs", "rules", "working_folder")
 
 
-def score_missing_suites(job: TrainJob, folder: RunFolder, summary: dict[str, Any]) -> None:
-    """Bring the run's episodes.csv, and `summary`, up to the suites that `job` asks for."""
+def score_missing_suites(
+    job: TrainJob, folder: RunFolder, summary: dict[str, Any], log: RunLog
+) -> None:
+    """Bring the run's episodes.csv, and `summary`, up to the suites that `job` asks for.
+
+    No file changes until all the new results are at hand.
+    """
+    earlier = deepcopy(summary)
     scored = {name: details["key"] for name, details in summary["suite_details"].items()}
-    rows: list[dict[str, Any]] = list(folder.read_rows("episodes.csv")) if scored else []
-    sketch_file = folder.path / "sketches.npz"
-    sketches = load_tree(sketch_file) if scored and sketch_file.is_file() else {}
-    if any(scored.get(name, key) != key for name, key in job.suite_keys.items()):
-        _set_aside(folder, summary, rows)
+    has_rows = bool(scored) and (folder.path / "episodes.csv").is_file()
+    earlier_rows = folder.read_rows("episodes.csv") if has_rows else []
+    is_kept = has_rows and all(scored.get(name, key) == key for name, key in job.suite_keys.items())
+    if not is_kept:
         summary.update(suites={}, suite_details={})
-        folder.write_summary(summary)
-        scored, rows, sketches = {}, [], {}
-    rows = [row for row in rows if row["suite"] in scored]
+    rows: list[dict[str, Any]] = [r for r in earlier_rows if r.get("suite") in summary["suites"]]
+    sketch_file = folder.path / "sketches.npz"
+    sketches = load_tree(sketch_file) if is_kept and sketch_file.is_file() else {}
 
     task, weights = job.config.env, load_tree(folder.saved_agent())["weights"]
     for suite in job.config.chosen_suites():
-        if suite.name not in scored:
+        if suite.name not in summary["suites"]:
             examiner = Examiner(job.config, suite, cores=job.cores)
             sketched = suite.name in task.sketched_suites
             outcome = _score(job, examiner, weights, summary, _SKETCHED_EPISODES * sketched)
             rows += outcome.rows()
             if sketched:
                 sketches[suite.name] = task.sketches(suite, outcome.steps, examiner.policy)
+    log.provenance.check(is_last=True)
+    if any(summary["suite_details"].get(name, {}).get("key") != k for name, k in scored.items()):
+        _set_aside(folder, earlier, earlier_rows)
     folder.write_rows("episodes.csv", rows)
     if sketches:
         save_tree(sketch_file, sketches, compress=True)
@@ -50,37 +61,41 @@ def score_missing_suites(job: TrainJob, folder: RunFolder, summary: dict[str, An
 
 
 def evaluate_again(job: EvalJob) -> None:
-    clock, folder, saved = (
-        Clock(),
-        job.claim_folder(),
-        SavedAgent.open(job.run.path, job.checkpoint),
-    )
+    clock, saved = Clock(), SavedAgent.open(job.run.path, job.checkpoint)
+    trained = job.run.read_summary()
     summary = new_summary(
         job,
-        hash=job.run.read_summary()["hash"],
+        **{key: trained[key] for key in _OF_THE_RUN if key in trained},
         run=str(job.run.path.absolute()),
-        checkpoint=job.checkpoint,
-        overrides=job.overrides,
+        checkpoint=job.run.saved_agent(job.checkpoint).stem,
+        overrides=_for_json(job.overrides),
+        changes=job.changes,
         steps=saved.steps,
     )
+    outputs, folder = job.outputs(), job.claim_folder()
     rows: list[dict[str, Any]] = []
     steps_file = folder.path / "steps.csv"
-    with atomic_write(steps_file) if job.record else nullcontext() as steps:
-        for suite in job.config.chosen_suites():
-            examiner = Examiner(job.config, suite, cores=job.cores)
-            outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
-            rows += outcome.rows()
-            if steps is not None:
-                _append_steps(steps, outcome.steps)
-            if _replaces_training_cases(job, saved):
-                used = _cases_trained_on(job.run)
-                summary["suite_details"][suite.name]["trained_on"] = sorted(used & {*suite.cases})
-    if not job.record and folder.has_summary():
-        steps_file.unlink(missing_ok=True)  # of the earlier eval that this one replaces
-    folder.write_summary(stamp(summary, "running", clock))
-    folder.write_config(job.config.dump())
-    folder.write_rows("episodes.csv", rows)
-    folder.write_summary(stamp(summary, "finished", clock))
+    with outputs.writing(job.file_names()):
+        with atomic_write(steps_file) if job.record else nullcontext() as steps:
+            for suite in job.config.chosen_suites():
+                examiner = Examiner(job.config, suite, cores=job.cores)
+                outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
+                rows += outcome.rows()
+                if steps is not None:
+                    _append_steps(steps, outcome.steps)
+                if _replaces_training_cases(job, saved):
+                    used = _cases_trained_on(job.run) & {*suite.cases}
+                    summary["suite_details"][suite.name]["trained_on"] = sorted(used)
+        if not job.record and outputs.is_ours(steps_file.name):
+            steps_file.unlink(missing_ok=True)  # of the earlier eval that this one replaces
+        folder.write_config(job.config.dump())
+        folder.write_rows("episodes.csv", rows)
+        folder.write_summary(stamp(summary, "finished", clock))
+
+
+def _for_json(value: Any) -> Any:
+    """JSON has no infinity, so that stands as text."""
+    return json.loads(json.dumps(value), parse_constant=lambda name: str(float(name)))
 
 
 def _replaces_training_cases(job: EvalJob, saved: SavedAgent) -> bool:
@@ -116,8 +131,11 @@ def _score(
 def _set_aside(folder: RunFolder, summary: dict[str, Any], rows: list[dict[str, Any]]) -> None:
     """Keep results from other test settings, as an eval of the run."""
     kept = RunFolder(folder.path / "evals" / f"earlier-{digest(summary['suite_details'], 6)}")
+    if kept.has_summary():
+        return
     kept.write_config(folder.read_config())
-    kept.write_rows("episodes.csv", rows)
+    if rows:
+        kept.write_rows("episodes.csv", rows)
     kept.write_summary(summary | {"run": str(folder.path.absolute()), "overrides": {}})
 
 

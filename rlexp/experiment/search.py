@@ -33,7 +33,7 @@ class Range(Settings):
 class Search(Settings):
     space: dict[str, Range] = Field(min_length=1)
     """The range of each key, such as agent.lr."""
-    trials: Count = 20
+    trials: Count = Field(20, le=10_000)
     """In all, counting those of earlier sittings."""
     prune: bool = True
     """Stop a trial whose validation score is below the median of earlier ones at that point."""

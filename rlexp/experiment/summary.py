@@ -5,18 +5,42 @@ import platform
 import sys
 from contextlib import suppress
 from datetime import UTC, datetime
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from rlexp.core.archive import FORMAT
-from rlexp.core.sources import code_digest
-from rlexp.experiment.jobs import Job
+from rlexp.core.libraries import loaded_versions
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.progress import Clock
+from rlexp.experiment.provenance import Provenance
 
-_LIBRARIES = ("rlexp", "torch", "stable-baselines3", "gymnasium", "numba", "numpy", "hydra-core")
+
+class RunLog:
+    """A training run's summary.json, which grows as the run does."""
+
+    def __init__(self, job: TrainJob, folder: RunFolder, clock: Clock) -> None:
+        self.job, self.folder, self.clock = job, folder, clock
+        earlier = folder.read_summary().get("inputs", {}) if folder.has_summary() else {}
+        known = {side: own | earlier.get(side, {}) for side, own in job.inputs.items()}
+        self.provenance = Provenance(folder, job.config, known, job.yaml_files)
+        self.summary = new_summary(job, hash=job.hash, settings_digest=job.settings_digest)
+
+    def begin(self) -> dict[str, Any]:
+        self.folder.write_config(self.job.config.dump())
+        self.save("running")
+        return self.summary
+
+    def checkpoint(self) -> None:
+        """A checkpoint must hold the effect of no input that the summary does not yet name."""
+        self.provenance.check()
+        self.save("running")
+
+    def save(self, status: str, **entries: Any) -> None:
+        self.summary |= entries | self.provenance.record()
+        self.folder.write_summary(stamp(self.summary, status, self.clock))
 
 
 def new_summary(job: Job, **identity: Any) -> dict[str, Any]:
@@ -41,8 +65,6 @@ def new_summary(job: Job, **identity: Any) -> dict[str, Any]:
         "agent_note": task.baselines.get(agent.name, ""),
         "test_settings": [f"env.{key}" for key in task.test_settings],
         "reward_settings": [f"env.{key}" for key in task.reward_settings],
-        "rules": code_digest(*task.modules()),
-        "versions": _versions(),
     }
 
 
@@ -52,6 +74,7 @@ def stamp(summary: dict[str, Any], status: str, clock: Clock) -> dict[str, Any]:
         wall_seconds=round(clock.wall_seconds, 3),
         cpu_seconds=round(clock.cpu_seconds, 3),
         hardware=hardware(),
+        versions=loaded_versions(),
     )
     return summary
 
@@ -70,11 +93,3 @@ def hardware() -> dict[str, Any]:
         "torch_threads": torch and torch.get_num_threads(),
         "numba_threads": numba and numba.config.NUMBA_NUM_THREADS,
     }
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for library in _LIBRARIES:
-        with suppress(PackageNotFoundError):
-            versions[library] = version(library)
-    return versions

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.errors import InputError
 from rlexp.core.streams import stream_key
 from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
 from rlexp.experiment.config import RunConfig
@@ -15,6 +16,7 @@ from rlexp.experiment.evaluation import Examiner
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Progress, Stop
 from rlexp.experiment.saved import SavedAgent, load_players
+from rlexp.experiment.watchdog import doing
 
 _CURVE_POINTS = 100
 _NOTIFY_EVERY_S = 0.25
@@ -55,6 +57,12 @@ class Trainer:
             clock.carry_over(*saved["seconds"])
             rows, self.score = saved["curves"], saved["score"]
             self._set_up_s += saved.get("set_up_s", 0.0)
+            # Without it, a later and worse agent would pass for the best.
+            if self.score is not None and not folder.checkpoint("best").is_file():
+                raise InputError(
+                    f"{folder.checkpoint('best')} is missing. Restore it, or delete "
+                    f"{folder.checkpoint('resume')} to train from the start."
+                )
             if folder.checkpoint("best").is_file():
                 self._best_score = load_tree(folder.checkpoint("best"))["validation"]["score"]
         else:
@@ -69,8 +77,9 @@ class Trainer:
         self._players[RIVAL] = rival
 
     def train(
-        self, notify: Callable[[Progress], None], stop: Stop, pause_at: int | None = None
-    ) -> None:
+        self, notify: Callable[[Progress], None], stop: Stop, pause_at: int | None = None,
+        before_saving: Callable[[], None] = lambda: None,
+    ) -> None:  # fmt: skip
         """Returns at the end of the budget, or with a checkpoint at `pause_at` steps or `stop`."""
         env, settings = self.env, self.config.train
         saved_at, notified_at = time.monotonic(), 0.0
@@ -86,8 +95,10 @@ class Trainer:
                 notify(Progress(env.steps, settings.steps, self.score, validation_is_due))
                 notified_at = now
             if now - saved_at >= settings.checkpoint_s:
+                before_saving()
                 self._save(resumable=True)
                 saved_at = time.monotonic()
+        before_saving()
         self._save(resumable=env.steps < settings.steps or pause_at is not None)
 
     def close(self) -> None:
@@ -140,7 +151,8 @@ class Trainer:
                 "set_up_s": self._set_up_s,
                 "seconds": [self.clock.wall_seconds, self.clock.cpu_seconds],
             }
-            save_tree(self.folder.checkpoint("resume"), last | state)
+            with doing(None):  # a large buffer takes a while, which is no stall
+                save_tree(self.folder.checkpoint("resume"), last | state)
 
 
 def validation_means(examiner: Examiner, weights: Tree) -> dict[str, float | None]:

@@ -10,6 +10,7 @@ from rlexp.reports.reading.study import Block, Study
 from rlexp.reports.tables import factors
 from rlexp.reports.tables.ablation import ablation_table, find_effects
 from rlexp.reports.tables.scores import block_samples, case_samples, case_table, score_table
+from rlexp.reports.tables.settings import settings_tables
 from rlexp.reports.tables.table import Datum, Style, Table
 
 _MOST_PROBES = 10
@@ -32,6 +33,7 @@ def compile_parts(study: Study, style: Style) -> list[Part]:
     evals = [block for block in study.eval_blocks if block not in probed]
     parts = [
         _summary(study, style),
+        Part("Settings", settings_tables(study)),
         _ablation(study, style),
         *_grids(study, style),
         Part("Learning curves", charts=learning, data={"curves": points}),
@@ -42,6 +44,10 @@ def compile_parts(study: Study, style: Style) -> list[Part]:
     ]
     for part in parts:
         part.charts = [chart for chart in part.charts if chart.arguments[0]]  # something to draw
+        for chart in part.charts:
+            chart.title, chart.caption = study.task, f"{study.task}: {chart.caption}"
+        for table in part.tables:
+            table.title = f"{study.task}: {table.title}"
     return [part for part in parts if part.tables or part.charts]
 
 
@@ -50,7 +56,9 @@ def _summary(study: Study, style: Style) -> Part:
     part = Part("Summary", [score_table("summary", "Test results", study, blocks, style)])
     if 0 < len(blocks) <= 2 * choosing.MOST_SUITES and len(study.groups) <= choosing.MOST_GROUPS:
         suites = {block.title: block_samples(study, block, list(block.records)) for block in blocks}
-        part.charts.append(choosing.bar_chart("suites", "Test results", study, suites, style))
+        part.charts.append(
+            choosing.bar_chart("suites", "Test results", study, blocks, suites, style)
+        )
     return part
 
 
@@ -68,8 +76,9 @@ def _ablation(study: Study, style: Style) -> Part:
 def _grids(study: Study, style: Style) -> Iterator[Part]:
     pairs, is_search = factors.find_matrices(study), factors.is_search(study)
     if is_search:
-        chart = choosing.validation_heat_chart(study, pairs, style)
-        yield Part("Grid search", [factors.ranking_table("ranking", study, style)], [chart])
+        is_fair = factors.scores_are_comparable(study.ranked)
+        charts = [choosing.validation_heat_chart(study, pairs, style)] if is_fair else []
+        yield Part("Grid search", [factors.ranking_table("ranking", study, style)], charts)
     part = Part("Matrices")
     for slices in pairs if study.metrics else ():
         name = " ".join(slices[0].keys)
@@ -105,6 +114,8 @@ def _cases(study: Study, evals: list[Block], style: Style) -> Part:
     for block, cases in case_samples(study, [*study.blocks, *evals]).items():
         name = f"{'eval ' * (block in evals)}cases {block.title}"
         part.tables.append(case_table(name, study, block, cases, style))
-        part.charts.append(choosing.bar_chart(name, part.tables[-1].title, study, cases, style))
+        part.charts.append(
+            choosing.bar_chart(name, part.tables[-1].title, study, [block], cases, style)
+        )
     del part.charts[choosing.MOST_SUITES if len(study.groups) <= choosing.MOST_GROUPS else 1 :]
     return part

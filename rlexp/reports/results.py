@@ -12,7 +12,7 @@ from rlexp.experiment.folder import find_runs
 from rlexp.reports.reading.csv_files import read_episodes, read_progress
 from rlexp.reports.reading.records import Record, with_own_evals
 from rlexp.reports.reading.study import Block, load_studies
-from rlexp.reports.tables.notes import superseded
+from rlexp.reports.tables.notes import version_notes
 
 _NAMES = ["task", "group", "hash", "seed"]
 
@@ -35,7 +35,8 @@ class Results(NamedTuple):
 def load_results(directory: str | Path) -> Results:
     """Holds the runs that a report would, under the same labels. Warns of what it leaves out."""
     studies, unread = load_studies(with_own_evals(find_runs(directory)))
-    notes = [*unread.values(), *(n for s in studies for n in (*s.notes, *superseded(s.groups)))]
+    notes = [*unread.values(), *(note for study in studies for note in study.notes)]
+    notes += [f"{study.task}: {note}" for study in studies for note in version_notes(study)]
     names: dict[Record, dict[str, Any]] = {
         record: {
             "task": study.task,
@@ -64,7 +65,7 @@ def load_results(directory: str | Path) -> Results:
             try:
                 frames[tuple(names[run].values())] = read(run)
             except InputError as error:
-                notes.append(f"Left out of the curves: {error}")
+                notes.append(f"Left out of one frame: {error}")
         if not frames:
             return pd.DataFrame(columns=_NAMES)
         return pd.concat(frames, names=_NAMES).reset_index(_NAMES).reset_index(drop=True)

@@ -4,13 +4,31 @@ Student's t is used because a bootstrap over three seeds covers the truth only t
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
-from scipy.special import stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 K = TypeVar("K")
 FEWEST_SEEDS_FOR_IQM = 8
+
+
+class Sample(list[float]):
+    """A value from each seed, and what could make their mean look better than the group is."""
+
+    def __init__(
+        self, values: Iterable[float] = (), success: float = 1.0, is_flattered: bool = False,
+        lacks_seeds: bool = False,
+    ) -> None:  # fmt: skip
+        super().__init__(values)
+        self.success = success  # the share of its episodes that succeeded
+        self.is_flattered = is_flattered  # failed episodes may have improved the values
+        self.lacks_seeds = lacks_seeds  # some seeds failed, or were stopped
+
+    def may_beat(self, rivals: Iterable["Sample"]) -> bool:
+        """Whether a lead over `rivals` would be earned, and not the gain of failing more."""
+        fails_more = any(rival and rival.success > self.success + 1e-9 for rival in rivals)
+        return not (self.is_flattered or self.lacks_seeds or fails_more)
 
 
 class Estimate(NamedTuple):
@@ -29,6 +47,21 @@ class Estimate(NamedTuple):
         if self.freedom == 0 or self.error == 0:
             return None
         return float(stdtrit(self.freedom, 0.975)) * self.error
+
+    def interval(self, *, is_share: bool = False) -> tuple[float, float] | None:
+        """For a share it is Korn and Graubard's (1998), which stays between 0 and 1.
+
+        That is Clopper and Pearson's interval, for as many trials as would vary like these seeds.
+        """
+        if (margin := self.margin) is None:
+            return None
+        if not (is_share and 0 < self.value < 1):
+            return self.value - margin, self.value + margin
+        trials = self.value * (1 - self.value) * (ndtri(0.975) / margin) ** 2
+        wins, losses = trials * self.value, trials * (1 - self.value)
+        return float(betaincinv(wins, losses + 1, 0.025)), float(
+            betaincinv(wins + 1, losses, 0.975)
+        )
 
     @property
     def excludes_zero(self) -> bool:

@@ -104,3 +104,35 @@ def test_the_best_follows_the_metrics_direction():
         "low",
         None,
     ]
+
+
+@quick
+@given(st.lists(st.integers(0, 400).map(lambda n: n / 400), min_size=2, max_size=14))
+def test_the_interval_of_a_share_holds_its_mean_and_stays_a_share(values):
+    estimate = mean(values)
+    low, high = estimate.interval(is_share=True) or (estimate.value, estimate.value)
+    assert 0 <= low <= estimate.value <= high <= 1
+
+
+def test_many_all_or_nothing_seeds_give_clopper_and_pearsons_interval():
+    expected = stats.binomtest(300, 1000).proportion_ci(method="exact")
+    found = mean([1.0] * 300 + [0.0] * 700).interval(is_share=True)
+    assert found == pytest.approx(tuple(expected), abs=1e-4)
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+@pytest.mark.parametrize(
+    ("draw", "truth"),
+    [
+        (lambda rng, size: rng.binomial(400, rng.beta(18, 2, size)) / 400, 0.9),
+        (lambda rng, size: rng.binomial(100, rng.beta(2, 2, size)) / 100, 0.5),
+        (lambda rng, size: rng.binomial(1, 0.7, size) * 1.0, 0.7),
+    ],
+    ids=["near 90%", "widely spread", "all or nothing"],
+)
+def test_coverage_of_a_share(draw, truth, seeds):
+    trials = draw(np.random.default_rng(0), (TRIALS, seeds)).tolist()
+    intervals = [ends for each in trials if (ends := mean(each).interval(is_share=True))]
+    found = np.mean([low <= truth <= high for low, high in intervals])
+    print(f"coverage {found:.1%}, none in {1 - len(intervals) / TRIALS:.1%}")
+    assert found > 0.91

@@ -1,11 +1,13 @@
 """Composes the YAML groups with Hydra, in the layers that conf/config.yaml describes."""
 
+import itertools
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import FrameType
 from typing import Any, NamedTuple, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -22,10 +24,12 @@ from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
 from rlexp.core.task import Task
+from rlexp.core.trust import run_folder_around
 from rlexp.experiment.config import P, build_plugin, plugin_class
 from rlexp.experiment.saved import SavedAgent
 
 _APPENDED = ("aug", "experiment")  # groups outside the defaults list, which need Hydra's `+`
+_MOST_INTERPOLATIONS, _LONGEST_TEXT = 500, 100_000
 
 
 class Composition(NamedTuple):
@@ -38,6 +42,7 @@ class Composition(NamedTuple):
 class Composer:
     def __init__(self, config_dirs: Sequence[str] = ()) -> None:
         Plugins.instance().register(YamlSource)
+        YamlSource.loaded.clear()
         self.config_dirs = list(config_dirs)
         self._folders = [bundled("conf"), *map(_users_folder, config_dirs)]
         search_path = create_config_search_path(None)
@@ -49,6 +54,11 @@ class Composer:
 
     def options(self, group: str) -> list[str]:
         return sorted({f.stem for root in self._folders for f in (root / group).glob("*.yaml")})
+
+    def own_files(self) -> dict[Path, str]:
+        """The text of the user's own files that have been read."""
+        own = [folder for folder in self._folders if folder != bundled("conf")]
+        return {p: text for p, text in YamlSource.loaded.items() if any(map(p.is_relative_to, own))}
 
     def is_group(self, override: Override) -> bool:
         key = override.key
@@ -67,7 +77,7 @@ class Composer:
         if "experiment" in choices:
             tree.setdefault("name", choices["experiment"])
         if "${" in repr(tree):
-            with _as_input_errors():
+            with _as_input_errors(), _bounded_interpolation():
                 tree = cast(dict, OmegaConf.to_container(OmegaConf.create(tree), resolve=True))
         shown = choices | {key: spell(choice.value) for key, choice in groups.items()}
         return composed._replace(tree=tree, choices=shown)
@@ -141,15 +151,19 @@ class Composer:
 
 def use_modules_in(*folders: str | Path) -> None:
     """Let `_target_` and `env.id` name modules that lie in `folders`."""
-    sys.path += [
-        path for folder in folders if (path := str(Path(folder).absolute())) not in sys.path
-    ]
+    paths = [str(Path(folder).expanduser().absolute()) for folder in folders]
+    sys.path += [path for path in paths if path not in sys.path and not run_folder_around(path)]
 
 
 def _users_folder(typed: str) -> Path:
     folder, ours = Path(typed).expanduser().absolute(), bundled("conf")
     if not folder.is_dir():
         raise InputError(f"--config-dir {typed}: there is no such folder.")
+    if run := run_folder_around(folder):
+        raise InputError(
+            f"--config-dir {typed} lies in the run folder {run}, and rlexp runs no code from a "
+            "run. If you have read it and trust it, copy it to a folder of your own."
+        )
     for file in ours.glob("*/**/*.yaml") if not folder.samefile(ours) else ():
         if (hidden := folder / file.relative_to(ours)).exists():
             raise InputError(
@@ -180,6 +194,36 @@ def _build(base: type[P], chosen: dict[str, Any], key: str) -> P:
 def _plain(config: DictConfig) -> dict[str, Any]:
     tree = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     return cast(dict, OmegaConf.to_container(tree))
+
+
+@contextmanager
+def _bounded_interpolation() -> Iterator[None]:
+    """Each `${...}` is worked out anew, so a few lines that refer to each other can take years."""
+    resolved = itertools.count()
+
+    class TooLarge(BaseException):  # OmegaConf would wrap an Exception, or swallow it
+        pass
+
+    def watch(frame: FrameType, event: str, value: Any) -> None:
+        if event == "return" and frame.f_code.co_name == "visitInterpolation":
+            if next(resolved) > _MOST_INTERPOLATIONS:
+                raise TooLarge
+        elif event == "return" and isinstance(value, str) and len(value) > _LONGEST_TEXT:
+            raise TooLarge
+
+    profiler = sys.getprofile()
+    if not profiler:
+        sys.setprofile(watch)
+    try:
+        yield
+    except TooLarge:
+        raise InputError(
+            f"The config's ${{...}} expand to over {_MOST_INTERPOLATIONS:,} lookups or "
+            f"{_LONGEST_TEXT:,} characters. Make fewer of them refer to each other."
+        ) from None
+    finally:
+        if not profiler:
+            sys.setprofile(None)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import re
 from collections.abc import Sequence
 from functools import cache
@@ -33,6 +34,8 @@ def spell(value: Any) -> str:
         return f"[{','.join(map(spell, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
     if isinstance(value, float) and value >= 1e4 and float(f"{value:g}") == value:
         digits, exponent = f"{value:e}".split("e")
         return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
@@ -88,9 +91,13 @@ def expand(sweeps: Sequence[list[Override]]) -> list[list[Override]]:
         by_key.pop(sweep[0].key, None)
         by_key[sweep[0].key] = sweep
     combinations = list(itertools.islice(itertools.product(*by_key.values()), MOST_JOBS + 1))
-    if len(combinations) > MOST_JOBS:
-        raise InputError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it, or use a search.")
+    check_job_count(len(combinations))
     return [list(combination) for combination in combinations]
+
+
+def check_job_count(count: int) -> None:
+    if count > MOST_JOBS:
+        raise InputError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it, or use a search.")
 
 
 def apply(tree: dict[str, Any], override: Override) -> dict[str, Any]:

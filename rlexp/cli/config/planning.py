@@ -5,21 +5,24 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, expand, parse, spell
+from rlexp.cli.config.overrides import Override, check_job_count, expand, parse, spell
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.settings import Count, Settings, absolute
+from rlexp.core.settings import Count, Positive, Settings, absolute
 from rlexp.core.task import RIVAL, SELF
 from rlexp.core.validation import UnknownKeyError, validate
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import find_run
-from rlexp.experiment.jobs import Job, TrainJob
+from rlexp.experiment.jobs import STALL_S, Job, TrainJob
 from rlexp.experiment.search import Search
+from rlexp.experiment.watchdog import Activity, doing
 
+MOST_WORKERS = 1024
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
 
 
@@ -33,10 +36,12 @@ class Evals(Settings):
 class Launch(Settings):
     """The keys that steer the launcher, and are no part of a run."""
 
-    jobs: Count | None = None
+    jobs: Annotated[Count, Field(le=MOST_WORKERS)] | None = None
     """How many jobs run at once; null for as many as cores and memory allow."""
     dry_run: bool = False
     """Check and list the jobs, and run none."""
+    stall_s: Positive | None = STALL_S
+    """A job that makes no progress for this many seconds is ended; null for never."""
     variants: dict[str, list[str] | None] = Field(default_factory=dict)
     search: Search | None = None
     evals: tuple[Evals, ...] = ()
@@ -63,7 +68,9 @@ class Invalid:
 
 def command_line(composer: Composer, words: Sequence[str], overrides: Sequence[Override]) -> str:
     folders = [word for folder in composer.config_dirs for word in ("--config-dir", folder)]
-    kept = [str(o) for o in overrides if not o.key.startswith(("jobs", "dry_run", "search."))]
+    kept = [
+        str(o) for o in overrides if not o.key.startswith(("jobs", "dry_run", "stall_s", "search."))
+    ]
     return shlex.join(["python", "-m", "rlexp", *words, *folders, *kept])
 
 
@@ -93,12 +100,14 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
             free |= {override.key for override in typed}
             for overrides in expand([*shared, *own, *([override] for override in typed)]):
                 requests.append(Request(overrides, [o for o in overrides if o.key in free]))
+            check_job_count(len(requests))
     return requests, launch
 
 
 def plan(
-    composer: Composer, request: Request, checked: dict[str, TrainJob] | None = None
-) -> TrainJob:
+    composer: Composer, request: Request, catalogue: Catalogue,
+    checked: dict[str, TrainJob] | None = None,
+) -> TrainJob:  # fmt: skip
     """Seeds share their checks and hashes, which read every track file, through `checked`."""
     composition = composer.compose(request.overrides)
     config = run_config(composition.tree)
@@ -115,9 +124,13 @@ def plan(
     own = (config, " ".join(words), command, composition.choices)
     checked = {} if checked is None else checked
     if (seedless := repr(composition.tree | {"seed": 0})) not in checked:
-        checked[seedless] = TrainJob(*own)
+        stall_s = launch_settings(composition.tree).stall_s
+        checked[seedless] = TrainJob(
+            *own, catalogue, stall_s=stall_s, yaml_files=composer.own_files()
+        )
     job = copy(checked[seedless])
     job.config, job.label, job.command, job.choices = own
+    job.place(catalogue)
     return job
 
 
@@ -134,14 +147,15 @@ def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
 def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[TrainJob], list[Invalid]]:
     jobs: dict[tuple[Any, ...], TrainJob] = {}
     checked: dict[str, TrainJob] = {}
-    invalid = []
+    invalid, catalogue = [], Catalogue()
     for request in requests:
         try:
-            job = plan(composer, request, checked)
+            with doing(Activity(f"Checking {request}", stall_s=STALL_S)):
+                job = plan(composer, request, catalogue, checked)
         except InputError as error:
             invalid.append(Invalid(str(request), error))
             continue
-        identity = (job.study, job.hash, job.config.seed)
+        identity = (job.study, job.settings_digest, job.config.seed)
         twin = jobs.setdefault(identity, job)
         if twin.suite_keys != job.suite_keys:
             problem = "It differs from another job only in how it is tested. Use eval -m for that."

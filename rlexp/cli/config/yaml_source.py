@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
@@ -10,9 +10,10 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
 from rlexp.core.errors import InputError
+from rlexp.core.files import read_limited
 from rlexp.core.text import dotted
+from rlexp.core.yaml_limits import MOST_BYTES, check_size
 
-MOST_BYTES, MOST_VALUES, MOST_NESTING = 1_000_000, 20_000, 32
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
 _HYDRA_KEYS = ("hydra.sweeper.params.", "hydra.launcher.", "hydra/launcher.")  # that have effect
 
@@ -20,17 +21,17 @@ _HYDRA_KEYS = ("hydra.sweeper.params.", "hydra.launcher.", "hydra/launcher.")  #
 class YamlSource(FileConfigSource):
     """Hydra's own source overlooks `# @package` after a byte-order mark, and has no limits."""
 
+    loaded: ClassVar[dict[Path, str]] = {}  # the text of each file, for a run to keep
+
     @staticmethod
     def scheme() -> str:
         return "rlexp"
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is over {MOST_BYTES:,} bytes, too large for a config.")
         try:
-            text = path.read_text(encoding="utf-8-sig")
-            _check_size(text, path)
+            text = read_limited(path, MOST_BYTES).decode("utf-8-sig")
+            check_size(text, path)
             tree = yaml.safe_load(text)
             config = OmegaConf.create(text) if tree is not None else OmegaConf.create()
         except UnicodeDecodeError as error:
@@ -41,6 +42,7 @@ class YamlSource(FileConfigSource):
             raise InputError(f"{path} is not valid YAML: {problem}. {advice}") from error
         if isinstance(tree, dict):
             _check_hydra_keys(tree, path)
+        self.loaded[path] = text
         header: dict[str, Any] = self._get_header_dict(text)
         if header["package"] is None and config_path.startswith(_GLOBAL_GROUPS):
             header["package"] = "_global_"
@@ -56,25 +58,4 @@ def _check_hydra_keys(tree: dict[str, Any], path: Path) -> None:
             raise InputError(
                 f"{path}: {key} has no effect. Of Hydra's own settings, a file may hold "
                 "hydra.sweeper.params and the launcher's. Use root and name to place runs."
-            )
-
-
-def _check_size(text: str, path: Path) -> None:
-    """Counts what an alias stands for each time, as composing will."""
-    values, opened = 0, []
-    sizes: dict[str | None, int] = {}
-    for event in yaml.parse(text):
-        if isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, values))
-            sizes[event.anchor] = MOST_VALUES  # an alias inside its own anchor never ends
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = values - before
-        elif isinstance(event, yaml.NodeEvent):
-            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-            if not opened and isinstance(event, yaml.ScalarEvent) and event.value:
-                raise InputError(f"{path} must hold `key: value` lines.")
-        if values > MOST_VALUES or len(opened) > MOST_NESTING:
-            raise InputError(
-                f"{path} has over {MOST_VALUES:,} values or {MOST_NESTING} levels. Simplify it."
             )

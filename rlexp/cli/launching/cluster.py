@@ -1,6 +1,7 @@
 """Hands jobs to one of Hydra's launchers, such as submitit's for Slurm."""
 
 import os
+import pickle
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from omegaconf import DictConfig
 
 from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override
+from rlexp.core import recorder
 from rlexp.core.errors import InputError, import_extra
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending, Listener, attempt
@@ -23,7 +25,7 @@ from rlexp.experiment.progress import Stop
 class _Worker:
     """Travels to the node. After pre-emption it is called again, and the run resumes."""
 
-    jobs: list[Job]
+    jobs: list[bytes]  # pickled, so that `attempt` can record what each imports
     working_dir: Path
 
     def __call__(self, config: DictConfig) -> Ending:
@@ -44,9 +46,13 @@ def launch_with_hydra(
     config = composer.load("config", [str(o) for o in (*own, *settings)], RunMode.MULTIRUN)
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=HydraContext(composer.loader, Callbacks()),
-        task_function=_Worker(jobs, Path.cwd()),
+        task_function=_Worker([*map(pickle.dumps, jobs)], Path.cwd()),
         config=config,
     )
+    # Importing a task may have set variables, which on the node would pass for the user's.
+    typed = recorder.current().surroundings.variables
+    os.environ.clear()
+    os.environ.update(typed)
     # The node must find the user's own modules before it can unpack its job.
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     try:

@@ -8,6 +8,7 @@ from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override
 from rlexp.cli.config.planning import Invalid
 from rlexp.cli.views.terminal import Display, print_results, print_table
+from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import (
     attempt,
@@ -20,8 +21,8 @@ from rlexp.experiment.progress import Interrupted, Stop
 
 _ON_FINDING = {
     "finished": "This run is finished; here are its results.",
-    "to score": "This run is trained; scoring the suites that it lacks.",
-    "running": "Another process is training this run; waiting for it.",
+    "to score": "This run is trained; scoring the suites that its episodes.csv lacks.",
+    "running": "This run is under way.",
     "damaged": "This run's folder cannot be read.",
 }
 
@@ -30,13 +31,25 @@ def list_jobs(jobs: Sequence[Job], invalid: Sequence[Invalid]) -> int:
     rows = [[job.status(), job.title, str(job.folder.path)] for job in jobs]
     rows += [["invalid", each.request, str(each.error)] for each in invalid]
     print_table(["Status", "Job", "Folder"], rows, text_columns=3)
+    print_news(jobs)
     print(f"\nDry run: {len(rows)} jobs, {len(invalid)} invalid. Nothing was run.")
     return 2 if invalid else 0
+
+
+def print_news(jobs: Sequence[Job]) -> None:
+    """Say what has changed, once for all the jobs that it concerns."""
+    labels: dict[str, dict[str, None]] = {}
+    for job in jobs:
+        if news := job.news():
+            labels.setdefault(news, {})[job.label] = None
+    for news, own in labels.items():
+        print(f"{listed(list(own), 3)}: {news}" if len(jobs) > 1 else news, flush=True)
 
 
 def run_here(job: Job, workers: int | None) -> int:
     """Run one job in this process, and print its results."""
     status = job.status()
+    print_news([job])
     if status != "new":
         print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
     if status != "finished":
@@ -60,6 +73,8 @@ def print_job(job: Job) -> None:
     for hint in job.config.env.hints():
         print(hint)
     if isinstance(job, TrainJob):
+        if not job.folder.checkpoint("best").is_file():
+            print(f"{job.folder.checkpoint('best')} is missing, so this agent cannot act again.")
         print(f"{summary['steps']:,} steps in {summary['wall_seconds']:.0f} s.")
     print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
 
@@ -69,6 +84,7 @@ def run_sweep(
 ) -> int:
     """Run what is not finished, and return the number of jobs that did not end so."""
     pending = [job for job in jobs if job.status() != "finished"]
+    print_news(pending)
     print(
         f"{len(jobs)} jobs: {len(jobs) - len(pending)} finished, {len(pending)} to run.", flush=True
     )

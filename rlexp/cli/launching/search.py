@@ -15,13 +15,17 @@ from rlexp.cli.config.planning import Request, plan
 from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.files import write_text
+from rlexp.core.outputs import OutputFolder
+from rlexp.core.task import Task
 from rlexp.core.text import dotted
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import Ending
 from rlexp.experiment.progress import Progress
 from rlexp.experiment.search import Range, Search
 
+_WINNER = "best.yaml"
 _WARM_UP_SHARE = 0.25  # of a trial's steps, before it may be pruned
 
 
@@ -29,6 +33,18 @@ def extreme_requests(request: Request, search: Search) -> list[Request]:
     """A job at each end of each range, to be checked before the search starts."""
     ends = [Override(key, v) for key, span in search.space.items() for v in span.extremes()]
     return [Request([*request.overrides, end], [*request.typed, end]) for end in ends]
+
+
+def check_comparable(search: Search, task: Task) -> None:
+    """Raise InputError if the search could raise its score by changing how the score is paid."""
+    paying = ("reward.", *(f"env.{key}." for key in task.reward_settings))
+    for key in search.space if type(task).score is Task.score else ():
+        if f"{key}.".startswith(paying):
+            raise InputError(
+                f"search.space has {key}, but env={task.name} is scored by its return, so the "
+                "search would only find the largest reward. Sweep it with -m, and compare the "
+                "groups by a metric that the weights do not enter."
+            )
 
 
 class Trials:
@@ -40,19 +56,17 @@ class Trials:
         self.optuna = optuna = import_extra("optuna", "search")
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self.composer, self.request, self.search, self.display = composer, request, search, display
-        self.base = plan(composer, request)
-        self.jobs: list[TrainJob] = []
+        self.base = plan(composer, request, Catalogue())
+        self.outputs = OutputFolder(self.base.study / "experiment")
+        self.outputs.check_replaceable([_WINNER])
         self._running: dict[Job, Any] = {}
         self._pruned: set[Job] = set()
         self.base.study.mkdir(parents=True, exist_ok=True)
-        identity = [self.base.hash, self.base.config.seed, search.model_dump(include={"space"})]
-        self.study = optuna.create_study(
-            storage=f"sqlite:///{quote(str(self.base.study.absolute() / 'search.db'))}",
-            study_name=digest(identity),
-            direction="maximize",
-            pruner=optuna.pruners.MedianPruner(n_startup_trials=4),
-            load_if_exists=True,
-        )
+        space = search.model_dump(include={"space"})
+        name = digest([self.base.hash, self.base.config.seed, space])
+        self.study = self._open(name)
+        while self._is_outdated():
+            self.study = self._open(name := digest(name))
         self.study.sampler = optuna.samplers.TPESampler(seed=search.seed + len(self.study.trials))
 
     def pending(self) -> Iterator[Job]:
@@ -60,8 +74,6 @@ class Trials:
         for earlier in self.study.get_trials():
             if not earlier.state.is_finished():
                 yield self._start(self.optuna.Trial(self.study, earlier._trial_id))
-            elif earlier.params.keys() == self.search.space.keys():
-                self.jobs.append(self._plan(earlier.params))
         while len(self.study.trials) < self.search.trials:
             yield self._start(self.study.ask())
 
@@ -78,6 +90,9 @@ class Trials:
             if self.search.prune and done >= _WARM_UP_SHARE and trial.should_prune():
                 self._pruned.add(job)
         return job in self._pruned
+
+    def say(self, line: str) -> None:
+        self.display.say(line)
 
     def ended(self, job: Job, ending: Ending) -> None:
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
@@ -101,7 +116,9 @@ class Trials:
         groups = [{f"override /{key}": winner.choices[key]} for key in ("env", "agent")]
         kept = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train", "init_from")}
         text = yaml.safe_dump({"defaults": groups} | kept, sort_keys=False, allow_unicode=True)
-        write_text(winner.study / "experiment" / "best.yaml", f"# @package _global_\n{text}")
+        self.outputs.check_replaceable([_WINNER])
+        with self.outputs.writing([_WINNER]):
+            write_text(self.outputs.path / _WINNER, f"# @package _global_\n{text}")
         folders = [*self.composer.config_dirs, str(winner.study)]
         flags = [word for folder in folders for word in ("--config-dir", folder)]
         return (
@@ -110,20 +127,35 @@ class Trials:
             "+experiment=best seed=1,2,3"
         )
 
+    def _open(self, name: str) -> Any:
+        return self.optuna.create_study(
+            storage=f"sqlite:///{quote(str(self.base.study.absolute() / 'search.db'))}",
+            study_name=name,
+            direction="maximize",
+            pruner=self.optuna.pruners.MedianPruner(n_startup_trials=4),
+            load_if_exists=True,
+        )
+
+    def _is_outdated(self) -> bool:
+        """Whether the study holds scores from before a change to an input."""
+        catalogue = Catalogue()
+        scored = (t for t in self.study.trials if t.state.name in ("COMPLETE", "PRUNED"))
+        return any(self._plan(trial.params, catalogue).status() == "new" for trial in scored)
+
     def _start(self, trial: Any) -> Job:
         present, space = dotted(self.base.config.dump()), self.search.space
         job = self._plan({k: _draw(trial, k, span, present.get(k)) for k, span in space.items()})
         self._running[job] = trial
-        self.jobs.append(job)
         return job
 
-    def _plan(self, drawn: dict[str, Any]) -> TrainJob:
+    def _plan(self, drawn: dict[str, Any], catalogue: Catalogue | None = None) -> TrainJob:
         changes = [
             Override(key, _value(drawn[key], span)) for key, span in self.search.space.items()
         ]
         request = self.request
         overrides = [*request.overrides, *changes, Override("search", None)]
-        return plan(self.composer, Request(overrides, [*request.typed, *changes]))
+        trial = Request(overrides, [*request.typed, *changes])
+        return plan(self.composer, trial, catalogue or Catalogue())
 
 
 def _draw(trial: Any, key: str, span: Range, present: Any) -> Any:

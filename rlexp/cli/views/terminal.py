@@ -12,10 +12,10 @@ from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
+from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending
 from rlexp.experiment.progress import Progress
-from rlexp.reports.reading.labels import listed
 
 _PLAIN_LINE_EVERY_S = 5.0
 
@@ -112,7 +112,7 @@ class Display:
         if is_due and not self.console.is_terminal:
             self._printed_at[job] = now
             left = timedelta(seconds=round((now - began) * (total - steps) / (steps - first_steps)))
-            self._say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
+            self.say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
 
     def ended(self, job: Job, ending: Ending) -> None:
         self.endings[ending.status] += 1
@@ -120,11 +120,11 @@ class Display:
             self._bars.remove_task(self._tasks.pop(job))
         self._bars.advance(self._all)
         if self.itemised:
-            self._say(f"[{self.endings.total()}/{self.total_jobs}] {job.title}: {ending.status}")
+            self.say(f"[{self.endings.total()}/{self.total_jobs}] {job.title}: {ending.status}")
             if ending.message:
-                self._say(
+                self.say(
                     f"  {ending.message.splitlines()[-1]}\n  See {job.folder.path / 'log.txt'}"
                 )
 
-    def _say(self, line: str) -> None:
+    def say(self, line: str) -> None:
         self.console.print(line, soft_wrap=True)

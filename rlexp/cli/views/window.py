@@ -13,7 +13,7 @@ import imageio_ffmpeg
 import pygame
 
 from rlexp.core.errors import InputError
-from rlexp.core.files import atomic_write
+from rlexp.core.outputs import write_output
 
 _GIF_FILTER = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
 VIDEO_FORMATS: dict[str, dict[str, Any]] = {
@@ -51,7 +51,7 @@ def open_video(
 ) -> Iterator[Callable[[pygame.Surface], None]]:
     """Gives a function that adds a frame. Frames stream out, so length costs no memory."""
     suffix = path.suffix.lower()
-    with atomic_write(path) as file, tempfile.TemporaryDirectory() as scratch:
+    with write_output(path) as file, tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, f"video{suffix}")
         encoder = imageio_ffmpeg.write_frames(
             str(draft), size, fps=frames_per_s, quality=None, macro_block_size=1,

@@ -6,9 +6,9 @@ from rlexp.core.task import Columns, Metric
 
 METRICS = {
     "success": Metric("Solved", "higher", percent=True),
-    "length": Metric("Steps", "lower"),
-    "optimal_length": Metric("Optimal steps"),
-    "length_ratio": Metric("Steps / optimal", "lower"),
+    "length": Metric("Episode length", "lower"),
+    "optimal_length": Metric("Optimal length"),
+    "length_ratio": Metric("Length / optimal", "lower"),
     "return": Metric("Return", "higher"),
 }
 

@@ -4,6 +4,7 @@ Gymnasium's asynchronous vector takes a process and a round trip for each enviro
 one for each core.
 """
 
+import itertools
 import os
 import pickle
 import subprocess
@@ -15,6 +16,7 @@ from typing import IO, Any, cast
 
 import psutil
 
+from rlexp.core import recorder
 from rlexp.core.errors import InputError
 from rlexp.envs.gym.herd import Herd
 from rlexp.envs.gym.task import Gym
@@ -41,7 +43,9 @@ class RemoteHerd:
 
     def receive(self) -> Any:
         try:
-            answer = pickle.load(cast(IO[bytes], self._process.stdout))
+            answer, reads = pickle.load(cast(IO[bytes], self._process.stdout))
+            if reads:
+                recorder.current().absorb(*reads)
         except EOFError:
             code = self._process.wait()
             answer = RuntimeError(f"A process that steps env.id={self._task_id} died ({code}).")
@@ -63,15 +67,24 @@ def _write(pipe: IO[bytes], message: Any) -> None:
 
 
 def _serve(questions: IO[bytes], answers: IO[bytes]) -> None:
+    recording, told = recorder.start(), 0
+
+    def answer(message: Any) -> None:
+        """With the files that the task has used, whenever there are new ones."""
+        nonlocal told
+        earlier, told = told, len(recording.reads) + len(recording.written)
+        news = dict(itertools.islice(reversed(recording.reads.items()), told - earlier))
+        _write(answers, (message, (news, recording.written) if told > earlier else None))
+
     try:
         with closing(Herd(*pickle.load(questions))) as herd:
             while questions.peek(1):  # type: ignore[attr-defined]
                 method, *arguments = pickle.load(questions)
-                _write(answers, getattr(herd, method)(*arguments))
+                answer(getattr(herd, method)(*arguments))
     except InputError as error:
-        _write(answers, error)
+        answer(error)
     except Exception:  # as text, since a stranger's exception may not pickle
-        _write(answers, RuntimeError(traceback.format_exc().strip()))
+        answer(RuntimeError(traceback.format_exc().strip()))
 
 
 def _exit_with(parent: int) -> None:

@@ -119,7 +119,7 @@ class Gym(Task):
                 ended = False
                 while not ended:
                     *outcome, info = env.step(env.action_space.sample())
-                    ended = outcome[2] or outcome[3]
+                    ended = any(outcome[2:])
                     yield outcome, info.get("is_success")
 
     def scene(self, env: Any) -> Scene:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import pickle
+import textwrap
 import warnings
 from dataclasses import dataclass
 from functools import cache
@@ -39,13 +40,14 @@ class Chart:
     caption: str
     kind: Literal["lines", "bars", "effects", "heat_maps", "sketches"]
     arguments: tuple[Any, ...]  # for the function that draws that kind
+    title: str = ""  # drawn above it, since a figure travels without its caption
 
     def digest(self) -> str:
         """Covers its data, and the code that draws it."""
         pickled = io.BytesIO()
         pickler = pickle.Pickler(pickled)
         pickler.fast = True  # no memo, so that equal data give equal bytes
-        pickler.dump((_drawing_code(), self.kind, self.arguments))
+        pickler.dump((_drawing_code(), self.kind, self.arguments, self.title))
         return hashlib.sha256(pickled.getvalue()).hexdigest()
 
     def render(self) -> dict[str, bytes]:
@@ -60,6 +62,8 @@ class Chart:
         with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             figure = draw(*self.arguments)
+            figure.set_figheight(figure.get_figheight() + 0.2)
+            figure.suptitle(textwrap.fill(self.title, int(15 * figure.get_figwidth())), size=8.5)
             # Lay it out once, and not twice for each format.
             ConstrainedLayoutEngine().execute(figure)
             figure.set_layout_engine(None)

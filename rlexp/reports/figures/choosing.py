@@ -7,6 +7,7 @@ import pandas as pd
 
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
+from rlexp.core.text import listed
 from rlexp.reports.figures.chart import Chart, HeatMap, Panel
 from rlexp.reports.figures.curves import Series, learning_curve, probe_curve, summarise
 from rlexp.reports.reading.csv_files import read_progress
@@ -15,7 +16,7 @@ from rlexp.reports.reading.records import Metric
 from rlexp.reports.reading.study import Block, Study
 from rlexp.reports.tables.ablation import Effects
 from rlexp.reports.tables.factors import Matrix
-from rlexp.reports.tables.notes import UNLIKE_RETURNS, is_comparable
+from rlexp.reports.tables.notes import UNLIKE_RETURNS, budgets, is_comparable, scored
 from rlexp.reports.tables.scores import Samples
 from rlexp.reports.tables.table import Datum, Style
 
@@ -59,7 +60,8 @@ def learning_charts(study: Study, style: Style) -> tuple[list[Chart], list[Datum
                 for point in zip(*(column.tolist() for column in series), strict=True)
             ]
         caption = f"Learning curves. {style.legend} Dotted: fewer seeds reached that far."
-        caption += _selection(len(logs), len(learners))
+        caption += " A wide band may run off its panel; curves.csv has its ends."
+        caption += f"{_selection(len(logs), len(learners))} {budgets(groups)}"
         if not is_comparable("return", (group.newest for group in groups)):
             caption += f" {UNLIKE_RETURNS}"
         if panels:
@@ -71,8 +73,9 @@ def learning_charts(study: Study, style: Style) -> tuple[list[Chart], list[Datum
 
 
 def bar_chart(
-    name: str, title: str, study: Study, clusters: Mapping[str, Samples], style: Style
-) -> Chart:
+    name: str, title: str, study: Study, blocks: Sequence[Block], clusters: Mapping[str, Samples],
+    style: Style,
+) -> Chart:  # fmt: skip
     present = {group for samples in clusters.values() for group in samples}
     groups, panels = study.featured(MOST_GROUPS, present), []
     for key, metric in _plotted_metrics(study).items():
@@ -82,6 +85,7 @@ def bar_chart(
             series[group.label] = summarise(range(len(clusters)), samples, metric, style)
         panels.append(Panel(series, metric.heading))
     caption = f"{title}. {style.legend}{_selection(len(groups), len(present))}"
+    caption += f" {_facts(blocks, groups)}"
     return Chart(
         name, caption, "bars", (_not_empty(panels), _palette(study, groups), list(clusters))
     )
@@ -91,15 +95,18 @@ def effects_chart(name: str, study: Study, block: Block, effects: Effects) -> Ch
     groups, panels = study.featured(_MOST_EFFECTS, effects), {}
     for key, metric in _plotted_metrics(study).items():
         found = [effects[group].get(key) for group in groups]
-        points = [(e.value, e.margin) if e else (None, None) for e in found]
-        centre, margin = np.array(points, float).T * metric.scale
-        seeds = np.array([effect.seeds if effect else 0 for effect in found])
+        points = [
+            (e.estimate.value, *(e.ends(metric) or [None] * 2)) if e else [None] * 3 for e in found
+        ]
+        centre, low, high = np.array(points, float).T * metric.scale
+        seeds = np.array([effect.estimate.seeds if effect else 0 for effect in found])
         if seeds.any():
-            rows = np.arange(len(groups))
-            panels[metric.heading] = Series(rows, centre, centre - margin, centre + margin, seeds)
+            series = Series(np.arange(len(groups)), centre, low, high, seeds)
+            panels[metric.heading] = series, [bool(e and e.is_clear) for e in found]
     caption = (
         f"Differences from the baseline on {block.title}, with 95% Welch intervals. "
-        f"Filled: the interval excludes zero.{_selection(len(groups), len(effects))}"
+        f"Filled: bold in the table.{_selection(len(groups), len(effects))} "
+        f"{_facts([block], groups)}"
     )
     return Chart(name, caption, "effects", (panels, [group.label for group in groups]))
 
@@ -109,6 +116,7 @@ def validation_heat_chart(study: Study, pairs: Sequence[Sequence[Matrix]], style
     matrices = [matrix for slices in pairs for matrix in slices][:_MOST_HEAT_MAPS]
     maps = [_heat_map(matrix.fixed, matrix, scores, study.score, style) for matrix in matrices]
     caption = f"{style.average} validation score over each pair of factors, the others held fixed."
+    caption += f" {budgets(g for matrix in matrices for g in matrix.groups.values())}"
     return _heat_chart("grid", caption, maps, study.score)
 
 
@@ -126,6 +134,7 @@ def test_heat_chart(study: Study, slices: Sequence[Matrix], style: Style) -> Cha
         for block in study.blocks[: MOST_SUITES // len(slices)]
     ]
     caption = f"{style.average} test result by {' and '.join(slices[0].keys)}."
+    caption += f" {_facts(study.blocks, [g for m in slices for g in m.groups.values()])}"
     return _heat_chart("matrix", caption, maps, metric)
 
 
@@ -146,6 +155,7 @@ def probe_chart(
     ]
     caption = f"Trained agents at each level of {key}. {style.legend} "
     caption += f"Dotted: fewer seeds have a value.{_selection(len(groups), len(present))}"
+    caption += f" {_facts([block for levels in curves.values() for block in levels], groups)}"
     return Chart(name, caption, "lines", (panels, _palette(study, groups), len(metrics), True))
 
 
@@ -168,7 +178,8 @@ def sketch_charts(study: Study) -> Iterator[Chart]:
         for suite in (suite for suite in tree if suite in run.summary.suites):
             for title, sketches in split(tree[suite], lambda sketch: sketch["figure"]).items():
                 heading = title if suite in title else f"{title}: {suite}"
-                caption = f"{heading}. {group.label}, seed {run.summary.seed}."
+                caption = f"{heading}. {group.label}, seed {run.summary.seed}. "
+                caption += _facts([], [group])
                 name = f"{heading} {group.label}".lower()
                 yield Chart(name, caption, "sketches", (sketches,))
 
@@ -187,6 +198,12 @@ def _palette(study: Study, groups: Sequence[Group]) -> list[str]:
 
 def _not_empty(panels: list[Panel]) -> list[Panel]:
     return [panel for panel in panels if any(s.seeds.any() for s in panel.series.values())]
+
+
+def _facts(blocks: Sequence[Block], groups: Sequence[Group]) -> str:
+    lacking = [group.label for group in groups if group.unfinished_share]
+    gaps = f" Some seeds of {listed(lacking)} did not finish." if lacking else ""
+    return f"{scored(blocks)} {budgets(groups)}{gaps}"
 
 
 def _selection(shown: int, total: int) -> str:

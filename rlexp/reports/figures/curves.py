@@ -12,7 +12,7 @@ from rlexp.reports.reading.groups import Group, canonical, created, split
 from rlexp.reports.reading.labels import is_number, name_all
 from rlexp.reports.reading.records import Metric
 from rlexp.reports.reading.study import Block, Study
-from rlexp.reports.tables.table import Style, bounds
+from rlexp.reports.tables.table import Style
 
 _MOST_POINTS = 100
 _NOT_PROBES = ("episodes", "test_seed")
@@ -38,9 +38,8 @@ def summarise(
     points = np.full((len(samples), 3), math.nan)
     for point, values in zip(points, samples, strict=True):
         if values:
-            estimate = style.estimate(values)
-            ends = bounds(estimate.value, style.spread(values), is_share=metric.percent)
-            point[:] = np.array([estimate.value, *ends], float) * metric.scale
+            ends = style.ends(values, metric) or (math.nan, math.nan)
+            point[:] = np.array([style.estimate(values).value, *ends]) * metric.scale
     centre, low, high = points.T.copy()
     return Series(np.array(x, float), centre, low, high, np.array([len(v) for v in samples]))
 
@@ -79,14 +78,21 @@ def _curves_along(key: str, blocks: Sequence[Block]) -> dict[str, list[Block]]:
     def rest(block: Block) -> dict[str, Any]:
         return {other: value for other, value in block.overrides.items() if other != key}
 
+    def conditions(block: Block) -> str:
+        """A rollout is known only for the run's own level, so it cannot tell curves apart."""
+        changes = block.newest.summary.changes.items()
+        return canonical(
+            [block.suite, rest(block), [c for c in changes if "behaviour:" not in c[0]]]
+        )
+
     probed, curves = [block for block in blocks if is_number(block.overrides.get(key))], []
-    for alike in split(probed, lambda block: canonical([block.suite, rest(block)])).values():
+    for alike in split(probed, conditions).values():
         alike.sort(key=lambda block: created(block.newest))  # of two at one level, the newer holds
         levels = {block.overrides[key]: block for block in alike}
         if len(levels) > 1:
             curves.append([levels[level] for level in sorted(levels)])
     names = name_all([rest(curve[0]) for curve in curves])
     return {
-        f"{curve[0].suite}, {name}".removesuffix(", "): curve
+        ", ".join(filter(None, [curve[0].suite, name, curve[0].since_training])): curve
         for curve, name in zip(curves, names, strict=True)
     }

@@ -67,7 +67,8 @@ def lines(panels: Sequence[Panel], palette: Sequence[str], columns: int, marked:
             # Where the seeds are all equal, the band narrows to the line.
             low, high = (np.where(np.isnan(end), series.centre, end) for end in series[2:4])
             axes.fill_between(series.x, low, high, color=colour, alpha=0.15, linewidth=0)
-        _frame_the_lines(axes, list(panel.series.values()))
+        if not marked:
+            _frame_the_lines(axes, list(panel.series.values()))
         _dress(axes, panel)
         if not marked and max(ends) > _MOST_LINEAR_RATIO * min(ends):
             axes.set_xscale("log")
@@ -98,18 +99,19 @@ def bars(panels: Sequence[Panel], palette: Sequence[str], names: Sequence[str]) 
         shown = list(map(_shorten, names)) if is_narrow or axes is grid[-1] else [""] * len(names)
         axes.set_xticks(range(len(names)), shown, **slant)
         axes.set_xlim(-0.6, len(names) - 0.4)
-        if all(np.all(~(series.centre < 0)) for series in panel.series.values()):
+        if all(
+            np.all(~(np.fmin(series.low, series.centre) < 0)) for series in panel.series.values()
+        ):
             axes.set_ylim(bottom=0)
         _dress(axes, panel)
     add_legend(figure, grid)
     return figure
 
 
-def effects(panels: Mapping[str, Series], names: Sequence[str]) -> Figure:
-    """A row for each name. Its dot is filled where its interval excludes zero."""
+def effects(panels: Mapping[str, tuple[Series, list[bool]]], names: Sequence[str]) -> Figure:
+    """A row for each name. Each panel also says which of its dots are filled."""
     figure, grid = grid_of_axes(len(panels), len(panels), 0.17 * len(names), extra_in=0.6)
-    for axes, (heading, series) in zip(grid, panels.items(), strict=True):
-        is_clear = (series.low > 0) | (series.high < 0)
+    for axes, (heading, (series, is_clear)) in zip(grid, panels.items(), strict=True):
         axes.axvline(0, color="0.3", linewidth=0.7)
         axes.hlines(series.x, series.low, series.high, color=_COLOURS[0])
         fills = [_COLOURS[0] if clear else "white" for clear in is_clear]

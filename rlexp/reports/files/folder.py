@@ -1,57 +1,82 @@
-"""The report's folder. It remembers its own files, so that it removes no others."""
+"""The report's folder. Nothing in it changes until the whole new report is at hand."""
 
-import csv
-import io
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
 
-from rlexp.core.files import atomic_write, write_text
-from rlexp.core.text import spreadsheet_safe
-from rlexp.reports.tables.table import Datum
+from rlexp.core.errors import InputError
+from rlexp.core.files import atomic_write, read_limited
+from rlexp.core.outputs import OutputFolder
 
-_MANIFEST = ".manifest.json"
+_SOURCES = ".rlexp-figures.json"  # a digest of what each figure was drawn from
+_MANIFEST_OF_FORMAT_1 = ".manifest.json"
+_ALWAYS_WRITTEN = ("summary.csv", "summary.tex", "tables.tex", "index.html")
+_FIGURES = (".png", ".pdf")
 
 
 class ReportFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._files: dict[str, str] = {}  # name -> a digest of what it was made from
-        try:
-            self._earlier = dict(json.loads((path / _MANIFEST).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            self._earlier = {}
+        self.path, self.outputs = path, OutputFolder(path)
+        self.files: dict[str, bytes] = {}
+        self._sources: dict[str, str] = {}
+        self._earlier_sources = _read_names(path / _SOURCES)
+        if not self.outputs.has_manifest:
+            self.outputs.adopt(_unedited_files_of_format_1(path))
 
-    def write(self, name: str, content: str | bytes, source: str = "") -> None:
-        with atomic_write(self.path / name) as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-        self._files[name] = source
+    def add(self, name: str, content: str | bytes, source: str = "") -> None:
+        self.files[name] = content.encode(errors="replace") if isinstance(content, str) else content
+        self._sources |= {name: source} if source else {}
 
     def keep(self, names: Sequence[str], source: str) -> bool:
-        """Keep the earlier report's files, if it made them all from the same source."""
-        if all(self._earlier.get(n) == source and (self.path / n).is_file() for n in names):
-            self._files |= dict.fromkeys(names, source)
+        """Take over the earlier report's files, if it made them all from the same source."""
+        if all(self._earlier_sources.get(n) == source and self.outputs.is_ours(n) for n in names):
+            for name in names:
+                self.add(name, (self.path / name).read_bytes(), source)
             return True
         return False
 
-    def __enter__(self) -> Self:
-        return self
+    def earlier_figures(self) -> list[str]:
+        """Those that are no part of this report."""
+        return [name for name in self._left_over() if name.endswith(_FIGURES)]
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if error is not None:  # what is left of the earlier report is still ours to remove
-            self._files = self._earlier | self._files
-        for path in self.path.glob("*"):
-            if path.name in self._earlier and path.name not in self._files and path.is_file():
-                path.unlink(missing_ok=True)
-        write_text(self.path / _MANIFEST, json.dumps(self._files, indent=1))
+    def write(self, *, keeps_figures: bool) -> None:
+        """Write the new files, and remove those of the earlier report that it does without."""
+        self.outputs.check_replaceable(self.files)
+        kept = self.earlier_figures() if keeps_figures else []
+        sources = {name: self._earlier_sources.get(name, "") for name in kept} | self._sources
+        gone = [name for name in self._left_over() if name not in (*kept, _SOURCES)]
+        files = self.files | {_SOURCES: json.dumps(sources, indent=1).encode()}
+        with self.outputs.writing(files):
+            for name, content in files.items():
+                with atomic_write(self.path / name) as file:
+                    file.write(content)
+            for name in gone:
+                (self.path / name).unlink(missing_ok=True)
+
+    def _left_over(self) -> list[str]:
+        names = self.outputs.names()
+        return [name for name in names if name not in self.files and self.outputs.is_ours(name)]
 
 
-def tidy_csv(data: Sequence[Datum]) -> str:
-    text = io.StringIO()
-    columns = list(dict.fromkeys(column for datum in data for column in datum))
-    writer = csv.writer(text, lineterminator="\n")
-    rows: list[list[Any]] = [[datum.get(column) for column in columns] for datum in data]
-    for row in (columns, *rows):
-        writer.writerow([spreadsheet_safe(v) if isinstance(v, str) else v for v in row])
-    return text.getvalue()
+def check_report_folder(path: Path) -> None:
+    """Raise InputError now, before any training, for a file that a report would have to replace."""
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is in the way of the report's folder. Move it.")
+    outputs = ReportFolder(path).outputs
+    outputs.check_replaceable([*_ALWAYS_WRITTEN, *outputs.names()])
+
+
+def _read_names(path: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError, InputError):
+        return dict(json.loads(read_limited(path)))
+    return {}
+
+
+def _unedited_files_of_format_1(path: Path) -> list[str]:
+    """0.1.0 listed only their names, and wrote that list last."""
+    names = _read_names(manifest := path / _MANIFEST_OF_FORMAT_1)
+    if "tables.tex" not in names:
+        return []
+    latest = manifest.stat().st_mtime + 2  # a copy of the folder takes a moment
+    return [f.name for f in path.iterdir() if f.name in names and f.lstat().st_mtime <= latest]

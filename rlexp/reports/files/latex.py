@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from rlexp.reports.tables.table import Cell, Row, Table
 
 _MOST_LINES = 48  # of one tabular, which cannot break across pages
-_HEADING_WIDTH = 14
+_HEADING_WIDTH = 13
 _GREEK = ("alpha", "beta", "gamma", "delta", "varepsilon", "lambda", "mu", "sigma", "tau")
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "%&#$_{}"},
@@ -24,6 +24,8 @@ _SIGNS = {
     "[": "{[}",  # after \\ or \midrule, it would open an option
     "*": "{*}",
     "±": r"$\pm$",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
     "×": r"$\times$",
     "−": "$-$",
     "–": "--",
@@ -55,7 +57,9 @@ def escape(text: str) -> str:
 def fragment(tables: Sequence[Table]) -> str:
     """To `\\input` into a paper, within a `table` or not."""
     parts = [
-        f"% {escape(table.title)}\n" + "\\par\\bigskip\n".join(_tabulars(table)) + _notes(table)
+        f"{{\\small\\noindent {escape(table.title)}\\par\\nobreak\\smallskip}}\n"
+        + "\\par\\bigskip\n".join(_tabulars(table))
+        + _notes(table)
         for table in tables
     ]
     return "% Needs \\usepackage{booktabs}.\n" + "\\bigskip\n".join(parts)
@@ -74,10 +78,10 @@ def document(tables: Sequence[Table]) -> str:
 def _tabulars(table: Table) -> Iterator[str]:
     names = len(table.name_headings)
     # Each value has two columns, so that the ± signs line up.
-    columns = "l" * names + "r" + r"r@{\,}l" * len(table.headings)
-    header = [*map(escape, table.header[: names + 1])]
+    columns = "l" * names + "r" * table.has_seeds + r"r@{\,}l" * len(table.headings)
+    header = [*map(_heading, table.header[: names + table.has_seeds])]
     header += [rf"\multicolumn{{2}}{{c}}{{{_heading(text)}}}" for text in table.headings]
-    width = names + 1 + 2 * len(table.headings)
+    width = names + table.has_seeds + 2 * len(table.headings)
     for page in _pages(table.rows):
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(header) + r" \\"]
         section = None
@@ -86,7 +90,8 @@ def _tabulars(table: Table) -> Iterator[str]:
                 section = row.section
                 title = rf"\multicolumn{{{width}}}{{l}}{{\textit{{{escape(section)}}}}} \\"
                 lines += [r"\midrule", title] if section else [r"\midrule"]
-            cells = [*map(escape, row.names), str(row.seeds), *(_cell(c, row) for c in row.cells)]
+            cells = [*map(escape, row.names), *[str(row.seeds)] * table.has_seeds]
+            cells += [_cell(cell, row) for cell in row.cells]
             lines.append(" & ".join(cells) + r" \\")
         yield "\n".join([*lines, r"\bottomrule", "\\end{tabular}\n"])
 

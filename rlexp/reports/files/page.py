@@ -7,14 +7,19 @@ from pathlib import Path
 import jinja2
 
 from rlexp.reports.contents import Part
+from rlexp.reports.files.folder import ReportFolder
 from rlexp.reports.reading.study import Study
 
+_MAIN = ("python", "rlexp", "torch", "stable-baselines3", "gymnasium", "numba", "numpy")
 
-def render_page(parts: Mapping[Study, Sequence[Part]], notes: Sequence[str], folder: Path) -> str:
-    """The figures must already lie in `folder`."""
+
+def render_page(
+    parts: Mapping[Study, Sequence[Part]], notes: Sequence[str], folder: ReportFolder
+) -> str:
+    """The figures must already have been added to `folder`."""
 
     def embedded(name: str) -> str:
-        return base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
+        return base64.b64encode(folder.files[f"{name}.png"]).decode()
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -24,7 +29,7 @@ def render_page(parts: Mapping[Study, Sequence[Part]], notes: Sequence[str], fol
         undefined=jinja2.StrictUndefined,
     )
     return templates.get_template("page.html").render(
-        title=folder.resolve().parent.name,
+        title=folder.path.resolve().parent.name,
         studies=parts,
         notes=notes,
         embedded=embedded,
@@ -43,6 +48,7 @@ def _provenance(study: Study) -> list[str]:
     ]
     for each in runs or evals:
         parts = [each.hardware.get("processor"), each.hardware.get("gpu")]
-        parts += [f"{library} {version}" for library, version in each.versions.items()]
+        parts += [f"{name} {each.versions[name]}" for name in _MAIN if name in each.versions]
+        parts += [f"git commit {each.git_commit}"] * bool(each.git_commit)
         lines.append(", ".join(str(part) for part in parts if part))
     return list(dict.fromkeys(lines))

@@ -28,6 +28,16 @@ def read_episodes(record: Record) -> pd.DataFrame:
     return episodes
 
 
+def find_gaps(episodes: pd.DataFrame) -> frozenset[tuple[str, str]]:
+    """The suites and metrics in which some episode has no value, as a failed lap has no time."""
+    blank, suites = episodes.isna(), episodes["suite"].to_numpy()
+    return frozenset(
+        (suite, str(metric))
+        for metric in blank.columns[blank.to_numpy().any(axis=0)]
+        for suite in set(suites[blank[metric].to_numpy()])
+    )
+
+
 def read_progress(record: Record) -> pd.DataFrame:
     path = record.folder.path / "progress.csv"
     progress = _read(path)
@@ -38,6 +48,8 @@ def read_progress(record: Record) -> pd.DataFrame:
 
 def _read(path: Path, **options: Any) -> pd.DataFrame:
     try:
+        if path.exists() and not path.is_file():
+            raise ValueError("a device or a pipe may never end")
         return pd.read_csv(path, na_values=[""], **options)
     except (OSError, ValueError) as error:
         cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"

@@ -8,8 +8,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
-from rlexp.reports.reading.labels import Config, Factors, find_factors, name_all, natural
+from rlexp.reports.reading.labels import Config, Factors, find_factors, is_number, name_all, natural
 from rlexp.reports.reading.records import Record
+from rlexp.reports.reading.versions import Version
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -20,13 +21,13 @@ _HOUSEKEEPING = ("seed", "device", "root", "name", "variant", "baseline", "train
 
 @dataclass(eq=False)
 class Group:
-    """The runs that share a hash, one for each seed, and their evals."""
+    """The runs with the same settings and inputs, one for each seed, and their evals."""
 
     runs: list[Record]
     evals: list[Record]
+    code: Version  # of its agent
     label: str = ""
     factors: Factors = field(default_factory=dict)
-    older_hashes: list[str] = field(default_factory=list)  # of the same config; left out
 
     @cached_property
     def newest(self) -> Record:
@@ -39,6 +40,18 @@ class Group:
     @cached_property
     def finished(self) -> list[Record]:
         return [run for run in self.runs if run.is_finished]
+
+    @property
+    def unfinished_share(self) -> float:
+        """Of its seeds. The others are the survivors, whose mean may flatter the group."""
+        return 1 - len(self.finished) / len(self.runs) if self.runs else 0.0
+
+    @property
+    def train_steps(self) -> int | None:
+        """Its training budget; None for an agent that does not learn."""
+        summary, budget = self.newest.summary, self.newest.settings.get("train.steps")
+        is_baseline = summary.status == "finished" and not summary.steps
+        return int(budget) if is_number(budget) and not is_baseline else None
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -76,21 +89,17 @@ class Group:
         return next((str(r.settings[key]) for r in records if r.settings.get(key)), None)
 
 
-def form_groups(records: Sequence[Record], notes: list[str]) -> list[Group]:
-    """The labelled groups of one task, in the order of its tables. Adds to `notes`."""
-    groups = []
-    for same_hash in split(records, lambda record: record.summary.hash).values():
-        runs = _one_for_each_seed([r for r in same_hash if not r.is_eval], notes)
-        groups.append(Group(runs, _current([r for r in same_hash if r.is_eval], runs, notes)))
+def form_groups(agents: Sequence[Version], notes: list[str]) -> list[Group]:
+    """The labelled groups of one version of a task, in the order of its tables.
 
-    # An eval's config hides what was overridden, so without the run it cannot be called equal.
-    twins = split(groups, lambda group: canonical(group.settings) if group.runs else group.hash)
-    shown = []
-    for same_config in twins.values():
-        newest, *older = sorted(same_config, key=lambda g: created(g.newest), reverse=True)
-        newest.older_hashes = [group.hash for group in older]
-        shown.append(newest)
-    return _labelled(shown)
+    `agents` holds its records by the version of their agent's code. Adds to `notes`.
+    """
+    groups = []
+    for code in agents:
+        for alike in split(code.records, lambda record: record.origin).values():
+            runs = _one_for_each_seed([r for r in alike if not r.is_eval], notes)
+            groups.append(Group(runs, _current([r for r in alike if r.is_eval], runs, notes), code))
+    return _labelled(groups, agents[0])
 
 
 def split(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -134,7 +143,7 @@ def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[
     return kept
 
 
-def _labelled(groups: list[Group]) -> list[Group]:
+def _labelled(groups: list[Group], current: Version) -> list[Group]:
     configs = [
         Config(g.choices | ({"variant": g.variant} if g.variant else {}), g.settings)
         for g in groups
@@ -142,6 +151,8 @@ def _labelled(groups: list[Group]) -> list[Group]:
     factors = find_factors(configs)
     for group, own, name in zip(groups, factors, name_all(factors), strict=True):
         group.factors, group.label = own, name or group.variant or group.choices["agent"]
+        if group.code is not current:
+            group.label += f" (code {group.code.name})"
     uses = Counter(group.label for group in groups)
     for group in groups:
         if uses[group.label] > 1:
@@ -154,6 +165,7 @@ def _labelled(groups: list[Group]) -> list[Group]:
     return sorted(
         groups,
         key=lambda group: (
+            group.code is not current,
             not group.is_baseline,
             variants.index(group.variant),
             [natural(group.factors.get(key)) for key in keys],

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 Factors = dict[str, Any]
 """The keys, as they are typed, that set a config apart from others, with its values."""
@@ -57,7 +57,7 @@ def find_factors(configs: Sequence[Config]) -> list[Factors]:
 
 
 def name_all(factors: Sequence[Factors]) -> list[str]:
-    """Short labels. Of many keys, those are dropped that are not needed to tell them apart."""
+    """Short labels. Of many keys, those not needed to tell them apart are only counted."""
 
     def named(keys: list[str]) -> list[str]:
         short = short_keys(keys)
@@ -69,9 +69,13 @@ def name_all(factors: Sequence[Factors]) -> list[str]:
     for key in reversed(keys.copy()):
         rest = [other for other in keys if other != key]
         crowds = any(key in own and len(own.keys() & keys) > _MOST_KEYS_IN_LABEL for own in factors)
-        if crowds and "." in key and len(set(named(rest))) == distinct:
+        if crowds and "." in key and key != "train.steps" and len(set(named(rest))) == distinct:
             keys = rest
-    return named(keys)
+    dropped = (len(own.keys() - keys) for own in factors)
+    return [
+        f"{name} +{count} more" if count else name
+        for name, count in zip(named(keys), dropped, strict=True)
+    ]
 
 
 def short_keys(keys: Iterable[str]) -> dict[str, str]:
@@ -94,7 +98,17 @@ def spell(value: Any) -> str:
     return "none" if value is None else str(value).lower()
 
 
-def is_number(value: Any) -> bool:
+def spell_steps(steps: int | None) -> str:
+    """Such as 200k or 2.5M."""
+    if steps is None:
+        return "none"
+    size, unit = next(
+        (s, u) for s, u in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if steps >= s
+    )
+    return f"{steps / size:.7g}{unit}"
+
+
+def is_number(value: Any) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
@@ -106,11 +120,6 @@ def natural(value: Any) -> tuple[int, Any]:
         return (2, tuple(map(natural, value)))
     text = spell(value)
     return (0, 0) if text in ("none", "default", "off", "false") else (3 + text.count("+"), text)
-
-
-def listed(words: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more
 
 
 def _label(factors: Factors) -> str:

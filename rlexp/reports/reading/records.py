@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 
 from rlexp.core.errors import InputError
+from rlexp.core.inputs import Facts, portable
 from rlexp.core.text import dotted
 from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.versions import stored_inputs
 
 
 class _Part(BaseModel):
@@ -72,6 +75,15 @@ class Summary(_Part):
     pruned: bool = False
     run: str | None = None  # of an eval: the run that it scored
     overrides: dict[str, Any] = {}
+    checkpoint: str = "best"
+    changes: dict[str, str] = {}  # of an eval: the inputs that had changed since training
+    settings_digest: str = ""  # this and the rest are from format 2 on
+    inputs: dict[str, dict[str, str]] = {}
+    data_files: dict[str, str] = {}
+    working_folder: str = ""
+    folders: list[str] = []  # of the user's, as seen from the run's
+    git_commit: str | None = None
+    rules: str = ""  # of format 1: a digest of the task's code
 
 
 def read_summary(folder: RunFolder) -> Summary:
@@ -85,6 +97,8 @@ def read_summary(folder: RunFolder) -> Summary:
         raise InputError(f"{damaged}: see its {error.errors()[0]['loc'][0]}.") from error
     if summary.suites.keys() != summary.suite_details.keys():
         raise InputError(f"{damaged}: see its suite_details.")
+    if (length := summary.metrics.get("length")) and length.label == "Steps":  # as 0.1.0 wrote
+        length.label = "Episode length"
     if summary.pruned and summary.status != "finished":
         summary.status = "pruned"
     elif summary.status == "running" and not folder.is_busy():
@@ -92,13 +106,16 @@ def read_summary(folder: RunFolder) -> Summary:
     return summary
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Record:
     """One run, or one eval of a run."""
 
     folder: RunFolder
     summary: Summary
     settings: dict[str, Any]  # its config, under dotted keys
+    inputs: dict[str, Facts]  # of the `task` and of the `agent`, when it was trained
+    has_episodes: bool = True  # whether episodes.csv can be read
+    gaps: frozenset[tuple[str, str]] = frozenset()  # suites and metrics that some episodes lack
 
     @property
     def is_eval(self) -> bool:
@@ -109,13 +126,22 @@ class Record:
         return self.summary.status == "finished"
 
     @property
+    def origin(self) -> str:
+        """Shared by the runs that differ only in their seeds, within one version of the inputs."""
+        hashes = (key for key in self.inputs["task"] if key.startswith("hash:"))
+        return self.summary.settings_digest or next(hashes)
+
+    @property
     def task(self) -> str:
         """One env may stand for many tasks, which its `id` tells apart."""
         return " ".join(str(v) for k in ("env.name", "env.id") if (v := self.settings.get(k)))
 
 
 def read_record(folder: RunFolder) -> Record:
-    record = Record(folder, read_summary(folder), dotted(folder.read_config()))
+    summary, config = read_summary(folder), folder.read_config()
+    settings = portable(config, Path(summary.working_folder)) if summary.working_folder else config
+    inputs = stored_inputs(summary.model_dump(include={"inputs", "rules", "hash"}), config)
+    record = Record(folder, summary, dotted(settings), inputs)
     if not record.task or "seed" not in record.settings:
         raise InputError(f"{folder.path / 'config.yaml'} is damaged: no env or no seed.")
     return record

@@ -5,21 +5,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rlexp.reports.reading.groups import Group, split
-from rlexp.reports.reading.labels import Config, Factors, find_factors, natural, short_keys, spell
-from rlexp.reports.reading.study import Block, Study, rewards_differ
-from rlexp.reports.statistics import difference
-from rlexp.reports.tables.notes import caveats, command_for, is_comparable
+from rlexp.reports.reading.groups import Group, canonical, split
+from rlexp.reports.reading.labels import (
+    Config,
+    Factors,
+    find_factors,
+    natural,
+    short_keys,
+    spell,
+    spell_steps,
+)
+from rlexp.reports.reading.study import Block, Study, reward_settings, rewards_differ
+from rlexp.reports.statistics import Sample, difference
+from rlexp.reports.tables.notes import GROUP_HEADINGS, budgets, caveats, command_for, is_comparable
 from rlexp.reports.tables.table import (
     EXCLUDES_ZERO,
     NO_VALUE,
     Cell,
+    Effect,
     Row,
     Style,
     Table,
     describe,
-    describe_difference,
-    difference_cell,
+    marks_of,
 )
 
 _MOST_PAIRS = 6
@@ -53,7 +61,7 @@ def find_matrices(study: Study) -> list[list[Matrix]]:
 
     Where those levels are many, only at those of the best on validation.
     """
-    groups = [group for group in study.groups if group.finished]
+    groups = [g for g in study.groups if g.finished and g.code is study.groups[0].code]
     levels = dict(zip(groups, _levels(groups), strict=True))
     merit = {group: rank for rank, group in enumerate(study.ranked)}
     words = {g: {k: f"{k}={spell(v)}" for k, v in own.items()} for g, own in levels.items()}
@@ -99,7 +107,7 @@ def matrix_table(name: str, study: Study, slices: list[Matrix], key: str, style:
             for place, group in shown.items()
         ]
     groups = [group for matrix in slices for group in matrix.groups.values()]
-    table.notes = [style.legend, *caveats(study, study.blocks, groups)]
+    table.notes = [style.legend, budgets(groups), *caveats(study, study.blocks, groups)]
     return table
 
 
@@ -115,9 +123,12 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
                 _interaction(table, study, block, matrix, corners, m, style) for m in study.metrics
             ]
             table.rows.append(Row([block.title], cells, matrix.fixed))
+    groups = [group for matrix in slices for group in matrix.groups.values()]
     table.notes = [
         "The effect of both changes together, less the effects of each alone, ± its 95% Welch "
-        "interval. Zero means that they simply add up."
+        "interval. Zero means that they simply add up.",
+        budgets(groups),
+        *caveats(study, study.blocks, groups),
     ]
     table.bold_means = EXCLUDES_ZERO
     return table
@@ -125,23 +136,38 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
 
 def ranking_table(name: str, study: Study, style: Style) -> Table:
     """Test results stand beside the validation score, and play no part in the order."""
-    merit = {group: style.estimate(group.validation_scores).value for group in study.ranked}
-    groups = sorted(merit, key=lambda group: -merit[group])
+    scores = {
+        g: Sample(g.validation_scores, lacks_seeds=g.unfinished_share > 0) for g in study.ranked
+    }
+    merit = {g: (-g.unfinished_share, style.estimate(own).value) for g, own in scores.items()}
+    # A return says nothing about the weights that it was paid by, so each has its own ranking.
+    is_fair = scores_are_comparable(study.ranked)
+    leagues = split(
+        (group for group in study.groups if group in merit),
+        lambda group: "" if is_fair else canonical(reward_settings(group.newest)),
+    )
+    rivals = {g: league for league in leagues.values() for g in league}
+    groups = [
+        g for own in leagues.values() for g in sorted(own, key=merit.__getitem__, reverse=True)
+    ]
     keys = short_keys(dict.fromkeys(key for group in groups for key in group.factors))
-    is_fair = _scores_are_comparable(groups)
-    scores = {group: group.validation_scores for group in groups}
     columns = {study.score.heading: style.column(scores, study.score, contest=is_fair)}
     widest = sorted(study.blocks, key=lambda block: -len(block.records))[:1]
     for block, (key, metric) in itertools.product(widest, list(study.metrics.items())[:2]):
         tested = {group: block.values(group, key) for group in groups}
         columns[f"{block.title}: {metric.heading}"] = style.column(tested, metric, contest=False)
 
-    table = Table(name, "Ranked on validation", ["Rank", *keys.values()], list(columns))
+    has_versions = len({group.code for group in groups}) > 1
+    headings = ["Rank", *keys.values(), *["Code"] * has_versions, *GROUP_HEADINGS[1:]]
+    table = Table(name, "Ranked on validation", headings, list(columns))
     for group in groups:
-        rank = 1 + sum(other > merit[group] for other in merit.values())  # equals share one
+        ahead = sum(merit[other] > merit[group] for other in rivals[group])  # equals share a rank
+        rank = 1 + ahead if len(rivals[group]) > 1 else None
         names = [spell(group.factors[key]) if key in group.factors else "" for key in keys]
+        names += [*[group.code.name] * has_versions, spell_steps(group.train_steps)]
         cells = [column[group] for column in columns.values()]
-        table.rows.append(Row([str(rank), *names], cells, command=command_for(group.finished)))
+        command = command_for(group.finished)
+        table.rows.append(Row([str(rank or NO_VALUE), *names], cells, command=command))
         table.data.append(
             {"task": study.task, "rank": rank, "group": group.label, "metric": "validation/score"}
             | describe(group.validation_scores, study.score)
@@ -152,7 +178,7 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
         *caveats(study, widest, study.groups),
     ]
     if not is_fair:
-        table.notes.append("The score is a return, so the order says nothing about reward weights.")
+        table.notes.append("The score is a return, so only groups with one reward are ranked.")
     return table
 
 
@@ -169,15 +195,16 @@ def _interaction(
     if not all(samples) or not is_comparable(key, (block.records[g][0] for g in corners)):
         return Cell(NO_VALUE)
     neither, second, first, both = map(style.estimate, samples)
-    effect = difference([both, neither], [first, second])
+    estimate, marks = difference([both, neither], [first, second]), marks_of(samples)
+    effect = Effect(estimate, estimate.excludes_zero and not marks, marks, largest_share=2.0)
     table.data.append(
         {"task": study.task, "factors": " x ".join(matrix.keys), "fixed": matrix.fixed}
-        | {**block.columns, "metric": key, **describe_difference(effect)}
+        | {**block.columns, "metric": key, **effect.describe(metric)}
     )
-    return difference_cell(effect, metric)
+    return effect.cell(metric)
 
 
-def _scores_are_comparable(groups: Sequence[Group]) -> bool:
+def scores_are_comparable(groups: Sequence[Group]) -> bool:
     runs = [run for group in groups for run in group.finished]
     validations = (run.summary.validation for run in runs)
     score_is_return = all(each.get("score") == each.get("return") for each in validations)

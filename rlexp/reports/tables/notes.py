@@ -6,18 +6,43 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from rlexp.core.inputs import describe_keys
+from rlexp.core.text import listed
 from rlexp.reports.reading.groups import Group, created, split
-from rlexp.reports.reading.labels import listed
+from rlexp.reports.reading.labels import spell_steps
 from rlexp.reports.reading.records import Record
 from rlexp.reports.reading.study import Block, Study, differ_in, rewards_differ
 
 UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
+GROUP_HEADINGS = ["Group", "Training steps"]
+_CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last checkpoint"}
+
+
+def names_of(group: Group) -> list[str]:
+    """Its cells under `GROUP_HEADINGS`."""
+    return [group.label, spell_steps(group.train_steps)]
+
+
+def budgets(groups: Iterable[Group]) -> str:
+    """For a table or a figure that has no column for them."""
+    by_steps = split(groups, lambda group: spell_steps(group.train_steps))
+    if len(by_steps) == 1:
+        return f"Training steps: {next(iter(by_steps))}."
+    each = (f"{steps} for {listed([g.label for g in own])}" for steps, own in by_steps.items())
+    return f"Training steps: {'; '.join(each)}."
+
+
+def scored(blocks: Iterable[Block]) -> str:
+    kinds = {r.summary.checkpoint for b in blocks for own in b.records.values() for r in own}
+    if len(kinds) > 1:
+        return f"Scored: {_CHECKPOINTS['best']}, or the last where a heading says so."
+    return f"Scored: {_CHECKPOINTS.get(next(iter(kinds), 'best'))}."
 
 
 def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
     """The notes of any table that shows these groups in these blocks."""
     groups = list(groups)
-    notes = [
+    notes = [scored(blocks)] + [
         f"{listed([group.label for group in alike])}: this agent {note}."
         for note, alike in split(groups, lambda group: group.newest.summary.agent_note).items()
         if note
@@ -33,17 +58,41 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
             notes.append("Each row is scored with its own env settings.")
         if not all(is_comparable(metric, records) for metric in study.metrics):
             notes.append(UNLIKE_RETURNS)
-    return [*dict.fromkeys(notes), *_unfinished(groups), *superseded(groups)]
+    if study.labels_hide_settings:
+        notes.append("settings.csv has every difference between the groups.")
+    return [*dict.fromkeys(notes), *_unfinished(groups), *version_notes(study)]
 
 
 def is_comparable(metric: str, records: Iterable[Record]) -> bool:
     return metric != "return" or not rewards_differ(records)
 
 
-def superseded(groups: Iterable[Group]) -> list[str]:
-    renewed = [f"{g.label} ({', '.join(g.older_hashes)})" for g in groups if g.older_hashes]
-    note = "Shows the newest runs. Older ones of equal config but other code or data are left out"
-    return [f"{note}: {listed(renewed)}."] if renewed else []
+def version_notes(study: Study) -> list[str]:
+    """Where code, data or libraries differ: between these runs, or from what is here today."""
+    task, notes = study.version, []
+    if not study.is_first:
+        notes.append(f"Another version of the task, which differs in {_words(task.differences)}.")
+    elif task.outdated:
+        notes.append(f"Changed since these runs: {_words(task.outdated)}.")
+    codes = split(study.groups, lambda group: group.code)
+    for code in codes:
+        if code.differences:
+            notes.append(f"Code {code.name} differs in {_words(code.differences)}.")
+        elif code.outdated and study.is_first and not task.outdated:
+            notes.append(f"Changed since some of these runs: {_words(code.outdated)}.")
+    if merged := [key for version in (task, *codes) for key in version.merged]:
+        notes.append(
+            f"Pooled by runs merge, and so declared equal: versions that differ in "
+            f"{_words(merged)}."
+        )
+    for library, users in study.library_versions.items():
+        each = (f"{version} for {listed(names, 3)}" for version, names in users.items())
+        notes.append(f"The version of {library} differs: {'; '.join(each)}.")
+    return notes
+
+
+def _words(keys: list[str]) -> str:
+    return listed(describe_keys(keys))
 
 
 def command_for(records: Sequence[Record]) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from rlexp.reports.reading.csv_files import read_episodes
 from rlexp.reports.reading.groups import Group
+from rlexp.reports.reading.records import Record
 from rlexp.reports.reading.study import Block, Study
-from rlexp.reports.tables.notes import caveats, command_for, is_comparable
+from rlexp.reports.statistics import Sample
+from rlexp.reports.tables.notes import GROUP_HEADINGS, caveats, command_for, is_comparable, names_of
 from rlexp.reports.tables.table import Datum, Row, Style, Table, describe
 
-Samples = Mapping[Group, Mapping[str, Sequence[float]]]
+Samples = Mapping[Group, Mapping[str, Sample]]
 """For each group and metric, a value from each seed."""
 
 _MOST_CASES = 50
@@ -44,18 +46,34 @@ def case_samples(study: Study, blocks: Sequence[Block]) -> dict[Block, dict[str,
     blocks = [block for block in blocks if 1 < block.details.cases <= _MOST_CASES]
     found: dict[Block, dict] = {block: defaultdict(dict) for block in blocks}
     for group in study.featured(_MOST_GROUPS_PER_CASE, (g for b in blocks for g in b.records)):
-        means = {}
-        for record in {record for block in blocks for record in block.records.get(group, ())}:
-            episodes = read_episodes(record)
-            by_case = episodes.groupby(["suite", "case"], sort=False, observed=True)
-            means[record] = by_case[[m for m in study.metrics if m in episodes]].mean()
+        records = {r for block in blocks for r in block.records.get(group, ()) if r.has_episodes}
+        means = {record: _case_means(record, study) for record in records}
         for block in blocks:
-            for record in block.records.get(group, ()):
-                for case, row in means[record].loc[block.suite].to_dict("index").items():
-                    samples = found[block][case].setdefault(group, {m: [] for m in study.metrics})
-                    for metric, value in row.items():
-                        samples[metric] += [value] if value == value else []  # not NaN
+            seeds = defaultdict(list)
+            for record in records.intersection(block.records.get(group, ())):
+                for case, row in means[record].get(block.suite, {}).items():
+                    seeds[case].append(row)
+            for case, rows in seeds.items():
+                found[block][case][group] = {
+                    metric: block.sample(
+                        group, metric, [own for own, _ in rows], any(metric in g for _, g in rows)
+                    )
+                    for metric in study.metrics
+                }
     return {block: dict(cases) for block, cases in found.items() if cases}
+
+
+def _case_means(record: Record, study: Study) -> dict[str, dict[str, tuple[Datum, set[str]]]]:
+    """By suite and case: the mean of each metric, and the metrics that some episode lacks."""
+    episodes = read_episodes(record)
+    by_case = episodes.groupby(["suite", "case"], sort=False, observed=True)
+    columns = by_case[[metric for metric in study.metrics if metric in episodes]]
+    counts, sizes = columns.count().to_dict("index"), by_case.size().to_dict()
+    found: dict[str, dict] = defaultdict(dict)
+    for key, means in columns.mean().to_dict("index").items():
+        gaps = {metric for metric, count in counts[key].items() if count < sizes[key]}
+        found[key[0]][key[1]] = {m: value for m, value in means.items() if counts[key][m]}, gaps
+    return found
 
 
 def case_table(
@@ -73,7 +91,7 @@ def case_table(
 
 
 def _empty_table(name: str, title: str, study: Study) -> Table:
-    return Table(name, title, ["Group"], [metric.heading for metric in study.metrics.values()])
+    return Table(name, title, GROUP_HEADINGS, [metric.heading for metric in study.metrics.values()])
 
 
 def _add_section(
@@ -92,11 +110,17 @@ def _add_section(
     for group, own in samples.items():
         cells = [column[group] for column in columns.values()]
         command = command_for(block.records.get(group, group.runs))
-        table.rows.append(Row([group.label], cells, section, command))
+        table.rows.append(Row(names_of(group), cells, section, command))
         table.data += [
             {"task": study.task, "group": group.label, **block.columns, **place, "metric": name}
             | describe(own[name], metric)
             | {"best": columns[name][group].bold, "hash": group.hash}
+            | {
+                "train_steps": group.train_steps,
+                "checkpoint": block.records.get(group, [group.newest])[0].summary.checkpoint,
+                "unfinished_seeds": len(group.runs) - len(group.finished),
+                "flattered": own[name].is_flattered,
+            }
             | group.factors
             | block.overrides
             for name, metric in study.metrics.items()

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rlexp.core.errors import InputError
+from rlexp.core.files import read_limited
 from rlexp.envs.gridworlds.maze.plan import MOST_CELLS, Walls
 
 _SEPARATORS = re.compile(r"[\s,;\"]+")
@@ -34,7 +35,7 @@ def read_walls(path: Path) -> Walls:
 def _numbered_lines(path: Path) -> list[tuple[str, list[str]]]:
     """Each line that holds anything but a comment: its place, for messages, and its words."""
     try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        text = read_limited(path).decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"env.file={path} cannot be read: {error.strerror}.") from error
     if "\0" in text:

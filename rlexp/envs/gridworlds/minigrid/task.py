@@ -29,6 +29,7 @@ _ONE_LAYOUT_EPISODES = 100
 class MiniGrid(Task):
     family = "minigrid"
     heavy_modules = ("minigrid", "rlexp.envs.gridworlds.minigrid.env")
+    packages = ("minigrid",)
     reward_terms = ("step", "goal", "native", *SUBGOALS, "box")
     metrics: ClassVar = METRICS | {
         name: Metric(name.replace("_", " ").capitalize(), "higher", percent=True)

@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from rlexp.core.errors import InputError
-from rlexp.core.files import write_text
+from rlexp.core.outputs import write_output
 from rlexp.envs.racing.tracks import curves
 from rlexp.envs.racing.tracks.curves import Floats
 from rlexp.envs.racing.tracks.track import SPACING_M, SPAWN_TO_GATE_M, Track
@@ -18,7 +18,8 @@ def write_track(track: Track, path: Path) -> None:
     writers = {".yaml": _pacsim_yaml, ".yml": _pacsim_yaml, ".csv": _eufs_csv}
     if path.suffix.lower() not in writers:
         raise InputError(f"Cannot write {path}: end its name in .yaml (PacSim) or .csv (EUFS).")
-    write_text(path, writers[path.suffix.lower()](track))
+    with write_output(path) as file:
+        file.write(writers[path.suffix.lower()](track).encode())
 
 
 def _eufs_csv(track: Track) -> str:

@@ -1,0 +1,95 @@
+"""Digests of a short seeded rollout, which notice a change in a task whatever its cause."""
+
+import hashlib
+import os
+import random
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, redirect_stdout, suppress
+from typing import Any
+
+import numpy as np
+
+from rlexp.core.task import Task
+from rlexp.experiment.watchdog import yielded_apart
+
+_MARKS = (2, 16, 64, 512)  # the steps after which the digest is taken
+SURE_STEPS = 16  # a slow task stops here, and a quick one goes on to the last mark
+_BUILDING_S, _SILENCE_S = 60.0, 10.0  # before a rollout is given up
+
+
+def behaviour(task: Task, budget_s: float) -> dict[int, str]:
+    """The digest at each number of steps up to which two rollouts agree.
+
+    A task that raises, dies or hangs gives fewer digests. Its job then names the fault.
+    """
+    if task.rollout() is None:
+        return {}
+    found = yielded_apart(_twice(task, budget_s), _SILENCE_S, _BUILDING_S)
+    return dict(filter(None, found))
+
+
+def _twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
+    """None is a sign of life."""
+    first: dict[int, str] = {}
+    with (
+        open(os.devnull, "w", encoding="utf-8") as nowhere,  # noqa: PTH123
+        redirect_stdout(nowhere),
+    ):
+        with suppress(Exception, SystemExit), closing(_digests(task, budget_s)) as digests:
+            for mark in digests:
+                first.update([mark] if mark else [])
+                yield None
+        with suppress(Exception, SystemExit), closing(_digests(task, np.inf)) as digests:
+            for mark in digests if first else ():
+                if mark and first[mark[0]] != mark[1]:
+                    break
+                yield mark
+                if mark and mark[0] == max(first):
+                    break
+
+
+def _digests(task: Task, budget_s: float) -> Any:
+    outcomes: Any = task.rollout()
+    with _seeded_globals(), closing(outcomes):
+        yield next(outcomes)
+        digest, began = hashlib.sha256(), time.perf_counter()
+        for steps, outcome in enumerate(outcomes, 1):
+            _absorb(digest, outcome)
+            if steps in _MARKS:
+                yield steps, digest.hexdigest()[:16]
+            if steps == _MARKS[-1] or (
+                steps >= SURE_STEPS and time.perf_counter() - began > budget_s
+            ):
+                return
+
+
+def _absorb(digest: Any, value: Any) -> None:
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=str)]
+    if isinstance(value, list | tuple):
+        for item in value:
+            _absorb(digest, item)
+    elif isinstance(value, str | None):
+        digest.update(ascii(value).encode())
+    else:  # in single precision, so that another processor's last bit is unlikely to count
+        digest.update(np.asarray(value, "<f4").tobytes())
+
+
+@contextmanager
+def _seeded_globals() -> Iterator[None]:
+    """For tasks that draw from the global generators."""
+    torch = sys.modules.get("torch")
+    states = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
+    random.seed(0)
+    np.random.seed(0)
+    if torch:
+        torch.default_generator.manual_seed(0)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+        if torch:
+            torch.set_rng_state(states[2])

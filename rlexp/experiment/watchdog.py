@@ -1,0 +1,246 @@
+"""Lets one process watch another, so that a stalled or dead one is named and none is left behind.
+
+A command watches its own work this way, and a sweep each of its jobs.
+"""
+
+import _thread
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import FrameType
+from typing import IO, Any, NamedTuple, TypeVar, cast
+
+import psutil
+
+from rlexp.core.files import PACKAGE_DIR
+from rlexp.core.sources import is_library
+
+T = TypeVar("T")
+NAMED_AFTER_S = 20.0
+_BEAT_S = 1.0
+# For a process that stands still after it was asked to stop: in a job, and while it may be saving.
+_GRACE_S, _LONG_GRACE_S = 5.0, 60.0
+
+
+class Activity(NamedTuple):
+    """What a process is doing, while it should keep moving."""
+
+    title: str
+    folder: Path | None = None
+    stall_s: float | None = None  # after so long without moving, it is ended
+
+
+class Beat(NamedTuple):
+    has_moved: bool
+    place: str
+
+
+class Pulse:
+    """The watched side. Its thread reports whether the main thread is getting anywhere."""
+
+    def __init__(self, pipe: Connection) -> None:
+        global _pulse
+        _pulse, self.pipe, self._sending = self, pipe, threading.Lock()
+        self.activity: Activity | None = None
+        self.has_moved = False  # whatever its stack looks like
+        signal.signal(signal.SIGINT, lambda *_: None)  # the watcher passes Ctrl-C on as SIGTERM
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        threading.Thread(target=self._beat, daemon=True).start()
+
+    def send(self, message: object) -> None:
+        with self._sending, suppress(OSError):
+            self.pipe.send(message)
+
+    def _beat(self) -> None:
+        main, position = cast(int, threading.main_thread().ident), None
+        with suppress(EOFError, OSError):  # the watcher is gone, and its reaper ends this process
+            while True:
+                if self.pipe.poll(_BEAT_S) and self.pipe.recv() == "stop":
+                    if hasattr(signal, "pthread_kill"):  # which also wakes it from a sleep
+                        signal.pthread_kill(main, signal.SIGTERM)
+                    else:
+                        _thread.interrupt_main(signal.SIGTERM)
+                earlier, (position, place) = position, _position(sys._current_frames().get(main))
+                self.send(Beat(self.has_moved or position is None or position != earlier, place))
+                self.has_moved = False
+
+
+_pulse: Pulse | None = None
+
+
+@contextmanager
+def doing(activity: Activity | None) -> Iterator[None]:
+    """Tell this process's watcher, if it has one. With None it may stand still for any time."""
+    if (pulse := _pulse) is None:
+        yield
+        return
+    earlier, pulse.activity = pulse.activity, activity
+    pulse.send(activity)
+    try:
+        yield
+    finally:
+        pulse.activity = earlier
+        pulse.send(earlier)
+
+
+def note_progress() -> None:
+    if _pulse is not None:
+        _pulse.has_moved = True
+
+
+def _position(frame: FrameType | None) -> tuple[Any, str]:
+    """The call that rlexp is waiting on, or None at a debugger's prompt; and its place in words."""
+    callee, frames = None, []
+    while frame and not frame.f_code.co_filename.startswith(f"{PACKAGE_DIR}{os.sep}"):
+        if frame.f_globals.get("__name__") == "bdb":
+            return None, ""
+        frames.append(callee := frame)
+        frame = frame.f_back
+    own = (f for f in frames if not is_library(Path(f.f_code.co_filename)))
+    if (shown := next(own, callee or frame)) is None:
+        return None, ""
+    place = f"{shown.f_code.co_name} ({Path(shown.f_code.co_filename).name}, line {shown.f_lineno})"
+    return callee or (frame, shown.f_lasti), place
+
+
+class Watched:
+    """The watching side."""
+
+    def __init__(self, pid: int, pipe: Connection) -> None:
+        self.pid, self.pipe = pid, pipe
+        self.activity: Activity | None = None
+        self.verdict = ""  # why it was ended from here
+        self.is_stopping = False
+        self._still_s, self._place, self._is_named = 0.0, "", False
+        self._looked_at = time.monotonic()
+        self._family: set[psutil.Process] = set()
+        self._note_family()
+        _tell_reaper(pid)
+
+    def messages(self) -> Iterator[Any]:
+        """Those that have arrived, other than signs of life."""
+        with suppress(EOFError, OSError):
+            while self.pipe.poll():
+                message = self.pipe.recv()
+                if not isinstance(message, Beat) or message.has_moved:
+                    self._still_s, self._is_named = 0.0, False
+                if isinstance(message, Beat):
+                    self._place = message.place
+                    self._note_family()
+                elif isinstance(message, Activity | None):
+                    self.activity, self._place = message, ""
+                else:
+                    yield message
+
+    def look(self) -> str | None:
+        """Call several times a second. Ends a stalled process, and gives a line to print once."""
+        now = time.monotonic()
+        self._still_s += min(now - self._looked_at, _BEAT_S)  # the machine may have slept
+        self._looked_at = now
+        stall_s = self.activity and self.activity.stall_s
+        where = f" in {self._place}" if self._place else ""
+        stalled = f"stalled for {self._still_s:.0f} s{where}"
+        if self.is_stopping and self._still_s > (_GRACE_S if self.activity else _LONG_GRACE_S):
+            self.kill()
+        elif stall_s and self._still_s > stall_s + _BEAT_S:
+            self.verdict = f"It {stalled}, and was ended. If it is only slow, raise stall_s=."
+            self.kill()
+        elif self.activity and self._still_s > NAMED_AFTER_S and not self._is_named:
+            self._is_named = True
+            fate = f" After stall_s={stall_s:g} it is ended." if stall_s else ""
+            return f"{self.activity.title} has {stalled}.{fate}"
+        return None
+
+    def stop(self) -> None:
+        """Ask it to save a checkpoint and end."""
+        if not self.is_stopping:
+            self.is_stopping = True
+            with suppress(OSError):
+                self.pipe.send("stop")
+
+    def kill(self) -> None:
+        """With any programs that it has started, even if it has died before them."""
+        self._note_family()
+        for process in self._family:
+            with suppress(psutil.Error):
+                process.kill()
+
+    def release(self) -> None:
+        self.pipe.close()
+        _tell_reaper(-self.pid)
+
+    def death(self, exit_code: int | None) -> str:
+        """Why it ended without a word."""
+        if self.verdict:
+            return self.verdict
+        if exit_code is None or exit_code >= 0:
+            return f"Its process exited with code {exit_code}. Look for a call of exit in its code."
+        name = signal.Signals(-exit_code).name
+        is_memory = name == "SIGKILL"
+        advice = "If memory ran out, lower jobs=." if is_memory else "Check its compiled code."
+        return f"Its process died ({name}). {advice}"
+
+    def _note_family(self) -> None:
+        with suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            self._family |= {process, *process.children(recursive=True)}
+
+
+def yielded_apart(items: Iterator[T], silence_s: float, first_silence_s: float) -> list[T]:
+    """What `items` yields in a forked process, up to its end, its death or a long silence.
+
+    Only a watched process forks, and only before a library has started threads.
+    """
+    if _pulse is None or sys.platform != "linux" or psutil.Process().num_threads() > 2:
+        return list(items)
+    ours, theirs = multiprocessing.Pipe(duplex=False)
+    sys.stdout.flush()
+    with warnings.catch_warnings(action="ignore"):  # the child needs no lock of the pulse's
+        pid = os.fork()
+    if pid == 0:
+        try:
+            for item in items:
+                theirs.send(item)
+        finally:
+            os._exit(0)
+    theirs.close()
+    found: list[T] = []
+    try:
+        while ours.poll(silence_s if found else first_silence_s):
+            found.append(ours.recv())
+        for child in psutil.Process(pid).children(recursive=True):
+            child.kill()
+    except (EOFError, psutil.Error):
+        pass
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        ours.close()
+    return found
+
+
+def _tell_reaper(pid: int) -> None:
+    """A negative one has ended."""
+    with suppress(OSError):
+        _reaper(os.getpid()).write(b"%d\n" % pid)
+
+
+@cache
+def _reaper(_owner: int) -> IO[bytes]:
+    script = Path(__file__).with_name("reaper.py")
+    process = subprocess.Popen(
+        [sys.executable, "-P", str(script)], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL, bufsize=0, start_new_session=True,
+    )  # fmt: skip
+    process.returncode = 0  # it outlives this process on purpose, so Popen need not warn of it
+    return cast(IO[bytes], process.stdin)
