@@ -85,9 +85,9 @@ def hold_tournament(
             if i != j
         ]
         standings = [named[i] | {"rating": round(rated[i])} for i in order]
-        with OutputFolder(out).writing(TOURNAMENT_FILES):
+        with OutputFolder(out).drafts() as drafts:
             for name, table in zip(TOURNAMENT_FILES, (matches, standings), strict=True):
-                RunFolder(out).write_rows(name, table)
+                RunFolder(drafts).write_rows(name, table)
         print(f"\nWritten to: {out}")
 
 

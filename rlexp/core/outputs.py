@@ -7,7 +7,8 @@ user's.
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -47,9 +48,10 @@ class OutputFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._written: dict[str, str] = {}  # name -> fingerprint
-        with suppress(OSError, ValueError, TypeError, InputError):
-            self._written = dict(json.loads(read_limited(path / _MANIFEST)))
+        self._written: dict[str, str] = {}  # name -> its fingerprints, with spaces between
+        with suppress(OSError, ValueError, AttributeError, InputError):
+            manifest = json.loads(read_limited(path / _MANIFEST))
+            self._written = {name: str(fingerprints) for name, fingerprints in manifest.items()}
 
     @property
     def has_manifest(self) -> bool:
@@ -60,7 +62,7 @@ class OutputFolder:
         return [path.name for path in sorted(self.path.glob("*")) if path.name in self._written]
 
     def is_ours(self, name: str) -> bool:
-        return self._written.get(name) == _fingerprint(self.path / name)
+        return _fingerprint(self.path / name) in self._written.get(name, "").split()
 
     def check_replaceable(self, names: Iterable[str]) -> None:
         present = (name for name in names if os.path.lexists(self.path / name))
@@ -68,20 +70,40 @@ class OutputFolder:
 
     def adopt(self, names: Iterable[str]) -> None:
         """Count these files, as they are now, as rlexp's."""
-        self._written |= {name: _fingerprint(self.path / name) for name in names}
+        paths = (self.path / name for name in names)
+        self._written |= {path.name: _fingerprint(path) for path in paths if _is_plain(path)}
+
+    def write(self, files: Mapping[str, bytes | Path], remove: Iterable[str] = ()) -> None:
+        """Each is its content, or a file on the same disk to move here.
+
+        Until all are in place the manifest lists old and new alike, so a kill disowns none.
+        """
+        self.check_replaceable(files)
+        new = {name: _fingerprint(self.path / name, content) for name, content in files.items()}
+        self._save({name: f"{self._written.get(name, '')} {new[name]}" for name in files})
+        for name, content in files.items():
+            if isinstance(content, Path):
+                content.replace(self.path / name)
+            else:
+                with atomic_write(self.path / name) as file:
+                    file.write(content)
+        for name in filter(self.is_ours, remove):
+            (self.path / name).unlink()
+        self._written = {name: self._written[name] for name in self.names()}
+        self._save(new)
 
     @contextmanager
-    def writing(self, names: Iterable[str]) -> Iterator[None]:
-        """Within it, write or remove the files with these names."""
-        names = list(names)
-        before = {name: _fingerprint(self.path / name) for name in names}
-        try:
-            yield
-            before.clear()
-        finally:  # after an error, only those that were reached have become ours
-            self.adopt(n for n in names if before.get(n) != _fingerprint(self.path / n))
-            kept = {name: self._written[name] for name in self.names()}
-            write_text(self.path / _MANIFEST, json.dumps(kept, indent=1))
+    def drafts(self, remove: Iterable[str] = ()) -> Iterator[Path]:
+        """A hidden folder to write in. If all goes well, its files then move here."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft", dir=self.path) as drafts:
+            yield Path(drafts)
+            files = {path.name: path for path in sorted(Path(drafts).iterdir())}
+            self.write(files, [name for name in remove if name not in files])
+
+    def _save(self, changes: dict[str, str]) -> None:
+        self._written |= changes
+        write_text(self.path / _MANIFEST, json.dumps(self._written, indent=1))
 
 
 def _refuse(users_files: Iterable[Path]) -> None:
@@ -95,12 +117,21 @@ def _refuse(users_files: Iterable[Path]) -> None:
             )
 
 
-def _fingerprint(path: Path) -> str:
-    if path.is_symlink() or not path.is_file():
+def _fingerprint(path: Path, content: bytes | Path | None = None) -> str:
+    """Of `path` as it is, or as it would be with `content`."""
+    named, source = hashlib.sha256(os.fsencode(path.name)), path if content is None else content
+    if isinstance(source, bytes):
+        named.update(source)
+    elif not _is_plain(source):
         return "none"
-    with path.open("rb") as file:
-        named = hashlib.sha256(os.fsencode(path.name))
-        return hashlib.file_digest(file, lambda: named).hexdigest()[:32]
+    else:
+        with source.open("rb") as file:
+            hashlib.file_digest(file, lambda: named)
+    return named.hexdigest()[:32]
+
+
+def _is_plain(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
 
 
 def _register() -> Path:

@@ -24,8 +24,16 @@ _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
 
 def code_digest(*modules: str) -> str:
     """Covers `modules` and the code that they import, libraries aside."""
+    is_ours = all(module.startswith("rlexp.") for module in modules)
+    return _digest_once(modules) if is_ours else _digest(modules)
+
+
+def _digest(modules: tuple[str, ...]) -> str:
     digests = {name: syntax_digest(path) for name, path in _reachable(modules)}
     return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
+
+
+_digest_once = cache(_digest)
 
 
 def syntax_digest(path: Path) -> str:

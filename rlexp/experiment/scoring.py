@@ -8,7 +8,6 @@ from typing import IO, Any
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
-from rlexp.core.files import atomic_write
 from rlexp.core.task import Columns, Metric, Suite
 from rlexp.core.text import spreadsheet_safe
 from rlexp.experiment.evaluation import Examiner, Outcome
@@ -72,11 +71,9 @@ def evaluate_again(job: EvalJob) -> None:
         changes=job.changes,
         steps=saved.steps,
     )
-    outputs, folder = job.outputs(), job.claim_folder()
     rows: list[dict[str, Any]] = []
-    steps_file = folder.path / "steps.csv"
-    with outputs.writing(job.file_names()):
-        with atomic_write(steps_file) if job.record else nullcontext() as steps:
+    with job.outputs().drafts(remove=["steps.csv"]) as drafts:
+        with (drafts / "steps.csv").open("wb") if job.record else nullcontext() as steps:
             for suite in job.config.chosen_suites():
                 examiner = Examiner(job.config, suite, cores=job.cores)
                 outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
@@ -86,8 +83,7 @@ def evaluate_again(job: EvalJob) -> None:
                 if _replaces_training_cases(job, saved):
                     used = _cases_trained_on(job.run) & {*suite.cases}
                     summary["suite_details"][suite.name]["trained_on"] = sorted(used)
-        if not job.record and outputs.is_ours(steps_file.name):
-            steps_file.unlink(missing_ok=True)  # of the earlier eval that this one replaces
+        folder = RunFolder(drafts)
         folder.write_config(job.config.dump())
         folder.write_rows("episodes.csv", rows)
         folder.write_summary(stamp(summary, "finished", clock))

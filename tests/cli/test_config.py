@@ -9,6 +9,7 @@ from rlexp.cli.config.composer import Composer
 from rlexp.cli.config.overrides import Override, parse, parse_single
 from rlexp.cli.config.planning import list_requests, plan, plan_all
 from rlexp.core.files import bundled
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import Train
 
 
@@ -185,7 +186,8 @@ def test_jobs_planned_together_are_those_planned_alone(workdir):
     sweeps = [parse(text) for text in ("agent.lr=0.1,0.2", "seed=0,1")]
     requests, _ = list_requests(composer, sweeps)
     together, _ = plan_all(composer, requests)
-    assert [vars(job) for job in together] == [vars(plan(composer, each)) for each in requests]
+    alone = [plan(composer, each, Catalogue()) for each in requests]
+    assert list(map(vars, together)) == list(map(vars, alone))
 
 
 def test_a_name_is_printed_as_it_is(cli):

@@ -1,6 +1,7 @@
 """What makes a run outdated, and what does not."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -10,11 +11,11 @@ import pytest
 
 import rlexp
 from rlexp.core.files import PACKAGE_DIR
+from rlexp.experiment.training import Trainer
 
-LATE = "({} if self.count() > 600 else 1)"  # beyond the rollout, so only a record can tell
-COUNTING = "Shop.calls = 0\ndef count(self):\n    Shop.calls += 1\n    return Shop.calls\n"
-COUNTING += "Shop.count = count\nimport importlib, runpy, numpy"
-LONG = "train.steps=1000"
+# The rollout's seeds are small, so only the record can tell what later episodes read.
+LATE = "({} if self.np_random_seed > 1000 else 1)"
+IMPORTS = "import importlib, runpy, numpy"
 
 
 @pytest.mark.parametrize(
@@ -29,46 +30,46 @@ LONG = "train.steps=1000"
 def test_an_input_that_is_read_late_outdates_the_run_until_it_is_put_back(
     project, pay, name, content
 ):
-    project.task(LATE.format(pay), COUNTING)
+    project.task(LATE.format(pay), IMPORTS)
     project.write(name, content.format(2))
-    first = project.train(LONG)
+    first = project.train()
     project.write(name, content.format(5))
-    second = project.train(LONG)
+    second = project.train()
     assert (first.paid, second.paid) == (2, 5) and name in second.text
-    project.train(LONG, "seed=1")
+    project.train("seed=1")
     assert project.report() == [[(5, 2)], [(2, 1)]]
     project.write(name, content.format(2))
     assert project.report() == [[(2, 1)], [(5, 2)]]
-    again = project.train(LONG)
+    again = project.train()
     assert again.folder == first.folder and not again.is_fresh
 
 
 def test_a_variable_counts_if_the_task_asks_for_it_and_a_secret_is_not_stored(project, monkeypatch):
-    more = f"{COUNTING}\nos.environ.setdefault('SHOP_GL', 'egl'), dict(os.environ)"
+    more = f"{IMPORTS}\nos.environ.setdefault('SHOP_GL', 'egl'), dict(os.environ)"
     project.task(LATE.format("os.getenv('RATE', 2)"), f"{more}\nos.environ.get('SHOP_TOKEN')")
     monkeypatch.setenv("SHOP_GL", "osmesa")
     monkeypatch.setenv("SHOP_TOKEN", "hunter2")
-    first = project.train(LONG)
+    first = project.train()
     assert "SHOP_TOKEN" not in (first.folder / "summary.json").read_text()
     monkeypatch.setenv("UNRELATED", "1")
-    assert not project.train(LONG).is_fresh
+    assert not project.train().is_fresh
     monkeypatch.setenv("RATE", "3")
-    result = project.train(LONG)
+    result = project.train()
     assert result.paid == 3 and "variable RATE" in result.text
 
 
 def test_a_file_that_appears_or_joins_a_listed_folder_is_a_change(project):
     read = "sum(int(path.read_text()) for path in Path('levels').glob('*.txt')) + bonus()"
     bonus = "def bonus():\n    try:\n        return int(Path('bonus').read_text())\n"
-    project.task(LATE.format(read), f"{COUNTING}\n{bonus}    except OSError:\n        return 0")
+    project.task(LATE.format(read), f"{IMPORTS}\n{bonus}    except OSError:\n        return 0")
     project.write("levels/a.txt", 1)
-    assert project.train(LONG).paid == 1
+    assert project.train().paid == 1
     project.write("levels/notes.md", "words")
-    assert not project.train(LONG).is_fresh
+    assert not project.train().is_fresh
     project.write("levels/b.txt", 2)
-    assert project.train(LONG).paid == 3
+    assert project.train().paid == 3
     project.write("bonus", 10)
-    assert project.train(LONG).paid == 13
+    assert project.train().paid == 13
 
 
 def test_the_rollout_notices_a_change_whose_cause_nothing_recorded(project, monkeypatch):
@@ -156,7 +157,7 @@ def test_an_edited_maze_file_is_another_version_of_the_task(project):
     project.write("maze.txt", mazes[0])
     assert len(project.report()) == 2
     assert "agent.lr=0.5" in (project.path / "runs/report/index.html").read_text().split("<h2>")[1]
-    assert "the data in maze.txt" in project.run(line, "agent.lr=1 ".strip()).text
+    assert "the data in maze.txt" in project.run(line, "agent.lr=1").text
 
 
 def test_an_edit_that_crashed_hides_nothing(project):
@@ -194,14 +195,34 @@ def test_merged_versions_pool_their_seeds_and_tables_say_so(project):
     assert "several versions" in project.run("runs merge", "runs", third).text
 
 
-def test_a_file_that_is_edited_under_a_run_fails_it(project):
-    edit = "os.close(os.dup2(os.dup(fd), fd + 50)) or os.pwrite(fd, b'55', 0)"
-    more = f"{COUNTING}\nimport sys\nfd = sys.shop_file.fileno()"
-    project.task(f"(self.count() == 800 and ({edit})) * 0 + int(Path('price').read_text())", more)
+def test_a_file_that_is_edited_under_a_run_fails_it(project, monkeypatch):
+    project.task("Path('price').read_text()")
     project.write("price", 1)
-    with (project.path / "price").open("r+") as sys.shop_file:  # as an editor would hold it
-        result = project.run(project.line, "train.steps=4000")
+    log = Trainer._log
+
+    def log_then_edit(trainer, validate):
+        log(trainer, validate)
+        if trainer.env.steps == 32:
+            project.write("price", 55)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_log", log_then_edit)
+        result = project.run(project.line)
     assert result.code == 1 and "price changed while" in result.text
+    assert project.train().paid == 55
+
+
+def test_what_a_simulator_writes_for_the_task_to_read_is_no_input(project):
+    project.task("os.system(f'echo {os.urandom(1)[0]} > result') + len(open('result').read()) * 0")
+    assert [project.train().is_fresh for _ in range(2)] == [True, False]
+
+
+def test_a_file_that_only_a_helping_process_reads_is_recorded(project, monkeypatch):
+    monkeypatch.setattr("rlexp.experiment.launcher._usable_cores", lambda: 2)
+    pay = f"time.sleep(1e-3) or (open('price').read() if os.getpid() != {os.getpid()} else 1)"
+    project.task(pay, "import time")
+    project.write("price", 1)
+    assert "file:price" in (project.train().folder / "summary.json").read_text()
 
 
 def test_a_colleague_repeats_a_run_from_its_copy_of_the_code(project, make_project, tmp_path):

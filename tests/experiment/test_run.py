@@ -26,7 +26,7 @@ def test_a_run_leaves_the_documented_files(cli):
     assert "tracks fetch" in result.out
 
     summary, episodes = result.summary, result.table("episodes.csv")
-    assert (summary["format"], summary["status"], summary["steps"]) == (1, "finished", 2048)
+    assert (summary["format"], summary["status"], summary["steps"]) == (2, "finished", 2048)
     assert list(summary["suites"]) == ["test", "mirrored", "missing10"]
     assert list(episodes)[:9] == [
         "suite", "case", "episode", "return", "length", "success",
@@ -192,4 +192,4 @@ def test_a_file_named_in_a_tasks_kwargs_is_hashed(cli, workdir):
         folders.add(cli("env=constant agent=random env.kwargs.fault=level.txt").folder)
     assert len(folders) == 2
     (workdir / "level.txt").write_text("c")
-    assert "changed since training" in cli("eval", folders.pop()).out
+    assert "Changed since training: level.txt" in cli("eval", folders.pop()).out

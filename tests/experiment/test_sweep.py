@@ -10,6 +10,7 @@ from tensorboard.plugins.base_plugin import TBContext
 from tensorboard.plugins.hparams import backend_context
 
 from rlexp.core.files import bundled
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import attempt
 from rlexp.experiment.progress import Stop
@@ -107,10 +108,10 @@ def test_an_ablation_goes_from_yaml_to_its_table(cli, workdir):
     sweeper = {"sweeper": {"params": {"seed": "0,1"}}}
     line = write_experiment(workdir, variants=variants, baseline="base", hydra=sweeper)
     assert "a study of 6 jobs. Add -m" in cli(line).err
-    cli(f"{QUICK} name=study env.cells=3")  # not of this sweep, so not in its report
+    cli(f"{QUICK} name=study env.cells=3")  # not of this sweep, but of its study
     assert cli(f"-m {line}").code == 0
     table = (workdir / "runs/study/report/summary.csv").read_text()
-    assert all(name in table for name in variants) and "cells=3" not in table
+    assert all(name in table for name in variants) and "cells=3" in table
     assert "finished" in cli(f"{line} variant=idle seed=1").out
 
 
@@ -146,7 +147,8 @@ def test_submitit_fills_the_same_folders(cli, spawn, workdir):
 def test_a_job_whose_data_change_while_it_waits_is_not_filed_under_the_old_hash(configure, workdir):
     first, second = sorted(bundled("tracks").glob("*.yaml"))[:2]
     shutil.copy(first, "mine.yaml")
-    job = TrainJob(configure("agent=random env.tracks.train=mine.yaml"), "label", "", {})
+    job = TrainJob(configure("agent=random env.tracks.train=mine.yaml"), "a", "", {}, Catalogue())
+    job.place(Catalogue())
     shutil.copy(second, "mine.yaml")
     assert "changed while it waited" in attempt(job, print, Stop()).message
     assert not (workdir / "runs").exists()

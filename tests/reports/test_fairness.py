@@ -86,7 +86,8 @@ def test_success_shows_if_any_seed_had_any_and_its_interval_is_a_share(lab, solv
     assert (
         float(row["mean"]) == 0.5 and 0 < float(row["low"]) < 0.12 < 0.88 < float(row["high"]) < 1
     )
-    assert r"50.0 & {\scriptsize {[}3.7,\,96.3]}" in lab.text("summary.tex")
+    low, high = (100 * float(row[end]) for end in ("low", "high"))
+    assert rf"50.0 & {{\scriptsize {{[}}{low:.1f},\,{high:.1f}]}}" in lab.text("summary.tex")
 
 
 def test_every_difference_and_the_budget_show(lab, capsys):

@@ -47,7 +47,7 @@ def test_special_signs_are_escaped_exactly_once(lab):
     text = lab.text("summary.tex")
     assert r"{a\_b \& c (\%)}" in text
     assert r"\textit{50\% a\_b \& \#1 \$x\$}" in text
-    assert "\n" + r"50\% a\_b \& \#1 \$x\$ & 2 & " in text
+    assert "\n" + r"50\% a\_b \& \#1 \$x\$ & 1k & 2 & " in text
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
@@ -67,7 +67,7 @@ def test_tables_with_hostile_names_compile(lab, name):
     lab.report()
     folder = lab.root / "report"
     parts = [path.stem for path in folder.glob("*.tex") if path.stem != "tables"]
-    assert len(parts) == 3
+    assert len(parts) == 4
     body = "".join(rf"\begin{{table}}\input{{{part}}}\end{{table}}" for part in parts)
     (folder / "paper.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
@@ -167,6 +167,8 @@ DAMAGE = {
     "no hash": ("summary.json", lambda text: text.replace('"hash"', '"hush"')),
     "half a config": ("config.yaml", lambda text: text[:30]),
     "no config": ("config.yaml", None),
+}
+DAMAGED_EPISODES = {
     "half the episodes": ("episodes.csv", lambda text: "\n".join(text.splitlines()[:3])),
     "empty episodes": ("episodes.csv", lambda text: ""),
     "text among the episodes": ("episodes.csv", lambda text: text.replace("20.0", "fast")),
@@ -185,6 +187,19 @@ def test_a_damaged_run_is_named_and_left_out(lab, capsys, damage):
     assert "seed2" in lab.text("summary.tex")
 
 
+@pytest.mark.parametrize("damage", DAMAGED_EPISODES)
+def test_damaged_episodes_are_named_and_cost_only_the_tables_of_cases(lab, capsys, damage):
+    *_, broken = lab.seeds({}, [1, 3, 8])
+    file = broken.path / "episodes.csv"
+    file.write_text(DAMAGED_EPISODES[damage][1](file.read_text()))
+    lab.report()
+    assert (lab.returns()["sac"]["mean"], lab.returns("cases_test")["sac"]["mean"]) == (
+        "4.0",
+        "2.0",
+    )
+    assert f"{file} is damaged" in capsys.readouterr().out
+
+
 def test_damaged_curves_and_sketches_cost_only_their_figures(lab, capsys):
     _, run = lab.seeds({}, [1, 3])
     for name in ("progress.csv", "sketches.npz"):
@@ -196,7 +211,7 @@ def test_damaged_curves_and_sketches_cost_only_their_figures(lab, capsys):
     assert lab.returns()["sac"]["seeds"] == "2"
 
 
-def test_a_sweeps_report_covers_its_own_runs_and_says_what_is_missing(lab, capsys, monkeypatch):
+def test_a_sweeps_report_says_what_is_missing(lab, capsys, monkeypatch):
     monkeypatch.setattr(Chart, "render", lambda chart: {"png": b"", "pdf": b""})
     unscored = {"suites": {}, "suite_details": {}, "validation": {}}
     runs = [
@@ -206,8 +221,7 @@ def test_a_sweeps_report_covers_its_own_runs_and_says_what_is_missing(lab, capsy
         lab.run({"agent.name": "q"}, summary=unscored | {"status": "interrupted", "pruned": True}),
         RunFolder(lab.root / "never" / "seed0"),
     ]
-    lab.run({"agent.name": "other"})
-    report_runs(runs, lab.root)
+    report_runs([], lab.root, runs)
     assert {label: row["seeds"] for label, row in lab.returns().items()} == {"ppo": "0", "sac": "1"}
     printed = capsys.readouterr().out
     for said in (
@@ -220,10 +234,10 @@ def test_a_sweeps_report_covers_its_own_runs_and_says_what_is_missing(lab, capsy
         assert said in lab.text("summary.tex")
     assert str(lab.root / "report") in printed
 
-    report_runs(runs[1:], lab.root)
+    report_runs([], lab.root, runs[1:])
     assert lab.rows() == []
     assert "failed: ppo seed 0" in lab.text("summary.tex")
-    report_runs(runs[-1:], lab.root)
+    report_runs([], lab.root, runs[-1:])
     assert "never/seed0 was not started" in lab.text("index.html")
 
 

@@ -52,18 +52,20 @@ def test_different_configs_get_different_labels(points):
 
 def test_a_label_of_many_keys_is_cut_short():
     configs = [Config({}, {f"agent.k{k}": trial + k for k in range(9)}) for trial in (0, 10)]
-    assert name_all(find_factors(configs))[0] == "k0=0 k1=1 k2=2 k3=3"
+    assert name_all(find_factors(configs))[0] == "k0=0 k1=1 k2=2 k3=3 +5 more"
 
 
-def test_of_two_hashes_with_equal_configs_only_the_newest_shows(lab):
+def test_two_hashes_of_release_0_1_with_equal_configs_are_versions_the_newest_first(lab):
     old = lab.seeds({}, [1, 2, 3], code="old")
     lab.eval(old[0], {"env.wind": 1})
     lab.seeds({}, [10, 20], code="new")
     lab.report()
-    assert means(lab.returns()) == {"sac": (15, 2)}
-    assert "newest" in lab.text("summary.tex")
-    assert old[0].read_summary()["hash"] in lab.text("summary.tex")
-    assert not (lab.root / "report" / "evals.csv").exists()
+    name = old[0].read_summary()["hash"][:6]
+    found = [(row["task"], row["mean"], row["seeds"]) for row in lab.rows(metric="return")]
+    assert found == [("toy", "15.0", "2"), (f"toy (version {name})", "2.0", "3")]
+    assert [path.name for path in lab.root.glob("report/*evals.csv")] == [
+        f"version_{name}_evals.csv"
+    ]
 
 
 def test_a_copied_run_counts_once(lab, capsys):

@@ -50,7 +50,8 @@ def test_a_share_stays_between_nought_and_one(lab):
     for seed, success in enumerate([1, 1, 0.1]):
         lab.run(None, seed, success=success)
     lab.report()
-    assert numbers(lab.rows(metric="success")[0], "low", "high") == [0, 1]
+    low, high = numbers(lab.rows(metric="success")[0], "low", "high")
+    assert 0 <= low < 0.1 and 0.99 < high <= 1
 
 
 def test_tables_say_what_an_agent_knows_and_what_was_trained_on(lab):

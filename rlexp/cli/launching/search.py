@@ -14,7 +14,6 @@ from rlexp.cli.config.overrides import Override
 from rlexp.cli.config.planning import Request, plan
 from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError, import_extra
-from rlexp.core.files import write_text
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.task import Task
 from rlexp.core.text import dotted
@@ -116,9 +115,7 @@ class Trials:
         groups = [{f"override /{key}": winner.choices[key]} for key in ("env", "agent")]
         kept = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train", "init_from")}
         text = yaml.safe_dump({"defaults": groups} | kept, sort_keys=False, allow_unicode=True)
-        self.outputs.check_replaceable([_WINNER])
-        with self.outputs.writing([_WINNER]):
-            write_text(self.outputs.path / _WINNER, f"# @package _global_\n{text}")
+        self.outputs.write({_WINNER: f"# @package _global_\n{text}".encode()})
         folders = [*self.composer.config_dirs, str(winner.study)]
         flags = [word for folder in folders for word in ("--config-dir", folder)]
         return (

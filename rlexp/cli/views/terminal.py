@@ -111,7 +111,9 @@ class Display:
         is_due = now - self._printed_at[job] > _PLAIN_LINE_EVERY_S and steps > first_steps
         if is_due and not self.console.is_terminal:
             self._printed_at[job] = now
-            left = timedelta(seconds=round((now - began) * (total - steps) / (steps - first_steps)))
+            left = timedelta(
+                seconds=round((now - began) * max(0, total - steps) / (steps - first_steps))
+            )
             self.say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
 
     def ended(self, job: Job, ending: Ending) -> None:

@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
+from filelock import FileLock
+
 from rlexp.core.errors import InputError
-from rlexp.core.files import atomic_write, read_limited
+from rlexp.core.files import read_limited
 from rlexp.core.outputs import OutputFolder
 
 _SOURCES = ".rlexp-figures.json"  # a digest of what each figure was drawn from
+_LOCK = ".rlexp.lock"
 _MANIFEST_OF_FORMAT_1 = ".manifest.json"
 _ALWAYS_WRITTEN = ("summary.csv", "summary.tex", "tables.tex", "index.html")
 _FIGURES = (".png", ".pdf")
@@ -42,17 +45,10 @@ class ReportFolder:
 
     def write(self, *, keeps_figures: bool) -> None:
         """Write the new files, and remove those of the earlier report that it does without."""
-        self.outputs.check_replaceable(self.files)
         kept = self.earlier_figures() if keeps_figures else []
         sources = {name: self._earlier_sources.get(name, "") for name in kept} | self._sources
         gone = [name for name in self._left_over() if name not in (*kept, _SOURCES)]
-        files = self.files | {_SOURCES: json.dumps(sources, indent=1).encode()}
-        with self.outputs.writing(files):
-            for name, content in files.items():
-                with atomic_write(self.path / name) as file:
-                    file.write(content)
-            for name in gone:
-                (self.path / name).unlink(missing_ok=True)
+        self.outputs.write(self.files | {_SOURCES: json.dumps(sources, indent=1).encode()}, gone)
 
     def _left_over(self) -> list[str]:
         names = self.outputs.names()
@@ -63,8 +59,14 @@ def check_report_folder(path: Path) -> None:
     """Raise InputError now, before any training, for a file that a report would have to replace."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is in the way of the report's folder. Move it.")
-    outputs = ReportFolder(path).outputs
-    outputs.check_replaceable([*_ALWAYS_WRITTEN, *outputs.names()])
+    with one_at_a_time(path) if (path / _LOCK).exists() else nullcontext():
+        outputs = ReportFolder(path).outputs
+        outputs.check_replaceable([*_ALWAYS_WRITTEN, *outputs.names()])
+
+
+def one_at_a_time(path: Path) -> FileLock:
+    """Launchers that end together must not take each other's files for the user's."""
+    return FileLock(path / _LOCK)
 
 
 def _read_names(path: Path) -> dict[str, str]:

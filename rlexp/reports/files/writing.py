@@ -14,7 +14,7 @@ from rlexp.experiment.folder import RunFolder
 from rlexp.reports.contents import Part, compile_parts
 from rlexp.reports.figures.chart import FORMATS, Chart
 from rlexp.reports.files import latex
-from rlexp.reports.files.folder import ReportFolder
+from rlexp.reports.files.folder import ReportFolder, one_at_a_time
 from rlexp.reports.files.page import render_page
 from rlexp.reports.reading.groups import split
 from rlexp.reports.reading.study import Study, load_studies
@@ -56,7 +56,12 @@ def compile_report(
 
 def write_report(report: Report, path: Path, *, with_figures: bool = True) -> None:
     """Without figures, the earlier ones stay, and the page shows those that still hold."""
-    folder, data = ReportFolder(path), dict[str, list[Datum]]()
+    with one_at_a_time(path):
+        _write(report, ReportFolder(path), with_figures)
+
+
+def _write(report: Report, folder: ReportFolder, with_figures: bool) -> None:
+    data: dict[str, list[Datum]] = {}
     for name, tables in (split(report.tables, lambda t: t.name) or {_SUMMARY: []}).items():
         folder.add(f"{name}.tex", latex.fragment(tables))
         data[name] = [datum for table in tables for datum in table.data]
