@@ -1,0 +1,1 @@
+"""Runs the algorithms of Stable-Baselines3 and sb3-contrib, unmodified."""

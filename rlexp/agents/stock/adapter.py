@@ -1,0 +1,86 @@
+"""Presents a batched task to Stable-Baselines3 as a `VecEnv`."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from rlexp.agents.stock.layout import Layout, Observations
+from rlexp.core.batched import BatchedEnv
+from rlexp.core.task import Interface
+
+
+class Spaces(VecEnv):
+    """A task's spaces alone, which is enough to build a model and to let it act."""
+
+    render_mode = None
+
+    def __init__(self, interface: Interface, layout: Layout, num_envs: int) -> None:
+        self.layout = layout
+        # A model seeds its spaces and samples from them, so no two models may share one.
+        super().__init__(num_envs, deepcopy(layout.space), deepcopy(interface.actions))
+
+    def reset(self) -> Observations:
+        raise NotImplementedError("There is no task behind these spaces.")
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        raise NotImplementedError("There is no task behind these spaces.")
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise NotImplementedError("A batch has no separate environments.")
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        """Calls a method that answers for the whole batch, such as `action_masks`."""
+        method: Callable[..., Any] = getattr(self, method_name)
+        answers = method(*args, **kwargs)
+        return [answers[slot] for slot in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+class Adapter(Spaces):
+    """Steps an environment that has already been seeded and reset."""
+
+    def __init__(self, env: BatchedEnv, layout: Layout | None = None) -> None:
+        self.env = env
+        self._has_stepped = False
+        super().__init__(env.interface, layout or Layout(env.interface), env.num_envs)
+
+    def reset(self) -> Observations:
+        """Until its first step it keeps the episodes that it was given, resumed ones too."""
+        if self._has_stepped:
+            self.env.reset()
+        return self.layout.observations(self.env.obs)
+
+    def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        self._has_stepped = True
+        obs, rewards, terminated, truncated, info = self.env.step(self._actions)
+        dones = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for slot in dones.nonzero()[0]:
+            last = self.layout.observations(info["final_obs"][slot, None])
+            last = {k: v[0] for k, v in last.items()} if isinstance(last, dict) else last[0]
+            # Stable-Baselines3 bootstraps from the last observation where this flag is set.
+            infos[slot] = {
+                "terminal_observation": last,
+                "TimeLimit.truncated": not terminated[slot],
+            }
+        return self.layout.observations(obs), rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> np.ndarray:
+        return self.layout.action_masks(self.env.obs, getattr(self.action_space, "n", 0))
+
+    def close(self) -> None:
+        self.env.close()

@@ -1,0 +1,66 @@
+"""`agent=sb3` and its presets. Importing it does not import torch."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from rlexp.agents.stock.layout import Layout
+from rlexp.agents.stock.settings import CommonOptions, StockSettings, require_package_of
+from rlexp.core.agent import Learner, Tree
+from rlexp.core.task import Interface, Policy, Task
+from rlexp.core.validation import validate
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+
+
+class StockAgent(StockSettings):
+    heavy_modules = ("rlexp.agents.stock.learner",)
+    shape_settings: ClassVar[tuple[str, ...]] = ("algorithm", "normalise_observations", "network")
+
+    @classmethod
+    def defaults(cls, chosen: Tree) -> Tree:
+        agent, env = chosen["agent"], chosen["env"]
+        if agent.get("zoo") not in (None, False) and isinstance(agent.get("algorithm"), str):
+            from rlexp.agents.stock.zoo import zoo_settings
+
+            return zoo_settings(agent["algorithm"], env)
+        # The other keys may still hold interpolations.
+        preset = {"name": "", "algorithm": "", "tuned": agent.get("tuned", {})}
+        tuned = validate(cls, preset, "agent").tuned
+        return tuned.get(str(env.get("name")), tuned.get("gym" if "id" in env else "batched", {}))
+
+    @property
+    def network(self) -> Tree:
+        """The options that shape the weights."""
+        return {k: v for k, v in self.kwargs.items() if k in ("policy", "policy_kwargs", "use_sde")}
+
+    def check(self, task: Task) -> None:
+        validate(CommonOptions, self.kwargs, "agent.kwargs")
+        require_package_of(self.algorithm)
+        from rlexp.agents.stock.checks import check_runs_in
+
+        check_runs_in(self, task)
+
+    def memory_bytes(self, interface: Interface, total_steps: int) -> int:
+        from rlexp.agents.stock.model import buffer_rows
+
+        action_bytes = 4 * sum(interface.actions.shape or (2,))
+        row_bytes = 2 * Layout(interface).observation_bytes + action_bytes + 12
+        return buffer_rows(self) * row_bytes
+
+    def learner(self, env: "BatchedEnv", seed: int, total_steps: int, device: str) -> Learner:
+        from rlexp.agents.stock.learner import StockLearner
+
+        return StockLearner(self, env, seed, total_steps, device)
+
+    def policy(self, weights: Tree, interface: Interface) -> Policy:
+        from rlexp.agents.stock.policy import StockPolicy
+
+        return StockPolicy(self, weights, interface)
+
+    def export(
+        self, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
+    ) -> Policy:
+        from rlexp.agents.stock import export
+
+        return export.write(self, kind, path, weights, interface, task_json)

@@ -1,0 +1,89 @@
+"""Turns rows of features into the observations that Stable-Baselines3 expects."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from rlexp.core.pictures import picture_layout
+from rlexp.core.task import Feature, Interface
+
+MASK = "action_mask"  # the part of an observation that says which actions are allowed
+Observations = np.ndarray | dict[str, np.ndarray]
+
+
+class Part(NamedTuple):
+    columns: np.ndarray  # in the shape of one observation
+    space: spaces.Box
+
+
+class Layout:
+    """One vector, one picture, or a dictionary of parts.
+
+    Pictures are channels-first, with stacked frames as further channels. All else is flat float32,
+    so that Stable-Baselines3 never takes tile codes for brightness.
+    """
+
+    def __init__(self, interface: Interface, *, as_dict: bool = False, masks: bool = False) -> None:
+        groups: dict[str, list[Feature]] = {}
+        for feature in interface.features:
+            groups.setdefault(_part_name(feature), []).append(feature)
+        self._mask_columns = None
+        if masks and MASK in groups:
+            present = [f.name for f in groups.pop(MASK) if "_lag" not in f.name]
+            self._mask_columns = interface.columns(present)
+        self.pictures = [name for name, group in groups.items() if _is_picture(group[0])]
+        if not self.pictures and not as_dict:
+            groups = {"obs": [f for f in interface.features if _part_name(f) in groups]}
+        self.parts = {name: _part(interface, group) for name, group in groups.items()}
+        self.is_dict = as_dict or len(self.parts) > 1
+        by_name: dict[str, spaces.Space] = {name: part.space for name, part in self.parts.items()}
+        self.space = spaces.Dict(by_name) if self.is_dict else next(iter(by_name.values()))
+
+    @property
+    def has_masks(self) -> bool:
+        return self._mask_columns is not None
+
+    @property
+    def observation_bytes(self) -> int:
+        return sum(part.space.low.nbytes for part in self.parts.values())
+
+    def observations(self, rows: np.ndarray) -> Observations:
+        taken = {
+            name: rows.take(part.columns, axis=1).astype(part.space.dtype, copy=False)
+            for name, part in self.parts.items()
+        }
+        return taken if self.is_dict else next(iter(taken.values()))
+
+    def action_masks(self, rows: np.ndarray, action_count: int) -> np.ndarray:
+        if self._mask_columns is None:
+            return np.ones((len(rows), action_count), bool)
+        return rows[:, self._mask_columns] != 0
+
+
+def _is_picture(feature: Feature) -> bool:
+    is_tile_codes = feature.kind == "integer" and feature.high > 1
+    return bool(feature.shape) and not is_tile_codes
+
+
+def _part_name(feature: Feature) -> str:
+    """The key of the dictionary that a feature came from: `goal` for `goal_1_lag2`."""
+    name = re.sub(r"_lag\d+$", "", feature.name)
+    return name if feature.size > 1 else re.sub(r"_\d+$", "", name)
+
+
+def _part(interface: Interface, features: list[Feature]) -> Part:
+    first, columns = features[0], interface.columns([f.name for f in features])
+    if not _is_picture(first):
+        bounds = interface.observations
+        return Part(columns, spaces.Box(bounds.low[columns], bounds.high[columns]))
+    _, height, width, trailing = picture_layout(first.shape)
+    columns = columns.reshape(-1, height, width, trailing).transpose(0, 3, 1, 2)
+    columns = columns.reshape(-1, height, width)
+    # Stable-Baselines3 divides a picture by 255 only if it is uint8 from 0 to 255.
+    high = 255 if first.kind == "pixels" else first.high
+    dtype = np.float32 if first.kind == "real" else np.uint8
+    return Part(
+        columns, spaces.Box(0 if dtype is np.uint8 else first.low, high, columns.shape, dtype)
+    )

@@ -1,0 +1,159 @@
+"""Trains a stock model with one call of its own `learn`, which pauses before each rollout."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+from greenlet import getcurrent, greenlet
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import KVWriter, Logger
+from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.utils import set_random_seed
+
+from rlexp.agents.stock.adapter import Adapter
+from rlexp.agents.stock.isolation import OwnGenerators
+from rlexp.agents.stock.model import algorithm_class, build_model, layout_for, takes_masks
+from rlexp.agents.stock.settings import StockSettings
+from rlexp.agents.stock.snapshot import capture, restore
+from rlexp.agents.stock.weights import read_weights, write_weights
+from rlexp.core.agent import Learner, Tree
+from rlexp.core.batched import BatchedEnv
+from rlexp.core.errors import InputError, NotFiniteError
+
+# rlexp measures these itself.
+_NOT_CURVES = ("time/", "rollout/ep_rew_mean", "rollout/ep_len_mean")
+
+
+class Pause(BaseCallback):
+    """Hands control back to the learner, at points where the model holds all of its state."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._has_rollouts = False
+
+    def _on_training_start(self) -> None:
+        getcurrent().parent.switch()
+
+    def _on_rollout_start(self) -> None:
+        self._has_rollouts = True
+        getcurrent().parent.switch()
+
+    def _on_step(self) -> bool:
+        if not self._has_rollouts:  # an algorithm with a loop of its own
+            getcurrent().parent.switch()
+        return True
+
+
+class LatestValues(KVWriter):
+    """Keeps what the logger would forget each time that it is dumped."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: Any, step: int = 0) -> None:
+        self.values |= key_values
+
+    def close(self) -> None:
+        pass
+
+
+class StockLearner(Learner):
+    """`learn` runs in a greenlet, a coroutine that can pause deep inside ordinary calls.
+
+    So schedules, noise and local variables behave exactly as in a plain `model.learn(total)`.
+    """
+
+    def __init__(
+        self, agent: StockSettings, env: BatchedEnv, seed: int, total_steps: int, device: str
+    ) -> None:
+        self.agent, self.env, self.total_steps = agent, env, total_steps
+        layout = layout_for(agent, env.interface)
+        hides_masks = hasattr(env, "action_masks") and not layout.has_masks
+        if hides_masks and takes_masks(algorithm_class(agent)):
+            raise InputError(
+                f"env={env.task.name} has action_masks(), which evaluation cannot see. Give the "
+                "task a feature named action_mask instead, with a 1 for each allowed action."
+            )
+        if device == "auto" and not layout.pictures:
+            device = "cpu"  # small networks are slower on a GPU
+        self._generators, self._logged = OwnGenerators(), LatestValues()
+        seed %= 2**32  # all that NumPy's global generator takes
+        with self._generators:
+            set_random_seed(seed)  # in case a user's algorithm does not
+            self.model = build_model(agent, Adapter(env, layout), seed, device)
+        self.model.set_logger(Logger(None, [self._logged]))
+        self._learning = greenlet(self.model.learn)
+
+    def advance(self) -> None:
+        steps_before = self.env.steps
+        while self.env.steps == steps_before:
+            if self._learning.dead:
+                raise InputError(
+                    f"{self.agent.algorithm}.learn returned after {self.env.steps:,} of "
+                    f"{self.total_steps:,} steps. Its num_timesteps must count each step once."
+                )
+            self._run_to_next_pause()
+
+    def _run_to_next_pause(self) -> None:
+        try:
+            with self._generators:
+                if self._learning:
+                    self._learning.switch()
+                elif not self._learning.dead:
+                    self._learning.switch(total_timesteps=self.total_steps, callback=Pause())
+        except (ValueError, RuntimeError):
+            self._check_finite()  # torch reports a NaN with a page of numbers
+            raise
+
+    def _check_finite(self) -> None:
+        for name, weight in self.model.policy.named_parameters():
+            if not torch.isfinite(weight).all():
+                raise NotFiniteError(
+                    f"agent={self.agent.name} diverged by step {self.env.steps:,}: {name} is NaN "
+                    "or infinite. Lower agent.kwargs.learning_rate or the reward weights."
+                )
+
+    def weights(self) -> Tree:
+        self._check_finite()
+        return read_weights(self.model)
+
+    def load_weights(self, weights: Tree) -> None:
+        write_weights(self.model, weights)
+
+    def state(self) -> Tree:
+        return {
+            "model": capture(self.model),
+            "generators": capture(self._generators.states),
+            "episodes": self.env.streams,
+        }
+
+    def load_state(self, state: Tree) -> None:
+        if not self.env.steps:
+            return
+        # `learn` resets its counters before the first pause. The two stock loops then draw noise
+        # before the second, where the state was saved.
+        for _ in range(2 if isinstance(self.model, OnPolicyAlgorithm | OffPolicyAlgorithm) else 1):
+            self._run_to_next_pause()
+            restore(self.model, state["model"])
+            self._generators.states = restore(None, state["generators"])
+        if not np.array_equal(state["episodes"], self.env.streams):
+            self._show_new_episodes()
+
+    def _show_new_episodes(self) -> None:
+        """A task that cannot save its episodes has started new ones."""
+        model: Any = self.model
+        model._last_obs = model.env.reset()
+        model._last_episode_starts = np.ones(self.env.num_envs, bool)
+        if normaliser := model.get_vec_normalize_env():
+            model._last_original_obs = normaliser.get_original_obs()
+
+    def statistics(self) -> dict[str, float]:
+        logged = self._logged.values | self.model.logger.name_to_value
+        return {
+            name.removeprefix("train/").removeprefix("rollout/"): float(value)
+            for name, value in sorted(logged.items())
+            if isinstance(value, Real) and math.isfinite(value) and not name.startswith(_NOT_CURVES)
+        }
