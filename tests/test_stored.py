@@ -4,10 +4,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import rlexp
+from rlexp.core.task import Setup
+from rlexp.experiment.saved import SavedAgent
 
 STORED = Path(__file__).parent / "stored"
 
@@ -20,6 +23,21 @@ def test_a_stored_agent_scores_as_it_did_and_trains_on(cli, workdir, name):
     env = json.loads((run / "summary.json").read_text())["choices"]["env"]
     line = f"env={env} agent={name} train.steps=100 episodes=1 init_from={run}"
     assert cli(line).code == 0
+
+
+@pytest.mark.parametrize("name", ["dqn", "sac", "ppo"])
+def test_todays_model_takes_stored_weights_and_acts_as_they_did(cli, workdir, name):
+    saved = SavedAgent.open(STORED / name)
+    env = saved.config.env.make_env(Setup(1, saved.config.reward))
+    env.reset(seed=0)
+    learner = saved.config.agent.learner(env, 0, 1000, "cpu")
+    learner.load_weights(saved.weights)
+    stored, rebuilt = (weights["network"] for weights in (saved.weights, learner.weights()))
+    for key in ("weights", "biases"):
+        for theirs, ours in zip(stored[key], rebuilt[key], strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-9)
+    for suffix in ("onnx", "zip"):
+        assert cli(f"export out=policy.{suffix}", STORED / name).code == 0
 
 
 def test_a_stored_racing_agent_still_laps(cli):

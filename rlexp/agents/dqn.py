@@ -10,26 +10,60 @@ from rlexp.agents.exploration import Epsilon
 from rlexp.agents.neural import ReplayAgent
 from rlexp.core.agent import Learner
 from rlexp.core.settings import Count, Positive
+from rlexp.core.task import Interface
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
+    from rlexp.agents.deep.buffer import Transitions
+    from rlexp.agents.deep.model import Model
+    from rlexp.agents.deep.optimiser import Optimiser
     from rlexp.core.batched import BatchedEnv
 
 
 class Dqn(ReplayAgent):
     stock_model = "DQN"
     family = "dqn"
-    heavy_modules = ("rlexp.agents.sb3.dqn",)
+    heavy_modules = ("rlexp.agents.deep.off_policy",)
     action_spaces = (Discrete,)
 
     epsilon: Epsilon = Epsilon()
     target_interval: Count = 1
     """Updates between moves of the target network; with tau=1 it is a plain copy."""
     huber_delta: Positive = 1.0
-    """The error beyond which the loss grows linearly."""
+    """The TD error beyond which the loss grows linearly."""
     max_grad_norm: Positive = 10.0
     """Longer gradients are scaled down to this."""
 
-    def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
-        from rlexp.agents.sb3.dqn import DqnLearner
+    def build_model(self, interface: Interface) -> Model:
+        from rlexp.agents.deep.modules import QModel
 
-        return DqnLearner(self, env, seed, total_steps, device)
+        return QModel(self, interface)
+
+    def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
+        from rlexp.agents.deep.off_policy import OffPolicyLearner
+
+        return OffPolicyLearner(self, env, seed, total_steps, device)
+
+    def random_share(self, steps: int, episodes: int, total_steps: int) -> float:
+        return self.epsilon.at(steps, episodes, total_steps)
+
+    def update(self, model: Model, batch: Transitions, optimiser: Optimiser) -> None:
+        optimiser.minimise(self.loss, batch, max_grad_norm=self.max_grad_norm)
+        # By updates and not by steps, so that the number of environments makes no difference.
+        if (optimiser.updates + 1) % self.target_interval == 0:
+            model.move_targets(self.tau)
+
+    def loss(self, model: Model, batch: Transitions) -> Tensor:
+        """The mean Huber loss of Q(s, a) − y."""
+        from torch.nn.functional import huber_loss
+
+        q_value = model.q(batch.obs).gather(1, batch.actions[:, None]).squeeze(1)
+        td_target = self.td_target(model, batch).detach()
+        loss = huber_loss(q_value, td_target, delta=self.huber_delta)
+        model.log(loss=loss, q_value=q_value, td_error=(q_value - td_target).abs())
+        return loss
+
+    def td_target(self, model: Model, batch: Transitions) -> Tensor:
+        """y = r + γ max Q′(s′, ·)."""
+        return batch.rewards + batch.discounts * model.targets.q(batch.next_obs).amax(1)

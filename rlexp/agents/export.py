@@ -1,30 +1,33 @@
 """Writes a neural agent as one file that takes raw observations and gives the task's actions."""
 
+import io
+import warnings
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from rlexp.agents.network import Network
-from rlexp.agents.neural import NeuralAgent
+from rlexp.agents import layouts
+from rlexp.agents.architecture import Architecture
+from rlexp.agents.network import LAYER_NORM_EPS, Network
 from rlexp.core.agent import Tree
-from rlexp.core.errors import import_extra
+from rlexp.core.errors import InputError, import_extra
 from rlexp.core.onnx_policy import OnnxPolicy
+from rlexp.core.plugins import describe
 from rlexp.core.task import Interface, Policy
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for runtimes from 2022 on
 
 
-def write_onnx(path: Path, weights: Tree, task_json: str) -> Policy:
+def write_plain_onnx(path: Path, network: Network, task_json: str) -> Policy:
     """The graph mirrors `Network`, in double precision between float32 ends."""
     onnx = import_extra("onnx", "onnx")
     helper, types = onnx.helper, onnx.TensorProto
-    network = Network(**weights["network"])
     nodes: list[Any] = []
     constants: list[Any] = []
 
-    def then(operator: str, *arrays: np.ndarray, **attributes: int) -> None:
+    def then(operator: str, *arrays: np.ndarray, **attributes: float) -> None:
         names = [f"constant{len(constants) + k}" for k in range(len(arrays))]
         constants.extend(map(onnx.numpy_helper.from_array, arrays, names))
         source = nodes[-1].output[0] if nodes else "obs"
@@ -34,6 +37,8 @@ def write_onnx(path: Path, weights: Tree, task_json: str) -> Policy:
 
     then("Cast", to=types.DOUBLE)
     for layer, (weight, bias) in enumerate(zip(network.weights, network.biases, strict=True)):
+        if layer > 0 and network.norms:
+            then("LayerNormalization", *network.norms[layer - 1], epsilon=LAYER_NORM_EPS)
         if layer > 0:
             then(network.activation.capitalize())
         then("Gemm", weight, bias)
@@ -58,35 +63,87 @@ def write_onnx(path: Path, weights: Tree, task_json: str) -> Policy:
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    helper.set_model_props(model, {"env": task_json})
+    return _save_onnx(path, model, task_json)
+
+
+def write_torch_onnx(path: Path, module: Any, width: int, state_size: int, task_json: str) -> Policy:
+    """`module` maps observations and a state to actions and the next state."""
+    import torch
+
+    onnx, file = import_extra("onnx", "onnx"), io.BytesIO()
+    inputs, outputs = ["obs", "state"], ["action", "next_state"]
+    try:
+        # Torch's newer exporter needs a further package, and takes many times as long.
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                module, (torch.zeros(2, width), torch.zeros(2, state_size)),
+                file,  # type: ignore[arg-type]
+                input_names=inputs, output_names=outputs, opset_version=_OPSET, dynamo=False,
+                dynamic_axes={name: {0: "batch"} for name in (*inputs, *outputs)},
+            )  # fmt: skip
+    except Exception as error:  # a user's module may hold any operation
+        raise InputError(
+            f"Torch cannot write this model as ONNX: {describe(error)}. Replace that operation, "
+            "or use the agent through rlexp.load_agent."
+        ) from error
+    model = onnx.load_from_string(file.getvalue())
+    if not state_size:
+        model = onnx.utils.Extractor(model).extract_model(inputs[:1], outputs[:1])
+    return _save_onnx(path, model, task_json)
+
+
+def _save_onnx(path: Path, model: Any, task_json: str) -> Policy:
+    onnx = import_extra("onnx", "onnx")
+    onnx.helper.set_model_props(model, {"env": task_json})
     onnx.checker.check_model(model)
     path.write_bytes(model.SerializeToString())
     return OnnxPolicy(path)
 
 
-def write_sb3(path: Path, weights: Tree, interface: Interface, agent: NeuralAgent) -> Policy:
+def stock_layers(agent: Architecture) -> dict[str, Any]:
+    """The `policy_kwargs` that give a stock `MlpPolicy` the agent's hidden layers."""
+    from rlexp.agents.deep.modules import ACTIVATIONS
+
+    widths: Any = list(agent.hidden)
+    if critic_hidden := getattr(agent, "critic_hidden", None):
+        widths = {"pi": widths, "qf": list(critic_hidden)}
+    return {"net_arch": widths, "activation_fn": ACTIVATIONS[agent.activation]}
+
+
+def write_sb3(
+    path: Path, weights: Tree, interface: Interface, agent: Architecture, algorithm: str,
+    gamma: float,
+) -> Policy:  # fmt: skip
     """A stock model, critics included, that needs neither rlexp nor VecNormalize."""
     import stable_baselines3
     import torch
 
-    from rlexp.agents.sb3.learner import ACTIVATIONS, on_raw_observations
-
+    refusal = InputError(
+        f"format=sb3 holds plain fully connected networks, and this run of agent={agent.name} has "
+        "LayerNorm, a CNN, a memory or layers of your own. Use format=onnx."
+    )
+    if not algorithm or "network" not in weights:
+        raise refusal
     spaces: gymnasium.Env = gymnasium.Env()
     spaces.observation_space, spaces.action_space = interface.observations, interface.actions
-    stock = getattr(stable_baselines3, agent.stock_model)
-    layers = {"net_arch": agent.net_arch(), "activation_fn": ACTIVATIONS[agent.activation]}
-    model = stock("MlpPolicy", spaces, gamma=agent.gamma, policy_kwargs=layers, device="cpu")
+    stock, layers = getattr(stable_baselines3, algorithm), stock_layers(agent)
+    model = stock("MlpPolicy", spaces, gamma=gamma, policy_kwargs=layers, device="cpu")
+    depth, inputs = len(agent.hidden), agent.inputs(interface)
+    tensors = layouts.as_stock(layouts.parameters_of(weights, depth), depth)
+    if tensors.keys() != model.policy.state_dict().keys():
+        raise refusal
 
-    tensors, columns = dict(weights["tensors"]), interface.columns(agent.features)
-    running = weights["statistics"].get("obs_rms")
     for name in [name for name in tensors if name.endswith(".0.weight")]:  # the first layers
         bias_name = name.removesuffix("weight") + "bias"
-        of_features, of_actions = np.split(tensors[name].T, [len(columns)])
-        folded, tensors[bias_name] = on_raw_observations(
-            of_features, tensors[bias_name], running, columns, interface.width
+        of_features, of_actions = np.split(tensors[name].T, [inputs.width])
+        folded, tensors[bias_name] = inputs.fold_into(
+            of_features, tensors[bias_name], weights["statistics"].get("obs_rms")
         )
         tensors[name] = np.vstack([folded, of_actions]).T
-    model.policy.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
+    try:
+        model.policy.load_state_dict({name: torch.tensor(x) for name, x in tensors.items()})
+    except RuntimeError as error:  # a subclass has changed their sizes
+        raise refusal from error
     with path.open("wb") as file:
         model.save(file)
     with path.open("rb") as file:

@@ -11,6 +11,8 @@ import numpy as np
 
 from rlexp.core.jit import inner
 
+LAYER_NORM_EPS = 1e-5  # torch's default
+
 
 @dataclass
 class Network:
@@ -22,6 +24,7 @@ class Network:
     head: Literal["argmax", "clip", "squash"]
     low: np.ndarray | None = None  # the bounds of continuous actions
     high: np.ndarray | None = None
+    norms: list[list[np.ndarray]] | None = None  # the gain and shift of each hidden LayerNorm
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         values = np.ascontiguousarray(obs, np.float64)
@@ -29,6 +32,8 @@ class Network:
             width = len(self.weights[0])
             raise ValueError(f"Observations need shape (n, {width}), not {values.shape}.")
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+            if layer > 0 and self.norms:
+                _layer_norm(values, *self.norms[layer - 1])
             if layer > 0:
                 values = np.maximum(values, 0.0) if self.activation == "relu" else np.tanh(values)
             inputs, values = values, np.empty((len(values), len(bias)))
@@ -54,3 +59,15 @@ def _affine(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, outputs: n
             x2, x3 = x[k + 2] if k + 2 <= last else 0.0, x[k + 3] if k + 3 <= last else 0.0
             for j in range(len(bias)):
                 out[j] += x0 * w0[j] + x1 * w1[j] + x2 * w2[j] + x3 * w3[j]
+
+
+@inner
+def _layer_norm(values: np.ndarray, gain: np.ndarray, shift: np.ndarray) -> None:
+    for row in range(len(values)):
+        x, mean, variance = values[row], 0.0, 0.0
+        for j in range(len(x)):
+            mean += x[j] / len(x)
+        for j in range(len(x)):
+            variance += (x[j] - mean) ** 2 / len(x)
+        for j in range(len(x)):
+            x[j] = (x[j] - mean) / np.sqrt(variance + LAYER_NORM_EPS) * gain[j] + shift[j]

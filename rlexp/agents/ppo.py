@@ -4,41 +4,81 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rlexp.agents.neural import NeuralAgent
+from rlexp.agents.neural import RolloutAgent
 from rlexp.core.agent import Learner
-from rlexp.core.settings import Count, NonNegative, Number, Positive, Share
+from rlexp.core.settings import Count, NonNegative, Number, Positive
 from rlexp.core.task import Interface
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
+    from rlexp.agents.deep.model import Model
+    from rlexp.agents.deep.optimiser import Optimiser
+    from rlexp.agents.deep.rollout import Minibatch, Rollout
     from rlexp.core.batched import BatchedEnv
 
 
-class Ppo(NeuralAgent):
+class Ppo(RolloutAgent):
     stock_model = "PPO"
     family = "ppo"
-    heavy_modules = ("rlexp.agents.sb3.ppo",)
+    heavy_modules = ("rlexp.agents.deep.on_policy",)
 
-    rollout_steps: Count = 2048
-    """Environment steps between updates, over all environments together."""
     epochs: Count = 10
     """Passes over each rollout."""
-    gae_lambda: Share = 0.95
-    """From 0 for one-step advantages to 1 for whole returns."""
     clip_range: Positive = 0.2
-    """How far the probability ratio may leave 1."""
+    """How far the probability ratio may move from 1."""
+    target_kl: Positive | None = None
+    """Stop learning from a rollout once the KL divergence passes 1.5 times this; null for never."""
     entropy_weight: NonNegative = 0.0
-    """Of the entropy bonus."""
+    """The weight of the entropy bonus."""
     value_weight: NonNegative = 0.5
-    """Of the value loss."""
+    """The weight of the value loss."""
     max_grad_norm: Positive = 0.5
     """Longer gradients are scaled down to this."""
     log_std_start: Number = 0.0
-    """The log of the deviation of continuous actions at the start."""
+    """The log of the standard deviation of continuous actions at the start."""
 
-    def memory_bytes(self, interface: Interface, total_steps: int) -> int:
-        return self.rollout_steps * (4 * len(interface.columns(self.features)) + 32)
+    def build_model(self, interface: Interface) -> Model:
+        from rlexp.agents.deep.modules import ActorCritic
+
+        lstm_size = self.memory_size if self.memory else 0
+        return ActorCritic(self, interface, lstm_size, self.log_std_start)
 
     def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
-        from rlexp.agents.sb3.ppo import PpoLearner
+        from rlexp.agents.deep.on_policy import OnPolicyLearner
 
-        return PpoLearner(self, env, seed, total_steps, device)
+        return OnPolicyLearner(self, env, seed, total_steps, device)
+
+    def update(self, model: Model, rollout: Rollout, optimiser: Optimiser) -> None:
+        for _ in range(self.epochs):
+            for batch in rollout.minibatches(self.batch_size):
+                logged = optimiser.differentiate(self.loss, batch)
+                if self.target_kl and logged["approx_kl"].mean() > 1.5 * self.target_kl:
+                    return
+                optimiser.step(max_grad_norm=self.max_grad_norm)
+
+    def loss(self, model: Model, batch: Minibatch) -> Tensor:
+        """The policy loss, less the entropy bonus, plus the value loss."""
+        policy, values, _ = model(batch.obs, batch.state, batch.starts)
+        log_ratio = policy.log_prob(batch.actions) - batch.log_probs
+        ratio, entropy = log_ratio.exp(), policy.entropy()
+        policy_loss = self.policy_loss(model, batch, ratio)
+        value_loss = self.value_loss(model, batch, values)
+
+        change = ratio - 1
+        model.log(policy_loss=policy_loss, value_loss=value_loss, entropy=entropy)
+        model.log(approx_kl=change - log_ratio, clip_fraction=change.abs() > self.clip_range)
+        loss = policy_loss + self.value_weight * value_loss
+        return loss - self.entropy_weight * entropy.mean() if self.entropy_weight else loss
+
+    def policy_loss(self, model: Model, batch: Minibatch, ratio: Tensor) -> Tensor:
+        """The mean of −min(ρ A, clip(ρ) A), with ρ = π / π_old and A standardised."""
+        advantages = batch.advantages
+        if len(advantages) > 1:
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        clipped = ratio.clamp(1 - self.clip_range, 1 + self.clip_range)
+        return -(ratio * advantages).minimum(clipped * advantages).mean()
+
+    def value_loss(self, model: Model, batch: Minibatch, values: Tensor) -> Tensor:
+        """The mean of (V(s) − return)²."""
+        return (values - batch.returns).square().mean()

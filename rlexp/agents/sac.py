@@ -6,18 +6,25 @@ from typing import TYPE_CHECKING
 
 from gymnasium.spaces import Box
 
-from rlexp.agents.neural import ReplayAgent, Widths
+from rlexp.agents.architecture import Widths
+from rlexp.agents.neural import ReplayAgent
 from rlexp.core.agent import Learner
 from rlexp.core.settings import Count, Number, Positive
+from rlexp.core.task import Interface
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
+    from rlexp.agents.deep.buffer import Transitions
+    from rlexp.agents.deep.model import Model
+    from rlexp.agents.deep.optimiser import Optimiser
     from rlexp.core.batched import BatchedEnv
 
 
 class Sac(ReplayAgent):
     stock_model = "SAC"
     family = "sac"
-    heavy_modules = ("rlexp.agents.sb3.sac",)
+    heavy_modules = ("rlexp.agents.deep.off_policy",)
     action_spaces = (Box,)
     shape_settings = (*ReplayAgent.shape_settings, "critic_hidden")
 
@@ -26,16 +33,64 @@ class Sac(ReplayAgent):
     actor_interval: Count = 1
     """Critic updates for each update of the actor and the temperature."""
     temperature: Positive = 1.0
-    """The weight of entropy at the start."""
+    """α, the weight of entropy, at the start."""
     learn_temperature: bool = True
     """Steer the temperature so that the policy's entropy meets its target."""
     target_entropy: Number | None = None
-    """In nats; null for minus the number of actions."""
+    """The entropy to steer towards, in nats; null for minus the number of actions."""
 
-    def net_arch(self) -> dict[str, list[int]]:
-        return {"pi": list(self.hidden), "qf": list(self.critic_hidden)}
+    def build_model(self, interface: Interface) -> Model:
+        from rlexp.agents.deep.modules import SoftActorCritic
+
+        return SoftActorCritic(
+            self, interface, self.critic_hidden, self.temperature, self.learn_temperature
+        )
+
+    def network_widths(self) -> list[tuple[int, ...]]:
+        return [self.hidden, self.critic_hidden, self.critic_hidden]
 
     def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
-        from rlexp.agents.sb3.sac import SacLearner
+        from rlexp.agents.deep.off_policy import OffPolicyLearner
 
-        return SacLearner(self, env, seed, total_steps, device)
+        return OffPolicyLearner(self, env, seed, total_steps, device)
+
+    def explore(self, model: Model, obs: Tensor) -> Tensor:
+        return model.actor.sample(obs)[0]
+
+    def update(self, model: Model, batch: Transitions, optimiser: Optimiser) -> None:
+        optimiser.minimise(self.critic_loss, batch, "critics")
+        if optimiser.updates % self.actor_interval == 0:
+            optimiser.minimise(self._actor_and_temperature_loss, batch, "actor")
+        model.move_targets(self.tau)
+
+    def critic_loss(self, model: Model, batch: Transitions) -> Tensor:
+        """The mean of (Q(s, a) − y)² over both critics."""
+        td_target = self.td_target(model, batch).detach()
+        q_values = model.critics(batch.obs, batch.actions)
+        loss = (q_values - td_target).square().mean()
+        model.log(critic_loss=loss, q_value=q_values)
+        return loss
+
+    def td_target(self, model: Model, batch: Transitions) -> Tensor:
+        """y = r + γ (min Q′(s′, a′) − α log π(a′ | s′)), with a′ drawn from the policy."""
+        next_actions, log_prob = model.actor.sample(batch.next_obs)
+        next_q_value = model.targets.critics(batch.next_obs, next_actions).amin(0)
+        return batch.rewards + batch.discounts * (next_q_value - model.temperature * log_prob)
+
+    def actor_loss(
+        self, model: Model, batch: Transitions, actions: Tensor, log_prob: Tensor
+    ) -> Tensor:
+        """The mean of α log π(a | s) − min Q(s, a), with `actions` drawn from the policy."""
+        return (model.temperature * log_prob - model.critics(batch.obs, actions).amin(0)).mean()
+
+    def temperature_loss(self, model: Model, entropy: Tensor) -> Tensor:
+        """log α · (H − target H), so α falls while the policy is more random than its target."""
+        target = -model.action_size if self.target_entropy is None else self.target_entropy
+        return model.log_temperature * (entropy - target)
+
+    def _actor_and_temperature_loss(self, model: Model, batch: Transitions) -> Tensor:
+        """They share one draw of actions, and no parameter."""
+        actions, log_prob = model.actor.sample(batch.obs)
+        loss, entropy = self.actor_loss(model, batch, actions, log_prob), -log_prob.detach().mean()
+        model.log(actor_loss=loss, entropy=entropy, temperature=model.temperature)
+        return loss + self.temperature_loss(model, entropy) if self.learn_temperature else loss

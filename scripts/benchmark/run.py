@@ -14,6 +14,7 @@ from pathlib import Path
 
 import alone
 import devices
+import networks
 import peers
 import sweeps
 
@@ -21,8 +22,8 @@ PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
 SECTIONS = {
     measure.__name__: measure
     for measure in (
-        alone.headline, peers.scores, peers.rates, peers.sources, alone.simulators,
-        alone.commands, sweeps.sweeps, sweeps.kills, devices.devices,
+        alone.headline, peers.scores, peers.rates, peers.sources, networks.layers,
+        networks.arcade, networks.senses, alone.simulators, alone.commands, sweeps.sweeps, sweeps.kills, devices.devices,
     )
 }  # fmt: skip
 

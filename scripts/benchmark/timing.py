@@ -18,6 +18,7 @@ class Timed(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
     @property
     def folder(self) -> Path:
@@ -38,7 +39,7 @@ def timed(*arguments: object, status: int = 0, **environment: str) -> Timed:
     if os.waitstatus_to_exitcode(ending) != status:
         sys.exit(f"{' '.join(command)} failed:\n{output}")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Timed(time.perf_counter() - began, megabytes, output)
+    return Timed(time.perf_counter() - began, megabytes, output, usage.ru_utime + usage.ru_stime)
 
 
 def rlexp(line: str, status: int = 0, **environment: str) -> Timed:

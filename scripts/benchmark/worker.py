@@ -2,6 +2,7 @@
 
     worker.py score LIBRARY AGENT ID TARGET SEED LIMIT_S   RL Zoo's settings, and when they score
     worker.py rate CONTENDER SEED OVERRIDE...              rlexp's task and settings, for a while
+    worker.py stock LIMIT_S SEED OVERRIDE...               the same in Stable-Baselines3, to a score
 
 It prints its result as JSON.
 """
@@ -21,11 +22,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize, sync_envs_normalization
 
+OWN = Path(__file__).resolve().parents[2] / "tests" / "own"  # it registers further tasks
 CHECKS, CHECK_EPISODES = 20, 20
 WARM_UP_S, TIMED_S = 0.3, 2.0
 
@@ -75,86 +78,101 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
     return {"first_s": first_s, "whole_s": elapsed_s() if elapsed_s() < limit_s else math.inf}
 
 
-def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, Any]:
-    """A contender is a library, or LIBRARY:defaults or LIBRARY:singles on unbatched tasks."""
+def _started(seed: str, overrides: tuple[str, ...]) -> tuple[Any, Any]:
+    """The config of a command line, and its training environment."""
     import torch
 
-    from rlexp.agents.sb3.adapter import Adapter
-    from rlexp.cli.config.composer import Composer
+    from rlexp.cli.config.composer import Composer, use_modules_in
     from rlexp.cli.config.overrides import parse_single
     from rlexp.cli.config.planning import run_config
-    from rlexp.core.single import SingleEnv
     from rlexp.core.task import Setup
 
     torch.set_num_threads(1)
+    use_modules_in(OWN)
     config = run_config(Composer().compose([*map(parse_single, overrides)]).tree)
-    agent, (library, _, kind) = config.agent, contender.partition(":")
-    env = config.env.make_env(Setup(agent.num_envs, config.reward))
+    env = config.env.make_env(Setup(config.agent.num_envs, config.reward))
     env.reset(seed=int(seed))
+    return config, env
+
+
+def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, Any]:
+    """A contender is a library, or LIBRARY:defaults or LIBRARY:singles on unbatched tasks."""
+    from twins import twin
+
+    from rlexp.agents.stock.adapter import Adapter
+    from rlexp.core.single import SingleEnv
+    from rlexp.core.task import Setup
+
+    config, env = _started(seed, overrides)
+    agent, (library, _, kind) = config.agent, contender.partition(":")
 
     def single() -> SingleEnv:
         return SingleEnv(config.env.make_env(Setup(1, config.reward)))
 
     if library == "rlexp":
-        learner = agent.learner(env, int(seed), 10**9, config.device)
-        model, advance = learner.model, learner.advance
+        model, advance = None, agent.learner(env, int(seed), 10**9, config.device).advance
     else:
         if kind == "defaults":
             stock = getattr(importlib.import_module(library), agent.stock_model)
             model, chunk = stock("MlpPolicy", single(), seed=int(seed)), 50
         else:
-            task = Adapter(env, agent.features, agent.reward_scale)
-            task = DummyVecEnv([single] * agent.num_envs) if kind == "singles" else task
-            model, chunk = _peer_with_our_settings(library, agent, task, int(seed))
+            task = DummyVecEnv([single] * agent.num_envs) if kind == "singles" else Adapter(env)
+            model, chunk = twin(library, agent, env.interface, task, int(seed))
         advance = partial(model.learn, chunk, reset_num_timesteps=False)
 
-    def rate_over(duration_s: float) -> float:
-        first_step, began = model.num_timesteps, time.perf_counter()
+    def steps() -> int:
+        return model.num_timesteps if model else env.steps
+
+    def rates_over(duration_s: float) -> dict[str, float]:
+        first_step, began, began_cpu = steps(), time.perf_counter(), time.process_time()
         while time.perf_counter() - began < duration_s:
             advance()
-        return (model.num_timesteps - first_step) / (time.perf_counter() - began)
-
-    random_steps = getattr(model, "random_steps", getattr(model, "learning_starts", 0))
-    while model.num_timesteps <= random_steps + model.n_envs:
-        advance()  # past the random actions, and JAX's compilation
-    rate_over(WARM_UP_S)
-    return {"steps_per_s": rate_over(TIMED_S)}
-
-
-def _peer_with_our_settings(library: str, agent: Any, task: Any, seed: int) -> tuple[Any, int]:
-    """The model, and a number of steps that is long enough to hide the cost of calling `learn`."""
-    from rlexp.agents.sb3.learner import ACTIVATIONS
-
-    if agent.normalise_observations or agent.normalise_rewards:
-        task = VecNormalize(
-            task, norm_obs=agent.normalise_observations, norm_reward=agent.normalise_rewards
-        )
-    activation = ACTIVATIONS[agent.activation]
-    if library == "sbx":
-        activation = getattr(importlib.import_module("flax.linen"), agent.activation)
-    options = {"learning_rate": agent.lr, "gamma": agent.gamma, "batch_size": agent.batch_size}
-    if agent.stock_model == "PPO":
-        options |= {"n_steps": agent.rollout_steps // agent.num_envs, "n_epochs": agent.epochs}
-        chunk = agent.rollout_steps
-    else:
-        shared = {
-            "buffer_size",
-            "learning_starts",
-            "train_freq",
-            "gradient_steps",
-            "n_steps",
-            "tau",
+        taken = steps() - first_step
+        return {
+            "steps_per_s": taken / (time.perf_counter() - began),
+            "steps_per_cpu_s": taken / (time.process_time() - began_cpu),
         }
-        options |= agent.model_dump(include=shared)
-        chunk = 50 * agent.num_envs * agent.train_freq
-    if agent.stock_model == "DQN":
-        options |= {"exploration_initial_eps": 0.05}  # or it would mostly skip its network
-        options |= {"target_update_interval": agent.target_interval * agent.num_envs}
-    layers = {"net_arch": agent.net_arch(), "activation_fn": activation}
-    model_class = getattr(importlib.import_module(library), agent.stock_model)
-    return model_class("MlpPolicy", task, seed=seed, policy_kwargs=layers, **options), chunk
+
+    while steps() <= getattr(model or agent, "learning_starts", 0) + agent.num_envs * (not kind):
+        advance()  # past the random actions, and JAX's compilation
+    rates_over(WARM_UP_S)
+    return rates_over(TIMED_S)
+
+
+def stock_score(limit_s: str, seed: str, *overrides: str) -> dict[str, Any]:
+    """Stock Stable-Baselines3 with rlexp's settings, after `limit_s` CPU seconds of this process.
+
+    Its schedules run by that clock, so that they end with it. Its test is not timed.
+    """
+    from twins import twin
+
+    from rlexp.agents.stock.adapter import Adapter
+    from rlexp.experiment.evaluation import suite_env, start_episodes
+
+    config, env = _started(seed, overrides)
+    agent, task = config.agent, Adapter(env)
+
+    def progress() -> float:
+        return min(1.0, time.process_time() / float(limit_s))
+
+    def learning_rate(_: float) -> float:
+        return agent.lr * (1 + progress() * (agent.lr_final_share - 1))
+
+    model, _ = twin(
+        "stable_baselines3", agent, env.interface, task, int(seed), learning_rate=learning_rate
+    )
+    model.exploration_schedule = lambda _: agent.epsilon.at(int(1e6 * progress()), 0, 10**6)
+    model.learn(10**9, lambda *_: progress() < 1)
+
+    suite = config.chosen_suites()[0]
+    test = suite_env(config, suite, suite.episodes, None)
+    start_episodes(test, np.zeros(suite.episodes, int), np.arange(suite.episodes), config.test_seed)
+    while test.live.any():
+        test.play(model.predict(task.layout.observations(test.obs), deterministic=True)[0])
+    return {"return": float(test.totals[:, 0].mean()), "steps": model.num_timesteps}
 
 
 if __name__ == "__main__":
     mode, *arguments = sys.argv[1:]
-    print(json.dumps({"score": time_to_score, "rate": steps_per_second}[mode](*arguments)))
+    modes = {"score": time_to_score, "rate": steps_per_second, "stock": stock_score}
+    print(json.dumps(modes[mode](*arguments)))

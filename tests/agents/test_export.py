@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 import stable_baselines3 as sb3
+import torch
 
 import rlexp
 from rlexp.core.onnx_policy import OnnxPolicy
-from rlexp.core.task import Setup
 
 RUNS = [
     "env=lopsided agent=sac agent.features=[mode,goal_0]",
@@ -42,17 +42,44 @@ def test_the_sb3_file_loads_and_trains_on_without_rlexp(cli):
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
-def test_the_folded_network_is_the_torch_policy_behind_its_normaliser(configure):
-    config = configure("env=lopsided agent=sac")
-    env = config.env.make_env(Setup(4, config.reward))
-    env.reset(seed=0)
-    learner = config.agent.learner(env, 0, 10**4, "cpu")
-    for _ in range(300):
-        learner.advance()
-    policy = config.agent.policy(learner.weights(), env.interface)
-    expected = learner.model.predict(learner.normaliser.observations(env.obs), deterministic=True)
-    np.testing.assert_allclose(policy(env.obs), expected[0], atol=1e-4)
-    assert np.array_equal(policy(env.obs)[2], policy(env.obs[2:3])[0])  # whatever the batch
+@pytest.mark.parametrize("layer_norm", ["false", "true"])
+def test_the_folded_network_is_the_torch_model_behind_its_normaliser(learner_for, layer_norm):
+    learner = learner_for(f"env=lopsided agent=sac agent.layer_norm={layer_norm}", 300)
+    env, weights = learner.env, learner.weights()
+    with torch.no_grad():
+        squashed = learner.model.act(torch.tensor(learner.rows)).numpy()
+    expected = [2, 20] + squashed * [3, 10]
+    plain = learner.agent.policy(weights, env.interface)
+    assert np.array_equal(plain(env.obs)[2], plain(env.obs[2:3])[0])  # whatever the batch
+    del weights["network"]
+    for policy in (plain, learner.agent.policy(weights, env.interface)):
+        np.testing.assert_allclose(policy(env.obs), expected, atol=1e-4)
+
+
+def test_a_policy_with_layer_norm_exports_and_acts_without_torch(cli):
+    line = "env=pendulum agent=sac agent.layer_norm=true train.steps=1200 episodes=1"
+    run = cli(f"{line} train.validations=1").folder
+    assert cli("export out=a.onnx", run).code == 0
+    assert "format=onnx" in cli("export out=a.zip", run).err
+    script = (
+        "import sys; sys.modules['torch'] = None; import rlexp, rlexp.agents.ppo, rlexp.agents.dqn;"
+        f"rlexp.load_agent({str(run)!r})([1, 0, 0])"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["agent=dqn env.kwargs.mixed=true", "agent=sac env.kwargs.continuous=true env.kwargs.value=3"],
+)
+def test_a_cnn_exports_and_takes_the_tasks_own_observations(cli, configure, options):
+    line = f"env=gym env.id=senses:Spot-v0 {options} agent.num_envs=4 agent.batch_size=8"
+    run = cli(f"{line} agent.learning_starts=8 train.steps=80 train.validations=1").folder
+    assert cli("export out=a.onnx", run).code == 0
+    task = configure(line).env
+    obs = task.make_one().reset(seed=1)[0]
+    expected = OnnxPolicy("a.onnx")(task.translation.flatten(obs)[None])[0]
+    np.testing.assert_allclose(rlexp.load_agent(run)(obs), expected, atol=1e-5)
 
 
 def test_an_agent_without_a_network_is_refused(cli):

@@ -1,25 +1,33 @@
 """Translates a Gymnasium task's spaces to a row of features and a plain kind of action."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from rlexp.core.errors import InputError
+from rlexp.core.pictures import MAX_GRID_SIDE, picture_layout
 from rlexp.core.task import Feature, Interface
 
 _MOST_NAMED_ENTRIES = 64  # a larger array is a single feature
 _MOST_JOINT_ACTIONS = 4096
+_MIN_PICTURE_SIDE = 5  # a narrower array is a table of numbers
+_MAX_TILE_CODE = 31  # where bytes from 0 to 255 never get brighter, they are codes, as in MiniGrid
 
 
 class Translation:
     """Observations are flattened as by `gymnasium.spaces.flatten`, less any text in them.
 
-    Values are never rescaled: a grid of tile codes is not taken for a picture.
+    Values are never rescaled here. A picture's feature keeps its shape, for the agent's encoder.
     """
 
-    def __init__(self, task_id: str, observations: spaces.Space, actions: spaces.Space) -> None:
+    def __init__(
+        self, task_id: str, observations: spaces.Space, actions: spaces.Space,
+        example: Callable[[], Any] | None = None,
+    ) -> None:  # fmt: skip
+        """`example` gives an observation, in case the spaces leave open what bytes mean."""
         self.task_id, self.actions = task_id, actions
         if isinstance(observations, spaces.Dict):
             observations = spaces.Dict([(k, v) for k, v in observations.items() if _is_numeric(v)])
@@ -27,7 +35,9 @@ class Translation:
         features = tuple(self._features("obs", observations, is_top=True))
         if not features:
             raise InputError(f"env.id={task_id} observes no numbers. Add a wrapper that does.")
-        self.interface = Interface(features, self._plain_actions(actions))
+        self.interface = Interface(features, self._plain_actions(actions), observations)
+        if any(map(_may_be_pixels, features)):
+            self._mark_pixels(self.flatten(example()) if example else np.zeros(0))
 
     def flatten(self, observation: Any) -> np.ndarray:
         if isinstance(self.observations, spaces.Box):
@@ -43,6 +53,18 @@ class Translation:
             return (actions + space.start).tolist()
         digits = np.stack(np.unravel_index(actions, _choices(space)), axis=1)
         return (digits.reshape(-1, *space.shape) + getattr(space, "start", 0)).astype(space.dtype)
+
+    def _mark_pixels(self, example: np.ndarray) -> None:
+        """The example's values tell brightness from tile codes. If it is blank, the size does."""
+        features, start = [], 0
+        for feature in self.interface.features:
+            peak, start = example[start : start + feature.size].max(initial=0), start + feature.size
+            if _may_be_pixels(feature):
+                is_large = max(picture_layout(feature.shape)[1:3]) > MAX_GRID_SIDE
+                if peak > _MAX_TILE_CODE or (peak == 0 and is_large):
+                    feature = feature._replace(kind="pixels")
+            features.append(feature)
+        self.interface = replace(self.interface, features=tuple(features))
 
     def _features(self, name: str, space: Any, *, is_top: bool = False) -> Iterator[Feature]:
         if isinstance(space, spaces.Dict):
@@ -61,7 +83,8 @@ class Translation:
             kind: Any = "real" if flat.dtype.kind == "f" else "integer"
             lows, highs = flat.low.astype(float).tolist(), flat.high.astype(float).tolist()
             if len(lows) > _MOST_NAMED_ENTRIES:
-                yield Feature(name, min(lows), max(highs), len(lows), kind)
+                array = Feature(name, min(lows), max(highs), len(lows), kind)
+                yield _as_picture(array, space.shape)
             else:
                 yield from (
                     Feature(f"{name}_{k}", lows[k], highs[k], 1, kind) for k in range(len(lows))
@@ -86,6 +109,25 @@ class Translation:
             f"env.id={self.task_id} has the actions {space}. Add a wrapper that turns them into "
             f"a Box, or into at most {_MOST_JOINT_ACTIONS:,} discrete choices."
         )
+
+
+def _as_picture(array: Feature, shape: tuple[int, ...]) -> Feature:
+    """`array` with its shape if it is a picture or a grid of codes, and otherwise unchanged."""
+    if not 2 <= len(shape) <= 4:
+        return array
+    _, *sides, _ = picture_layout(shape)
+    if array.kind == "integer":
+        fits = array.low >= 0 and array.high <= 255
+    elif len(shape) == 2:  # more often a table, such as a window of prices
+        fits = array.low == 0 and array.high in (1, 255)
+    else:
+        fits = array.low >= -255 and array.high <= 255
+    is_picture = fits and min(sides) >= _MIN_PICTURE_SIDE
+    return array._replace(shape=tuple(map(int, shape))) if is_picture else array
+
+
+def _may_be_pixels(feature: Feature) -> bool:
+    return bool(feature.shape) and feature.kind == "integer" and feature.high == 255
 
 
 def _is_numeric(space: spaces.Space) -> bool:

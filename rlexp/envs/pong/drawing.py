@@ -8,10 +8,8 @@ import pygame
 from rlexp.core.drawing import Scene
 from rlexp.envs.pong import game
 from rlexp.envs.pong.env import PongEnv
+from rlexp.envs.pong.pixels import BALL, BALL_PX, COURT, LINES, MARGIN_PX, PADDLE_PX, SIDE_COLOURS, UNIT_PX
 
-_UNIT_PX, _MARGIN_PX, _PADDLE_PX, _BALL_PX = 560, 48, 12, 8
-_COURT, _LINES, _BALL = "#101820", "#39485a", "#ffffff"
-SIDE_COLOURS = ("#5ab0ff", "#ffb454")
 Keys = tuple[tuple[int, ...], tuple[int, ...]]  # those for up, and those for down
 LEFT_KEYS: Keys = ((pygame.K_a,), (pygame.K_q,))
 RIGHT_KEYS: Keys = ((pygame.K_p, pygame.K_UP), (pygame.K_m, pygame.K_DOWN))
@@ -24,7 +22,7 @@ def steer(pressed: Sequence[bool], keys: Keys) -> int:
 
 
 class PongScene(Scene):
-    size = (round(game.WIDTH * _UNIT_PX) + 2 * _MARGIN_PX, _UNIT_PX + 2 * _MARGIN_PX)
+    size = (round(game.WIDTH * UNIT_PX) + 2 * MARGIN_PX, UNIT_PX + 2 * MARGIN_PX)
     keys_help = "up / down, or A / Q: move"
     idle_action = game.STAY
 
@@ -46,17 +44,17 @@ class PongScene(Scene):
 
 def draw_court(surface: pygame.Surface, positions: np.ndarray) -> None:
     """The ball is a point, so the walls and paddles are drawn one radius further out."""
-    *paddles_px, x_px, y_px = (_MARGIN_PX + positions * _UNIT_PX).tolist()
-    court = pygame.Rect(_MARGIN_PX, _MARGIN_PX, round(game.WIDTH * _UNIT_PX), _UNIT_PX)
-    court.inflate_ip(2 * _BALL_PX, 2 * _BALL_PX)
-    surface.fill(_COURT)
+    *paddles_px, x_px, y_px = (MARGIN_PX + positions * UNIT_PX).tolist()
+    court = pygame.Rect(MARGIN_PX, MARGIN_PX, round(game.WIDTH * UNIT_PX), UNIT_PX)
+    court.inflate_ip(2 * BALL_PX, 2 * BALL_PX)
+    surface.fill(COURT)
     for y in (court.top, court.bottom):
-        pygame.draw.line(surface, _LINES, (court.left, y), (court.right, y), 2)
+        pygame.draw.line(surface, LINES, (court.left, y), (court.right, y), 2)
     for y in range(court.top + 10, court.bottom - 10, 32):
-        pygame.draw.line(surface, _LINES, (court.centerx, y), (court.centerx, y + 14), 2)
-    lefts = (court.left - _PADDLE_PX, court.right)
+        pygame.draw.line(surface, LINES, (court.centerx, y), (court.centerx, y + 14), 2)
+    lefts = (court.left - PADDLE_PX, court.right)
     for left, centre, colour in zip(lefts, paddles_px, SIDE_COLOURS, strict=True):
-        paddle = pygame.Rect(left, 0, _PADDLE_PX, round(2 * game.PADDLE_HALF * _UNIT_PX))
+        paddle = pygame.Rect(left, 0, PADDLE_PX, round(2 * game.PADDLE_HALF * UNIT_PX))
         paddle.centery = round(centre)
         pygame.draw.rect(surface, colour, paddle, border_radius=4)
-    pygame.draw.aacircle(surface, _BALL, (x_px, y_px), _BALL_PX)
+    pygame.draw.aacircle(surface, BALL, (x_px, y_px), BALL_PX)

@@ -1,12 +1,15 @@
 """Pong's batched environment."""
 
+from typing import Any
+
 import numpy as np
 
 from rlexp.core.batched import BatchedEnv, push_frame
 from rlexp.core.errors import InputError
+from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.task import Columns, Player, Policy, Setup
-from rlexp.envs.pong import game
-from rlexp.envs.pong.task import FEATURES, SCRIPTS, Pong
+from rlexp.envs.pong import game, pixels
+from rlexp.envs.pong.task import FEATURES, PICTURE, SCRIPTS, Pong
 
 
 class PongEnv(BatchedEnv):
@@ -23,29 +26,42 @@ class PongEnv(BatchedEnv):
                 raise InputError(f"env.opponent={name} exists only while rlexp trains an agent.")
         self.mirror_probability = setup.aug["mirror"].probability if "mirror" in setup.aug else 0.0
         self.games = np.zeros(self.num_envs, game.GAME)
-        self.opponent_obs = np.zeros_like(self.obs)
+        self.features = self.frame
+        if task.pixels:
+            self.features = np.zeros((self.num_envs, len(FEATURES)), np.float32)
+        self.seats = {name: Seat(game.RIGHT) for _, name in self.learnt}
         self.opponent_actions = np.zeros(self.num_envs, np.int64)
 
     def _begin(self, slots: np.ndarray) -> None:
         game.serve(
             slots, self.cases, len(self.pool), self.mirror_probability, self.games, self.streams,
-            self.frame,
+            self.features,
         )  # fmt: skip
+        if self.features is not self.frame:
+            pixels.paint(self.features, slots, self.frame)
 
     def _advance(self, actions: np.ndarray) -> None:
         self.terms.fill(0.0)
         for held in range(self.repeat):
             playing = self.live & ~self.terminated if held else self.live
             for index, name in self.learnt:
-                consult(
-                    self.setup.players[name], game.RIGHT, self.games,
-                    playing & (self.games["opponent"] == index), self.opponent_obs,
-                    self.opponent_actions,
-                )  # fmt: skip
+                met = playing & (self.games["opponent"] == index)
+                player = self.setup.players[name]
+                self.seats[name].consult(player, self.games, met, self.opponent_actions)
             game.move(
                 actions, self.opponent_actions, self.kinds, playing, self.games, self.streams,
-                self.frame, self.terms, self.terminated, self.success,
+                self.features, self.terms, self.terminated, self.success,
             )  # fmt: skip
+        if self.features is not self.frame:
+            pixels.paint(self.features, self.live.nonzero()[0], self.frame)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"seats": [seat.past for seat in self.seats.values()]}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        super().load_state(state)
+        for seat, past in zip(self.seats.values(), state["seats"], strict=True):
+            seat.past = {name: array.copy() for name, array in past.items()}
 
     def episode_metrics(self) -> Columns:
         drawn = self.games["arrivals"] == game.DRAWING_ARRIVAL
@@ -60,22 +76,51 @@ class PongEnv(BatchedEnv):
         return act
 
 
-def consult(
-    player: Player, side: int, games: np.ndarray, playing: np.ndarray, memory: np.ndarray,
-    actions: np.ndarray,
-) -> None:  # fmt: skip
-    """Update `actions` with the player's choices, at the pace and with the frames it learnt."""
-    task = player.task
-    assert isinstance(task, Pong)
-    if task.action_repeat > 1:
-        playing = playing & (games["moves"] % task.action_repeat == 0)
-    slots = np.flatnonzero(playing)
-    if len(slots) == 0:
-        return
-    obs = np.empty((len(slots), len(FEATURES)), np.float32)
-    game.view(games, slots, side, obs)
-    if task.frame_stack > 1:
-        is_serve = games["moves"][slots, None] == 0
-        obs = np.where(is_serve, np.tile(obs, task.frame_stack), push_frame(memory[slots], obs))
-        memory[slots] = obs
-    actions[slots] = player.policy(obs)
+class Seat:
+    """Where a learnt player sits. It keeps the player's frames and memory for each game."""
+
+    def __init__(self, side: int) -> None:
+        self.side = side
+        self.past: dict[str, np.ndarray] = {}
+
+    def consult(
+        self, player: Player, games: np.ndarray, playing: np.ndarray, actions: np.ndarray
+    ) -> None:
+        """Update `actions` with the player's choices, at the pace that it learnt."""
+        task = player.task
+        assert isinstance(task, Pong)
+        if task.action_repeat > 1:
+            playing = playing & (games["moves"] % task.action_repeat == 0)
+        slots = np.flatnonzero(playing)
+        if len(slots) == 0:
+            return
+        obs, is_serve = self._view(task, games, slots), games["moves"][slots, None] == 0
+        if task.frame_stack > 1:
+            frames = self._kept("frames", len(games), obs.shape[1] * task.frame_stack)
+            obs = np.where(is_serve, np.tile(obs, task.frame_stack), push_frame(frames[slots], obs))
+            frames[slots] = obs
+        policy = player.policy.current() if isinstance(player.policy, Relay) else player.policy
+        if isinstance(policy, RecurrentPolicy):
+            memory = self._kept("memory", len(games), policy.state_size)
+            actions[slots], memory[slots] = policy.step(obs, np.where(is_serve, 0, memory[slots]))
+        elif hasattr(policy, "reset"):
+            raise InputError(
+                "An opponent with memory needs a policy that subclasses "
+                "rlexp.core.policies.RecurrentPolicy. Make it one, or choose another env.opponent."
+            )
+        else:
+            actions[slots] = policy(obs)
+
+    def _view(self, task: Pong, games: np.ndarray, slots: np.ndarray) -> np.ndarray:
+        features = np.empty((len(slots), len(FEATURES)), np.float32)
+        game.view(games, slots, self.side, features)
+        if not task.pixels:
+            return features
+        pictures = np.empty((len(slots), PICTURE.size), np.float32)
+        pixels.paint(features, np.arange(len(slots)), pictures)
+        return pictures
+
+    def _kept(self, name: str, count: int, width: int) -> np.ndarray:
+        if name not in self.past:
+            self.past[name] = np.zeros((count, width), np.float32)
+        return self.past[name]

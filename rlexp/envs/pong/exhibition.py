@@ -8,7 +8,8 @@ import pygame
 from rlexp.core.drawing import write
 from rlexp.core.task import Player, Setup, Suite
 from rlexp.envs.pong import drawing, game
-from rlexp.envs.pong.env import PongEnv, consult
+from rlexp.envs.pong.env import PongEnv, Seat
+from rlexp.envs.pong.pixels import SIDE_COLOURS
 from rlexp.envs.pong.task import SCRIPTS, Pong
 
 HUMAN = "human"
@@ -31,9 +32,7 @@ class Exhibition:
         )
         self._held, self._tapped = [game.STAY] * 2, [game.STAY] * 2
         self._players = list(players)
-        self._memories = [
-            np.zeros((1, p.task.interface().width if p else 0), "f4") for p in players
-        ]
+        self._seats = Seat(game.LEFT), Seat(game.RIGHT)
         self._actions = np.zeros((2, 1), np.int64)
 
         # Here both sides are asked alike, so the environment's opponent only passes the answer on.
@@ -68,7 +67,7 @@ class Exhibition:
         drawing.draw_court(surface, self.positions())
         width, height = surface.get_size()
         write(surface, "{} : {}".format(*self.score), _TEXT, 44, center=(width / 2, 21))
-        left, right = drawing.SIDE_COLOURS
+        left, right = SIDE_COLOURS
         write(surface, self.names[0][-32:], left, 24, midleft=(40, 21))
         write(surface, self.names[1][-32:], right, 24, midright=(width - 40, 21))
         keys = {0: "", 1: "arrows, A / Q or P / M", 2: "left A / Q    right P / M or arrows"}
@@ -87,7 +86,7 @@ class Exhibition:
     def _ask(self, side: int) -> None:
         env, name, actions = self.env, self.names[side], self._actions[side]
         if player := self._players[side]:
-            consult(player, side, env.games, env.live, self._memories[side], actions)
+            self._seats[side].consult(player, env.games, env.live, actions)
         elif name == HUMAN:
             actions[0] = self._tapped[side] if self._held[side] == game.STAY else self._held[side]
             self._tapped[side] = game.STAY

@@ -32,6 +32,7 @@ FEATURES = (  # as the left player sees them; heights run from 0 at the top to 1
     Feature("landing_angle", -1, 1),  # in units of the steepest, 60°
     Feature("landing_steps", 0, 24, kind="integer"),
 )
+PICTURE = Feature("picture", 0, 255, 41 * 48, "pixels", (41, 48))
 _GAMES = 1000  # of each suite
 
 
@@ -81,6 +82,8 @@ class Pong(Task):
     """The opponent in validation; null for that of training, with strong in place of self."""
     action_repeat: Annotated[Count, Field(le=20)] = 1
     """Moves of 0.1 s for which the agent holds each action."""
+    pixels: bool = False
+    """Show the agent only the game's picture, in grey and 48 × 41 pixels."""
 
     @property
     def pool(self) -> tuple[str, ...]:
@@ -93,7 +96,10 @@ class Pong(Task):
         return tuple(dict.fromkeys("strong" if p in (SELF, RIVAL) else p for p in chosen))
 
     def frame_interface(self) -> Interface:
-        return Interface(FEATURES, Discrete(3))
+        return Interface((PICTURE,) if self.pixels else FEATURES, Discrete(3))
+
+    def tuning(self) -> str:
+        return f"{self.name}_pixels" if self.pixels else self.name
 
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.pong.env import PongEnv

@@ -9,7 +9,7 @@ import numpy as np
 from rlexp.core.batched import push_frame
 from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.core.onnx_policy import OnnxPolicy
-from rlexp.core.task import Policy
+from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
 from rlexp.envs.racing.car import chassis_of
 from rlexp.envs.racing.perception import (
@@ -74,6 +74,7 @@ class Driver:
 
     def reset(self) -> None:
         """Forget the cones and commands so far."""
+        reset_policy(self._policy)
         self._mind = np.zeros(1, MIND)
         self._motion = np.zeros(1, [(name, "f8") for name in _FIELDS])
         self._action: list[float] = [0.0, 0.0]

@@ -1,0 +1,120 @@
+"""The settings that shape an agent's networks, and the sizes that follow from them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from rlexp.agents.inputs import Inputs, Picture
+from rlexp.core.agent import Agent
+from rlexp.core.settings import Count
+from rlexp.core.task import Interface
+
+Width = Annotated[Count, Field(le=16_384)]
+Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=32)]
+
+MAX_ONE_HOT_CODES = 16  # with more, a tile code is spelt in bits
+_MAX_OUTPUT_CELLS = 144
+
+
+def _checked_encoder(value: Any) -> Any:
+    if isinstance(value, str) and "." in value:
+        value = {"_target_": value}
+    names_a_class = isinstance(value, dict) and isinstance(value.get("_target_"), str)
+    if not names_a_class and value not in ("auto", "flat"):
+        raise ValueError("it should be auto, flat, or {_target_: module.Class, argument: value}")
+    return value
+
+
+class Architecture(Agent):
+    shape_settings: ClassVar[tuple[str, ...]] = (
+        "features",
+        "encoder",
+        "hidden",
+        "activation",
+        "layer_norm",
+        "normalise_observations",
+    )
+
+    features: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
+    """The task's features that the agent sees; null for all."""
+    encoder: Annotated[str | dict[str, Any], BeforeValidator(_checked_encoder)] = "auto"
+    """auto gives pictures a CNN and flat gives them none; {_target_: mine.Net} is your own."""
+    hidden: Widths = (64, 64)
+    """The widths of the hidden layers."""
+    activation: Literal["relu", "tanh"] = "relu"
+    """The activation function of the hidden layers."""
+    layer_norm: bool = False
+    """Apply LayerNorm in each hidden layer, before its activation."""
+    normalise_observations: bool = False
+    """Standardise features, but not pictures, by running statistics that each checkpoint keeps."""
+
+    def inputs(self, interface: Interface) -> Inputs:
+        return Inputs(interface, self.features, flat=self.encoder == "flat")
+
+
+class Convolution(NamedTuple):
+    channels: int
+    kernel: int
+    stride: int
+    padding: tuple[int, int]
+    output_sides: tuple[int, int]
+
+
+class Size(NamedTuple):
+    """Of one network."""
+
+    parameters: int
+    activations: int  # for each row of a batch
+    multiplies: int  # in a row's forward pass
+
+
+def convolutions(picture: Picture) -> Iterator[Convolution]:
+    """Strided layers, until about 12 × 12 cells are left.
+
+    That gives the networks of MinAtar (Young and Tian, 2019) at 10 × 10 and of the first DQN
+    (Mnih et al., 2013) at 84 × 84.
+    """
+    sides, channels = picture.columns.shape[:2], 16
+    stride = 1 if not picture.is_large else 4 if min(sides) >= 64 else 2
+    while True:
+        kernel = min(max(3, 2 * stride), *sides)
+        # Just enough padding that the stride skips no edge.
+        rows, columns = (math.ceil((kernel - side) % stride / 2) for side in sides)
+        height = (sides[0] + 2 * rows - kernel) // stride + 1
+        sides = height, (sides[1] + 2 * columns - kernel) // stride + 1
+        yield Convolution(channels, kernel, stride, (rows, columns), sides)
+        if math.prod(sides) <= _MAX_OUTPUT_CELLS:
+            return
+        channels, stride = min(2 * channels, 64), 2
+
+
+def channels_per_code(picture: Picture) -> int:
+    codes = picture.codes
+    return max(codes, 1) if codes <= MAX_ONE_HOT_CODES else (codes - 1).bit_length()
+
+
+def embedding_width(picture: Picture) -> int:
+    """Of the layer that follows a picture's convolutions."""
+    return 128 if max(picture.columns.shape[:2]) < 64 else 256
+
+
+def network_size(inputs: Inputs, hidden: Sequence[int]) -> Size:
+    """Of the default encoder and the hidden layers after it. Biases are left out."""
+    layers = []  # the weights, outputs and positions of each
+    for picture in inputs.pictures:
+        channels, cells = picture.columns.shape[2] * channels_per_code(picture), 1
+        for layer in convolutions(picture):
+            cells = math.prod(layer.output_sides)
+            layers.append((channels * layer.kernel**2 * layer.channels, layer.channels, cells))
+            channels = layer.channels
+        layers.append((channels * cells * embedding_width(picture), embedding_width(picture), 1))
+    encoded = len(inputs.vector) + sum(map(embedding_width, inputs.pictures))
+    layers += [(before * after, after, 1) for before, after in pairwise([encoded, *hidden])]
+    return Size(
+        parameters=sum(weights for weights, _, _ in layers),
+        activations=inputs.width + sum(outputs * cells for _, outputs, cells in layers),
+        multiplies=sum(weights * cells for weights, _, cells in layers),
+    )

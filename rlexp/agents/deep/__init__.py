@@ -1,0 +1,1 @@
+"""What DQN, SAC and PPO are built from. Every module here loads torch."""

@@ -1,0 +1,216 @@
+"""What on-policy and off-policy training share: the model, the step, and checkpoints."""
+
+import math
+import random
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlexp.agents.architecture import network_size
+from rlexp.agents.deep.buffer import Step
+from rlexp.agents.deep.generators import Generators
+from rlexp.agents.deep.greedy import is_unmodified, load_into, plain_network
+from rlexp.agents.deep.model import Model
+from rlexp.agents.deep.normaliser import Normaliser
+from rlexp.agents.deep.optimiser import Optimiser
+from rlexp.agents.deep.program import Program
+from rlexp.agents.deep.recording import UntraceableError
+from rlexp.agents.deep.rehearsal import ROUNDS, Rehearsal
+from rlexp.agents.deep.tracing import Traced, without_side_effects
+from rlexp.agents.neural import NeuralAgent
+from rlexp.agents.subclasses import is_built_in
+from rlexp.core.agent import Learner, Tree
+from rlexp.core.batched import BatchedEnv
+from rlexp.core.errors import InputError, NotFiniteError
+from rlexp.core.plugins import describe
+from rlexp.core.streams import stream_key
+
+# In one network's forward pass over a batch. Below these, handing work over costs what it saves.
+_GPU_FROM_MULTIPLIES = 50_000_000
+_SECOND_CORE_FROM_MULTIPLIES = 15_000_000
+
+
+class NeuralLearner(Learner):
+    def __init__(
+        self, agent: NeuralAgent, env: BatchedEnv, seed: int, total_steps: int, device: str
+    ) -> None:
+        torch.set_num_threads(1)  # results depend on the thread count; sweeps use the other cores
+        self.agent: Any = agent
+        self.env, self.total_steps, self.key = env, total_steps, stream_key("learner", seed)
+        self.inputs = agent.inputs(env.interface)
+        multiplies = agent.batch_size * network_size(self.inputs, agent.hidden).multiplies
+        if device == "auto":
+            gains = multiplies >= _GPU_FROM_MULTIPLIES and torch.cuda.is_available()
+            device = "cuda" if gains else "cpu"
+        self.device, self.generators = device, Generators(self.key, device)
+        has_spare_core = env.setup.cores > 1 and device == "cpu"
+        self.threads = 2 if has_spare_core and multiplies >= _SECOND_CORE_FROM_MULTIPLIES else 1
+        self.normaliser = Normaliser(
+            self.inputs, env.num_envs, agent.gamma,
+            observations=agent.normalise_observations, rewards=agent.normalise_rewards,
+        )  # fmt: skip
+        self.normaliser.observe(self.normaliser.store(env.obs))
+        self.episodes = 0
+        self._look()
+        with self.generators:
+            self._before_training(self._build)
+            with torch.no_grad():
+                self._set_up()
+                self._before_training(self._rehearse)
+        if not self.has_own_code:
+            self.generators.covers_python = False
+            random.seed(self.key)  # for a task that draws from it
+
+    @abstractmethod
+    def _set_up(self) -> None:
+        """Make the buffers, once the model exists."""
+
+    @abstractmethod
+    def _try_update(self, optimiser: Optimiser) -> None:
+        """Act and update once on made-up data, and leave the task and the buffers alone."""
+
+    @abstractmethod
+    def _collect_and_update(self, vector_steps_left: int) -> None: ...
+
+    def advance(self) -> None:
+        progress = self.env.steps / self.total_steps
+        self.optimiser.lr = self.agent.lr * (1 + progress * (self.agent.lr_final_share - 1))
+        self._progress.fill_(progress)
+        torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
+        try:
+            with self.generators, torch.no_grad():
+                self._collect_and_update(-((self.env.steps - self.total_steps) // self.env.num_envs))
+        except UntraceableError as error:
+            raise self._untraceable(error) from error
+        finally:
+            torch.set_flush_denormal(False)
+
+    def statistics(self) -> dict[str, float]:
+        self._check_parameters()
+        return {"lr": self.optimiser.lr} | self._logged_means()
+
+    def weights(self) -> Tree:
+        self._check_parameters()
+        statistics = {name: moments.state() for name, moments in self.normaliser.moments.items()}
+        tensors = self.model.state_dict()
+        weights = {
+            "parameters": {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()},
+            "statistics": statistics,
+            "progress": self._progress.item(),
+        }
+        moments = statistics.get("obs_rms")
+        network = plain_network(self.model, self.inputs, self.env.interface, moments)
+        return weights | ({"network": network} if network else {})
+
+    def load_weights(self, weights: Tree) -> None:
+        load_into(self.model, weights, self.agent)
+        self._progress.fill_(weights.get("progress", 1.0))
+        for name in self.normaliser.moments.keys() & weights["statistics"].keys():
+            self.normaliser.moments[name].load_state(weights["statistics"][name])
+        self._look()
+
+    def state(self) -> Tree:
+        return {
+            "adams": {name: adam.state() for name, adam in self.optimiser.adams.items()},
+            "updates": self.optimiser.updates,
+            "logged": self._logged_means(),
+            "episodes": self.episodes,
+            "returns": self.normaliser.returns,
+            "generators": self.generators.state(),
+        }
+
+    def load_state(self, state: Tree) -> None:
+        for name, adam in self.optimiser.adams.items():
+            adam.load_state(state["adams"][name])
+        self.optimiser.updates, self.episodes = state["updates"], state["episodes"]
+        self.optimiser.logged = {name: torch.tensor(x) for name, x in state["logged"].items()}
+        self.normaliser.returns[:] = state["returns"]
+        self.generators.load_state(state["generators"])
+        self._look()
+
+    def _build(self) -> None:
+        agent, model = self.agent, self.agent.build_model(self.env.interface)
+        if not isinstance(model, Model):
+            raise InputError(
+                f"build_model of agent={agent.name} returns {type(model).__name__}. Return the "
+                "model, a subclass of rlexp.agents.deep.model.Model."
+            )
+        self.model = model.to(self.device).with_targets()
+        self._progress = model.progress
+        self.has_own_code = not is_built_in(type(agent)) or not all(map(is_unmodified, model.modules()))
+        self.is_traced = not self.has_own_code if agent.traced is None else agent.traced
+        self.optimiser = Optimiser(model, agent.adam_eps, agent.amsgrad, self._speed_up)
+
+    def _speed_up(self, function: Program) -> Program:
+        if not self.is_traced:
+            return function
+        return Traced(function, self.model, keeps_checking=self.has_own_code, threads=self.threads)
+
+    def _rehearse(self) -> None:
+        saved = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
+        rehearsal = Rehearsal(self.optimiser, self.agent.name)
+        with without_side_effects(self.model):
+            for _ in range(ROUNDS):
+                self._try_update(rehearsal)
+        rehearsal.check_parameters()
+        rehearsal.finish()
+        self.model.load_state_dict(saved)
+
+    def _before_training(self, stage: Callable[[], None]) -> None:
+        try:
+            stage()
+        except InputError:
+            raise
+        except UntraceableError as error:
+            raise self._untraceable(error) from error
+        except Exception as error:  # whatever a user's model or loss raises
+            if is_built_in(type(self.agent)) and not isinstance(self.agent.encoder, dict):
+                raise
+            raise InputError(
+                f"agent={self.agent.name} fails before training: {describe(error)}. Mend your "
+                "model or loss; the run's log.txt has the traceback."
+            ) from error
+
+    def _untraceable(self, error: UntraceableError) -> InputError:
+        return InputError(
+            f"agent={self.agent.name} cannot be traced: {error}. Give agent.traced=false, or use "
+            "tensors alone, such as torch.where and model.progress."
+        )
+
+    def _play(self, actions: np.ndarray) -> Step:
+        """Step every environment, and keep the new observations in `rows`."""
+        obs, rewards, terminated, truncated, info = self.env.step(actions)
+        normaliser, ended = self.normaliser, info["_final_obs"]
+        cut_short = (truncated > terminated).nonzero()[0]
+        final_obs = normaliser.store(info["final_obs"].take(cut_short, axis=0))
+        rewards = (rewards * self.agent.reward_scale).astype(np.float32)
+        self.stored = normaliser.store(obs)
+        normaliser.observe(self.stored)
+        normaliser.observe_rewards(rewards, ended)
+        self.rows = normaliser.all_rows(self.stored)
+        self.episodes += int(np.count_nonzero(ended))
+        return Step(self.stored, rewards, ended, cut_short, final_obs)
+
+    def _look(self) -> None:
+        self.stored = self.normaliser.store(self.env.obs.copy())
+        self.rows = self.normaliser.all_rows(self.stored)
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        tensor = torch.from_numpy(array)
+        return tensor if self.device == "cpu" else tensor.to(self.device)
+
+    def _logged_means(self) -> dict[str, float]:
+        return {name: x.float().mean().item() for name, x in self.optimiser.logged.items()}
+
+    def _check_parameters(self) -> None:
+        self.optimiser.check_parameters()
+        for name, adam in self.optimiser.adams.items():
+            if not math.isfinite(adam.values.sum()):
+                raise NotFiniteError(
+                    f"The {'network' if name == 'all' else name} of agent={self.agent.name} became "
+                    f"NaN or infinite by step {self.env.steps:,}. Lower agent.lr or "
+                    "agent.reward_scale."
+                )

@@ -1,0 +1,103 @@
+"""The loop of DQN and SAC: act, fill the replay buffer, and update from samples of it."""
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+from torch import Tensor
+
+from rlexp.agents.baselines import random_actions
+from rlexp.agents.deep.buffer import ReplayBuffer, Transitions
+from rlexp.agents.deep.learner import NeuralLearner
+from rlexp.agents.deep.optimiser import Optimiser, on_device
+from rlexp.agents.neural import ReplayAgent
+from rlexp.core.agent import Tree
+from rlexp.core.streams import stream_key
+
+
+class OffPolicyLearner(NeuralLearner):
+    agent: ReplayAgent
+
+    def _set_up(self) -> None:
+        agent, actions = self.agent, self.env.interface.actions
+        self.space = actions if isinstance(actions, Discrete) else Box(-1, 1, actions.shape)
+        if isinstance(actions, Box):  # a row for each slot, since NumPy broadcasts short rows slowly
+            self._bounds = [np.tile(x, (self.env.num_envs, 1)) for x in (actions.low, actions.high)]
+        self.buffer = ReplayBuffer(
+            size=min(agent.buffer_size, 2 * self.total_steps),  # a time limit takes a row
+            first_obs=self.stored,
+            action_shape=actions.shape or (),
+            n_steps=agent.n_steps,
+            normaliser=self.normaliser,
+            key=stream_key("replay", self.key),
+        )
+        self.random_steps = agent.learning_starts
+        self.held_actions: np.ndarray | None = None
+        self._explore = self._speed_up(self._exploring_actions)
+
+    def _collect_and_update(self, vector_steps_left: int) -> None:
+        agent = self.agent
+        for _ in range(min(agent.train_freq, vector_steps_left)):
+            actions = self.choose_actions()
+            self.buffer.add(actions, self._play(self._in_task_units(actions)))
+        if self.env.steps > agent.learning_starts:
+            for _ in range(agent.gradient_steps):
+                batch = on_device(self.buffer.sample(agent.batch_size), self.device)
+                agent.update(self.model, batch, self.optimiser)
+                self.optimiser.updates += 1
+
+    def choose_actions(self) -> np.ndarray:
+        """At random during the warm-up, and after it by the agent, with a coin for each slot."""
+        count, rng = self.env.num_envs, self.generators.rng
+        if self.env.steps < self.random_steps:
+            actions = random_actions(self.space, count, rng)
+            if self.held_actions is not None:
+                kept = rng.random(count) > 1 / self.agent.warm_up_hold
+                actions[kept] = self.held_actions[kept]
+            self.held_actions = actions
+            return actions
+        actions = self._explore(self._tensor(self.rows))["actions"].cpu().numpy()
+        if epsilon := self._epsilon():
+            draws = rng.random(count) / epsilon  # below 1 for a chosen slot, and uniform there
+            if isinstance(self.space, Discrete):
+                return np.where(draws < 1, draws * self.space.n, actions).astype(np.int64)
+            actions[draws < 1] = random_actions(self.space, np.count_nonzero(draws < 1), rng)
+        return actions
+
+    def statistics(self) -> dict[str, float]:
+        epsilon = self._epsilon()
+        return super().statistics() | ({} if epsilon is None else {"epsilon": epsilon})
+
+    def load_weights(self, weights: Tree) -> None:
+        super().load_weights(weights)
+        self.random_steps = 0  # a trained agent fills the buffer better than chance does
+
+    def state(self) -> Tree:
+        warm_up = [self.random_steps, self.held_actions]
+        return super().state() | {"buffer": self.buffer.state(), "warm_up": warm_up}
+
+    def load_state(self, state: Tree) -> None:
+        super().load_state(state)
+        self.random_steps, self.held_actions = state["warm_up"]
+        self.buffer.load_state(state["buffer"], self.stored)
+
+    def _epsilon(self) -> float | None:
+        epsilon = self.agent.random_share(self.env.steps, self.episodes, self.total_steps)
+        return 1.0 if epsilon is not None and self.env.steps < self.random_steps else epsilon
+
+    def _exploring_actions(self, obs: Tensor) -> dict[str, Tensor]:
+        return {"actions": self.agent.explore(self.model.eval(), obs)}
+
+    def _in_task_units(self, actions: np.ndarray) -> np.ndarray:
+        if isinstance(self.space, Discrete):
+            return actions
+        low, high = self._bounds
+        actions = low + (actions + 1) / 2 * (high - low)
+        return np.minimum(np.maximum(actions, low), high)  # rounding may overshoot
+
+    def _try_update(self, optimiser: Optimiser) -> None:
+        size, rng = self.agent.batch_size, self.generators.rng
+        obs, next_obs = self.rows[rng.integers(len(self.rows), size=(2, size))]
+        rewards, discounts = rng.random((2, size), np.float32)
+        parts = (obs, random_actions(self.space, size, rng), rewards, next_obs, discounts)
+        self._explore(self._tensor(self.rows))
+        self.agent.update(self.model, Transitions(*map(self._tensor, parts)), optimiser)
+        optimiser.updates += 1

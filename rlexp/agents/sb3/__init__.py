@@ -1,1 +1,0 @@
-"""DQN, SAC and PPO: Stable-Baselines3 models with faster updates."""

@@ -1,0 +1,35 @@
+"""Quick seeded runs that a broken update, or broken tuning, would fail."""
+
+import pytest
+
+SPOT = "env=gym env.id=senses:Spot-v0 agent.num_envs=16 agent.batch_size=64 agent.lr=0.002"
+EARLY = "agent.learning_starts=200"
+
+
+@pytest.mark.parametrize(
+    ("line", "at_least"),
+    [
+        ("env=pendulum agent=sac train.steps=8000", -300),  # at random: -1,200
+        ("env=pendulum agent=ddpg train.steps=8000", -400),
+        ("env=cartpole agent=dqn train.steps=20000", 150),  # at random: 22
+        ("env=cartpole agent=ppo train.steps=16000", 200),
+        # At random, and without sight or memory: 0.5.
+        (f"{SPOT} env.kwargs.mixed=true agent=dqn {EARLY} train.steps=5000", 0.9),
+        (f"{SPOT} env.kwargs.value=3 agent=ppo agent.rollout_steps=256 train.steps=2000", 0.9),
+        (f"{SPOT} env.kwargs.continuous=true agent=sac {EARLY} train.steps=2000", 0.9),
+        (
+            "env=gym env.id=senses:Recall-v0 agent=ppo agent.memory=lstm agent.rollout_steps=256 "
+            "agent.num_envs=32 agent.lr=0.005 train.steps=5000",
+            0.95,
+        ),
+    ],
+)
+def test_it_learns(cli, line, at_least):
+    result = cli(f"{line} train.validations=1 env.validation_episodes=1 episodes=20")
+    assert result.summary["suites"]["test"]["return"] >= at_least
+
+
+def test_a_racer_learns_to_lap_with_the_headlines_tuning(cli):
+    line = "env=fsracing agent=sac env.tracks.train=builtin env.tracks.validation=circuit_01"
+    result = cli(f"{line} train.steps=1.5e6 train.validations=1 suite=test episodes=1")
+    assert result.summary["suites"]["test"]["success"] >= 0.5

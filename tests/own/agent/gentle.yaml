@@ -1,0 +1,3 @@
+defaults: [sac, _self_]
+_target_: ideas.Gentle
+name: gentle
