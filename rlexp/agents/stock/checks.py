@@ -11,13 +11,13 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from rlexp.agents.stock.arguments import arguments_for
-from rlexp.agents.stock.isolation import OwnGenerators
 from rlexp.agents.stock.masks import ObserveActionMask
-from rlexp.agents.stock.model import algorithm_class, idle_model, layout_for, takes_masks
+from rlexp.agents.stock.model import algorithm_class, layout_for, takes_masks
+from rlexp.agents.stock.policy import StockPolicy
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.errors import InputError
 from rlexp.core.plugins import describe
-from rlexp.core.task import Interface, Task
+from rlexp.core.task import Task
 
 
 def check_runs_in(agent: StockSettings, task: Task) -> None:
@@ -31,9 +31,11 @@ def check_runs_in(agent: StockSettings, task: Task) -> None:
             f"{interface.actions}. Give its action space finite limits."
         )
     _check_combinations(agent, algorithm)
+    if takes_masks(algorithm) and not isinstance(interface.actions, Box):
+        _check_masks(agent, task)
     try:
-        with OwnGenerators(), warnings.catch_warnings(action="ignore"):  # training shows them
-            _act_once(agent, interface)
+        with warnings.catch_warnings(action="ignore"):  # training shows them
+            StockPolicy(agent, None, interface)  # builds the model, and lets it act once
     except InputError:
         raise
     except Exception as error:  # whatever the algorithm, or a user's network, raises
@@ -43,13 +45,6 @@ def check_runs_in(agent: StockSettings, task: Task) -> None:
             f"{algorithm.__name__} cannot be built for env={task.name}: {describe(error)}. "
             "Check agent.kwargs."
         ) from error
-    if takes_masks(algorithm):
-        _check_masks(agent, task)
-
-
-def _act_once(agent: StockSettings, interface: Interface) -> None:
-    obs = layout_for(agent, interface).observations(np.zeros((2, interface.width), np.float32))
-    idle_model(agent, interface).predict(obs, deterministic=True)
 
 
 def _wrong_actions(agent: StockSettings, task: Task) -> InputError:

@@ -24,18 +24,15 @@ _OPSET = 17  # old enough for runtimes from 2022 on
 def write(
     agent: StockSettings, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
 ) -> Policy:
-    policy, rows = (
-        StockPolicy(agent, weights, interface),
-        np.zeros((2, interface.width), np.float32),
-    )
-    has_memory = policy.model.predict(policy.layout.observations(rows))[1] is not None
-    if has_memory or policy.layout.has_masks:
+    policy = StockPolicy(agent, weights, interface)
+    if policy.state_size or policy.layout.has_masks:
+        needs = "memory" if policy.state_size else "action masks"
         raise InputError(
-            f"agent={agent.name} acts with {'memory' if has_memory else 'action masks'}, which "
-            "its export cannot hold. In Python, use rlexp.load_agent(RUN)."
+            f"agent={agent.name} acts with {needs}, which its export cannot hold. In Python, use "
+            "rlexp.load_agent(RUN)."
         )
     if kind == "onnx":
-        return _write_onnx(policy, path, rows, task_json)
+        return _write_onnx(policy, path, interface.width, task_json)
     if agent.normalise_observations or policy.layout.space.shape != (interface.width,):
         raise InputError(
             "format=sb3 cannot hold this agent's normalisation or pictures. Use format=onnx."
@@ -48,13 +45,13 @@ def write(
     return lambda obs: loaded.predict(obs, deterministic=True)[0]
 
 
-def _write_onnx(policy: StockPolicy, path: Path, rows: np.ndarray, task_json: str) -> Policy:
+def _write_onnx(policy: StockPolicy, path: Path, width: int, task_json: str) -> Policy:
     onnx, file = import_extra("onnx", "onnx"), io.BytesIO()
     try:
         with warnings.catch_warnings(action="ignore"):  # the tracer's notes on itself
             torch.onnx.export(
                 _RowsToActions(policy).eval(),
-                (torch.tensor(rows),),
+                (torch.zeros(2, width),),
                 file,  # type: ignore[arg-type]
                 input_names=["obs"],
                 output_names=["action"],

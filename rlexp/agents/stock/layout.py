@@ -21,11 +21,18 @@ class Part(NamedTuple):
 class Layout:
     """One vector, one picture, or a dictionary of parts.
 
-    Pictures are channels-first, with stacked frames as further channels. All else is flat float32,
-    so that Stable-Baselines3 never takes tile codes for brightness.
+    Pictures are channels-first, with stacked frames as further channels. Tile codes are flat, or
+    with `grids` shaped like a picture. They are float32, so they are never taken for brightness.
     """
 
-    def __init__(self, interface: Interface, *, as_dict: bool = False, masks: bool = False) -> None:
+    def __init__(
+        self,
+        interface: Interface,
+        *,
+        as_dict: bool = False,
+        grids: bool = False,
+        masks: bool = False,
+    ) -> None:
         groups: dict[str, list[Feature]] = {}
         for feature in interface.features:
             groups.setdefault(_part_name(feature), []).append(feature)
@@ -33,10 +40,17 @@ class Layout:
         if masks and MASK in groups:
             present = [f.name for f in groups.pop(MASK) if "_lag" not in f.name]
             self._mask_columns = interface.columns(present)
-        self.pictures = [name for name, group in groups.items() if _is_picture(group[0])]
+        self.pictures = [
+            name
+            for name, group in groups.items()
+            if group[0].shape and (grids or not _is_tile_codes(group[0]))
+        ]
         if not self.pictures and not as_dict:
             groups = {"obs": [f for f in interface.features if _part_name(f) in groups]}
-        self.parts = {name: _part(interface, group) for name, group in groups.items()}
+        self.parts = {
+            name: (_picture if name in self.pictures else _vector)(interface, group)
+            for name, group in groups.items()
+        }
         self.is_dict = as_dict or len(self.parts) > 1
         by_name: dict[str, spaces.Space] = {name: part.space for name, part in self.parts.items()}
         self.space = spaces.Dict(by_name) if self.is_dict else next(iter(by_name.values()))
@@ -62,9 +76,8 @@ class Layout:
         return rows[:, self._mask_columns] != 0
 
 
-def _is_picture(feature: Feature) -> bool:
-    is_tile_codes = feature.kind == "integer" and feature.high > 1
-    return bool(feature.shape) and not is_tile_codes
+def _is_tile_codes(feature: Feature) -> bool:
+    return feature.kind == "integer" and feature.high > 1
 
 
 def _part_name(feature: Feature) -> str:
@@ -73,17 +86,19 @@ def _part_name(feature: Feature) -> str:
     return name if feature.size > 1 else re.sub(r"_\d+$", "", name)
 
 
-def _part(interface: Interface, features: list[Feature]) -> Part:
-    first, columns = features[0], interface.columns([f.name for f in features])
-    if not _is_picture(first):
-        bounds = interface.observations
-        return Part(columns, spaces.Box(bounds.low[columns], bounds.high[columns]))
+def _vector(interface: Interface, features: list[Feature]) -> Part:
+    columns, bounds = interface.columns([f.name for f in features]), interface.observations
+    return Part(columns, spaces.Box(bounds.low[columns], bounds.high[columns]))
+
+
+def _picture(interface: Interface, frames: list[Feature]) -> Part:
+    first = frames[0]
     _, height, width, trailing = picture_layout(first.shape)
-    columns = columns.reshape(-1, height, width, trailing).transpose(0, 3, 1, 2)
-    columns = columns.reshape(-1, height, width)
-    # Stable-Baselines3 divides a picture by 255 only if it is uint8 from 0 to 255.
-    high = 255 if first.kind == "pixels" else first.high
-    dtype = np.float32 if first.kind == "real" else np.uint8
+    columns = interface.columns([f.name for f in frames]).reshape(-1, height, width, trailing)
+    columns = columns.transpose(0, 3, 1, 2).reshape(-1, height, width)
+    if first.kind == "real" or _is_tile_codes(first):
+        return Part(columns, spaces.Box(first.low, first.high, columns.shape))
+    # Stable-Baselines3 divides by 255 only bytes that run from 0 to 255.
     return Part(
-        columns, spaces.Box(0 if dtype is np.uint8 else first.low, high, columns.shape, dtype)
+        columns, spaces.Box(0, 255 if first.kind == "pixels" else 1, columns.shape, np.uint8)
     )

@@ -30,8 +30,13 @@ def takes_masks(algorithm: type[BaseAlgorithm]) -> bool:
 
 
 def layout_for(agent: StockSettings, interface: Interface) -> Layout:
-    as_dict = "MultiInput" in str(agent.kwargs.get("policy"))
-    return Layout(interface, as_dict=as_dict, masks=takes_masks(algorithm_class(agent)))
+    policy, policy_kwargs = str(agent.kwargs.get("policy")), agent.kwargs.get("policy_kwargs") or {}
+    return Layout(
+        interface,
+        as_dict="MultiInput" in policy,
+        grids="Cnn" in policy or "features_extractor_class" in policy_kwargs,
+        masks=takes_masks(algorithm_class(agent)),
+    )
 
 
 def buffer_rows(agent: StockSettings) -> int:

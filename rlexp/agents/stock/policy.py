@@ -9,46 +9,50 @@ from rlexp.agents.stock.model import idle_model, layout_for
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.agents.stock.weights import write_weights
 from rlexp.core.agent import Tree
+from rlexp.core.policies import RecurrentPolicy
 from rlexp.core.task import Interface
 
 # Torch rounds differently for each size of batch, so the network only ever sees this one.
 _BATCH = 32
 
 
-class StockPolicy:
-    """Acts through the algorithm's own `predict`, whose state it keeps for each row."""
+class StockPolicy(RecurrentPolicy):
+    """Acts through the algorithm's own `predict`.
 
-    def __init__(self, agent: StockSettings, weights: Tree, interface: Interface) -> None:
+    Its state, if any, is sb3-contrib's: a tuple of arrays of shape (layers, batch, units).
+    """
+
+    def __init__(self, agent: StockSettings, weights: Tree | None, interface: Interface) -> None:
+        self.layout = layout_for(agent, interface)
         with OwnGenerators():
             self.model = idle_model(agent, interface)
-        write_weights(self.model, weights)
-        self.layout = layout_for(agent, interface)
-        self._states: dict[int, Any] = {}  # by the first row of each batch
-        self._new_episodes: list[int] = []
+            _, states = self._predict(np.zeros((2, interface.width), np.float32), None)
+        self._layers = [len(state) for state in states or ()]
+        self._sizes = [state.size // 2 for state in states or ()]
+        self.state_size = sum(self._sizes)
+        if weights is not None:
+            write_weights(self.model, weights)
 
-    def __call__(self, obs: np.ndarray) -> np.ndarray:
-        padded = np.pad(obs, ((0, -len(obs) % _BATCH), (0, 0)), "edge")
-        starts = np.isin(np.arange(len(padded)), self._new_episodes)
-        self._new_episodes = []
-        actions = [
-            self._predict(padded[first : first + _BATCH], starts[first : first + _BATCH], first)
-            for first in range(0, len(obs), _BATCH)
-        ]
-        return np.concatenate(actions)[: len(obs)]
+    def step(self, obs: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        actions, next_state = [], np.empty_like(state)
+        for first in range(0, len(obs), _BATCH):
+            rows = np.arange(first, first + _BATCH).clip(max=len(obs) - 1)
+            chosen, states = self._predict(obs[rows], self._unpacked(state[rows]))
+            actions.append(chosen)
+            if states:
+                next_state[rows] = np.hstack([s.swapaxes(0, 1).reshape(_BATCH, -1) for s in states])
+        return np.concatenate(actions)[: len(obs)], next_state
 
-    def _predict(self, rows: np.ndarray, starts: np.ndarray, first_row: int) -> np.ndarray:
+    def _unpacked(self, state: np.ndarray) -> tuple[np.ndarray, ...] | None:
+        if not self.state_size:
+            return None
+        parts = zip(np.hsplit(state, np.cumsum(self._sizes)[:-1]), self._layers, strict=True)
+        return tuple(part.reshape(_BATCH, layers, -1).swapaxes(0, 1) for part, layers in parts)
+
+    def _predict(self, rows: np.ndarray, states: Any) -> tuple[np.ndarray, Any]:
         obs, masks = self.layout.observations(rows), {}
         if normaliser := self.model.get_vec_normalize_env():
             obs = normaliser.normalize_obs(obs)
         if self.layout.has_masks:
             masks = {"action_masks": self.layout.action_masks(rows, 0)}
-        actions, self._states[first_row] = self.model.predict(
-            obs, self._states.get(first_row), starts, deterministic=True, **masks
-        )
-        return actions
-
-    def reset(self, rows: np.ndarray | None = None) -> None:
-        if rows is None:
-            self._states, self._new_episodes = {}, []
-        else:
-            self._new_episodes += list(rows)
+        return self.model.predict(obs, states, deterministic=True, **masks)
