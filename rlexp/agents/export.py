@@ -66,7 +66,9 @@ def write_plain_onnx(path: Path, network: Network, task_json: str) -> Policy:
     return _save_onnx(path, model, task_json)
 
 
-def write_torch_onnx(path: Path, module: Any, width: int, state_size: int, task_json: str) -> Policy:
+def write_torch_onnx(
+    path: Path, module: Any, width: int, state_size: int, task_json: str
+) -> Policy:
     """`module` maps observations and a state to actions and the next state."""
     import torch
 

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
+import numpy as np
+import psutil
 from gymnasium.spaces import Box
 from pydantic import Field
 
 from rlexp.agents import layouts
 from rlexp.agents.architecture import Architecture, network_size
-from rlexp.agents.subclasses import check_additions
+from rlexp.agents.subclasses import check_additions, is_built_in
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, NonNegative, Positive, Share, Whole
-from rlexp.core.task import Interface, Policy, Task
+from rlexp.core.task import Interface, Policy, Setup, Task
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_PARAMETER = 48  # with its gradient, Adam's moments, a target and a checkpoint's copies
 _BYTES_PER_ACTIVATION = 24  # before and after its function, with gradients, over several passes
+_TRIED: set[str] = set()
 
 
 class NeuralAgent(Architecture):
@@ -120,10 +124,23 @@ class NeuralAgent(Architecture):
                 f"{interface.actions}. Give its action space finite limits."
             )
         check_additions(self)
-        if isinstance(self.encoder, dict):
-            from rlexp.agents.deep.encoders import check_own_encoder
+        has_own_code = isinstance(self.encoder, dict) or not is_built_in(type(self))
+        if has_own_code and self.memory_bytes(interface, 1) < psutil.virtual_memory().available:
+            _try_out(self, interface)
 
-            check_own_encoder(self, interface)
+
+def _try_out(agent: NeuralAgent, interface: Interface) -> None:
+    """A learner rehearses as it starts, for which it needs only the looks of an environment."""
+    if (
+        key := f"{id(type(agent))} {agent!r} {interface}"
+    ) not in _TRIED:  # once for all of its seeds
+        space, count = interface.observations, agent.num_envs
+        obs = np.zeros((count, interface.width), np.float32).clip(space.low, space.high)
+        env: Any = SimpleNamespace(
+            interface=interface, num_envs=count, obs=obs, steps=0, setup=Setup(count, {})
+        )
+        agent.learner(env, 0, 1, "cpu")
+        _TRIED.add(key)
 
 
 class ReplayAgent(NeuralAgent):

@@ -1,12 +1,15 @@
-"""Finds what a user's subclass of an agent adds in vain."""
+"""Tells a user's code from the built-ins, and finds what a subclass adds in vain."""
 
 import re
 import sys
+import traceback
 from inspect import isfunction
 from pathlib import Path
 
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.files import PACKAGE_DIR
+from rlexp.core.sources import is_library, package_sources
 
 
 def is_built_in(kind: type) -> bool:
@@ -14,10 +17,16 @@ def is_built_in(kind: type) -> bool:
     return kind.__module__.startswith(("rlexp.", "torch.nn."))
 
 
+def describe_own(error: Exception) -> str:
+    """An error on one line, with the last place in the user's code that it passed."""
+    frames = [(Path(f.filename), f.lineno) for f in traceback.extract_tb(error.__traceback__)]
+    own = [(p, n) for p, n in frames if not (is_library(p) or p.is_relative_to(PACKAGE_DIR))]
+    place = f" ({own[-1][0].name}, line {own[-1][1]})" if own else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
+
+
 def check_additions(agent: Agent) -> None:
     """Refuses an option or a method that no code mentions, such as a misspelt override."""
-    from rlexp.core.sources import package_sources
-
     lineage = [kind for kind in type(agent).__mro__ if issubclass(kind, Agent)]
     own = [kind for kind in lineage if not is_built_in(kind)]
     modules = [name for kind in own if (name := kind.__module__) in sys.modules]

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from rlexp.cli.arguments import parse_options
 from rlexp.core.errors import InputError
 from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Settings
-from rlexp.core.task import Policy
+from rlexp.core.task import Policy, reset_policy
 from rlexp.experiment.saved import SavedAgent
 
 USAGE = """\
@@ -20,8 +21,9 @@ python -m rlexp export RUN format=onnx|sb3 out=FILE
 
 The file takes raw observations and gives the task's actions. It is checked against the agent.
 """
-# Stable-Baselines3 computes in single precision.
-_TOLERANCES = {"onnx": 1e-5, "sb3": 1e-4}
+# Plain networks in ONNX compute in double precision, and all else in single.
+_DOUBLE_TOLERANCE, _SINGLE_TOLERANCE = 1e-5, 1e-4
+_TIPPED_SHARE = 0.002  # of choices between nearly equal actions that single precision may tip
 _SUFFIXES = {"onnx": ".onnx", "sb3": ".zip"}
 _CHECKED_STEPS, _CHECKED_ENVS = 200, 8
 
@@ -53,21 +55,33 @@ def run(arguments: list[str]) -> None:
         exported = saved.config.agent.export(
             kind, draft, saved.weights, task.interface(), json.dumps(settings)
         )
-        difference = _largest_difference(saved, exported)
-        if not difference <= _TOLERANCES[kind]:
-            raise InputError(
-                f"The export's actions differ from the agent's by {difference:.2g}, so it was "
-                "not written. Try format=onnx, which computes in double precision."
-            )
+        agreement = _agreement(saved, exported, kind)
         with write_output(out) as file:
             file.write(draft.read_bytes())
     print(
         f"Wrote {out}. On {_CHECKED_STEPS * _CHECKED_ENVS:,} observations from the task, its "
-        f"actions are within {difference:.1g} of the agent's."
+        f"actions {agreement}."
     )
 
 
-def _largest_difference(saved: SavedAgent, exported: Policy) -> float:
+def _agreement(saved: SavedAgent, exported: Policy, kind: str) -> str:
+    """Says how closely the export acts as the agent does, or raises InputError."""
+    differences = _differences(saved, exported)
+    is_double = kind == "onnx" and "network" in saved.weights
+    largest, tipped = differences.max(), np.count_nonzero(differences)
+    if largest <= (_DOUBLE_TOLERANCE if is_double else _SINGLE_TOLERANCE):
+        return f"are within {largest:.1g} of the agent's"
+    is_discrete = isinstance(saved.config.env.interface().actions, Discrete)
+    if is_discrete and not is_double and tipped <= _TIPPED_SHARE * differences.size:
+        return f"are the agent's in all but {tipped}"
+    advice = "Try format=onnx." if kind == "sb3" else "Check that the model acts deterministically."
+    raise InputError(
+        f"The export's actions differ from the agent's by {largest:.2g}, so it was not written. "
+        f"{advice}"
+    )
+
+
+def _differences(saved: SavedAgent, exported: Policy) -> np.ndarray:
     from rlexp.experiment.evaluation import suite_env
 
     policy, differences = saved.policy(), []
@@ -78,6 +92,8 @@ def _largest_difference(saved: SavedAgent, exported: Policy) -> float:
         obs, _ = env.reset(seed=0)
         for _ in range(_CHECKED_STEPS):
             actions = policy(obs)
-            differences.append(np.abs(exported(obs) - actions).max())
-            obs = env.step(actions)[0]
-    return float(np.max(differences))
+            differences.append(np.abs(exported(obs) - actions))
+            obs, *_, info = env.step(actions)
+            for side in (policy, exported):
+                reset_policy(side, info["_final_obs"].nonzero()[0])
+    return np.array(differences)

@@ -81,11 +81,14 @@ class Agent(Plugin):
 
     def tuned_files(self, task: Task) -> list[str]:
         """Names in tuned/, of which the first that exists applies."""
-        tunings = [task.model_copy(update={"name": name}).tuning() for name in task.names()]
-        return [f"{tuning}_{name}" for tuning in tunings for name in self.names()]
+        return [f"{tuning}_{name}" for tuning in task.tunings() for name in self.names()]
+
+    def as_trained(self, weights: Tree, task: Task) -> Agent:
+        """The settings behind `weights`, where an older release had other defaults."""
+        return self
 
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
-        """The size of its tables and buffers."""
+        """The size of its tables, buffers and networks."""
         return 0
 
     def check(self, task: Task) -> None:

@@ -18,7 +18,7 @@ from typing import (
 )
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 from pydantic import Field
 
 from rlexp.core.errors import InputError, suggest
@@ -83,6 +83,8 @@ class Interface:
 
     features: tuple[Feature, ...]
     actions: Box | Discrete
+    # A Gymnasium task's own observation space, of which a row of features is the flat form.
+    native_space: Space | None = field(default=None, compare=False)
 
     @property
     def width(self) -> int:
@@ -105,8 +107,9 @@ class Interface:
         """Where the named features lie in an observation; by default all of them."""
         if names is None:
             return np.arange(self.width)
-        owners = self.column_owners()
-        return np.concatenate([np.flatnonzero(owners == self.feature(n).name) for n in names])
+        ends = dict(zip(self.features, np.cumsum([f.size for f in self.features]), strict=True))
+        chosen = map(self.feature, names)
+        return np.concatenate([np.arange(ends[f] - f.size, ends[f]) for f in chosen])
 
     def column_owners(self) -> np.ndarray:
         """The name of the feature that each column belongs to."""
@@ -114,6 +117,8 @@ class Interface:
 
     def stacked(self, frames: int) -> Interface:
         """The present features, followed by those of each earlier frame."""
+        if frames == 1:
+            return self
         earlier = [
             feature._replace(name=f"{feature.name}_lag{lag}")
             for lag in range(1, frames)
@@ -206,6 +211,11 @@ class Task(Plugin):
     def tuning(self) -> str:
         """Selects its files in tuned/, where its options call for different ones."""
         return self.name
+
+    def tunings(self) -> tuple[str, str]:
+        """`tuning` under its own name and under its family's."""
+        own, family = (self.model_copy(update={"name": name}).tuning() for name in self.names())
+        return own, family
 
     def score(self, episodes: Columns) -> np.ndarray:
         """What validation maximises, for each episode."""

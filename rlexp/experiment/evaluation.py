@@ -10,6 +10,7 @@ import numpy as np
 from rlexp.agents.baselines import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH, RETURN, BatchedEnv
+from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.streams import stream_key
 from rlexp.core.task import Columns, Policy, Setup, Suite, reset_policy
 from rlexp.experiment.config import RunConfig
@@ -72,7 +73,7 @@ class Examiner:
         self.total = len(suite.cases) * suite.episodes
         waves = -(-self.total // config.env.evaluation_batch)
         num_envs = num_envs or -(-self.total // waves)
-        self.env = suite_env(config, suite, num_envs, lambda obs: self.policy(obs), cores)
+        self.env = suite_env(config, suite, num_envs, Relay(lambda: self.policy), cores)
 
     def seat(self, weights: Tree) -> None:
         """Let the agent with these weights act from now on."""
@@ -121,11 +122,25 @@ class Examiner:
         return Outcome(labels | {name: column[:count] for name, column in results.items()}, steps)
 
     def act(self) -> np.ndarray:
-        actions = self.policy(self.env.obs)
+        actions = self._greedy_actions()
         if self.config.epsilon > 0 and self.suite.name != "validation":
             replaced = self._rng.random(len(actions)) < self.config.epsilon
             space = self.env.interface.actions
             actions[replaced] = random_actions(space, int(replaced.sum()), self._rng)
+        return actions
+
+    def _greedy_actions(self) -> np.ndarray:
+        """Leaves out the episodes that have ended, since a CNN costs more than the task."""
+        env, policy, rows = self.env, self.policy, self.env.live.nonzero()[0]
+        is_recurrent = isinstance(policy, RecurrentPolicy)
+        needs_all = not self.config.agent.learns or (hasattr(policy, "reset") and not is_recurrent)
+        if needs_all or len(rows) in (0, env.num_envs):
+            return policy(env.obs)
+        chosen = (
+            policy(env.obs, rows) if isinstance(policy, RecurrentPolicy) else policy(env.obs[rows])
+        )
+        actions = np.zeros((env.num_envs, *chosen.shape[1:]), chosen.dtype)
+        actions[rows] = chosen
         return actions
 
 

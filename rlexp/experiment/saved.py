@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from gymnasium import spaces
 
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
-from rlexp.core.task import RIVAL, SELF, Player, Policy, Task
+from rlexp.core.task import RIVAL, SELF, Player, Policy, Task, reset_policy
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
 from rlexp.experiment.stored import stored_tree
@@ -30,7 +31,10 @@ class SavedAgent:
         folder = find_run(run)
         tree = stored_tree(folder)
         saved = load_tree(folder.saved_agent(checkpoint))
-        return cls(folder, build_config(tree), saved["weights"], saved["steps"])
+        config = build_config(tree)
+        agent = config.agent.as_trained(saved["weights"], config.env)
+        config = config.model_copy(update={"agent": agent})
+        return cls(folder, config, saved["weights"], saved["steps"])
 
     @property
     def title(self) -> str:
@@ -81,12 +85,27 @@ def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[s
     return players
 
 
-def load_agent(run: str | Path, checkpoint: Literal["best", "last"] = "best") -> Policy:
-    """The greedy policy of a run. It takes one raw observation, or a batch of them."""
-    policy = SavedAgent.open(run, checkpoint).policy()
+class LoadedAgent:
+    """A greedy policy that takes one observation, as the task gives it or flat, or a batch."""
 
-    def act(obs: np.ndarray) -> np.ndarray:
+    def __init__(self, policy: Policy, space: spaces.Space | None) -> None:
+        self._policy, self._space = policy, space
+
+    def __call__(self, obs: Any) -> np.ndarray:
+        if isinstance(obs, Mapping) and isinstance(self._space, spaces.Dict):
+            obs = spaces.flatten(self._space, dict(obs))
         obs = np.asarray(obs, np.float32)
-        return policy(obs[None])[0] if obs.ndim == 1 else policy(obs)
+        shape = self._space.shape if isinstance(self._space, spaces.Box) else ()
+        if len(shape) > 1 and obs.shape[-len(shape) :] == shape:
+            obs = obs.reshape(*obs.shape[: -len(shape)], -1)
+        return self._policy(obs[None])[0] if obs.ndim == 1 else self._policy(obs)
 
-    return act
+    def reset(self, rows: np.ndarray | None = None) -> None:
+        """Call this as episodes start, in these rows or in all, if the agent has memory."""
+        reset_policy(self._policy, rows)
+
+
+def load_agent(run: str | Path, checkpoint: Literal["best", "last"] = "best") -> LoadedAgent:
+    """The greedy policy of a run."""
+    saved = SavedAgent.open(run, checkpoint)
+    return LoadedAgent(saved.policy(), saved.config.env.interface().native_space)

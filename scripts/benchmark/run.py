@@ -23,7 +23,8 @@ SECTIONS = {
     measure.__name__: measure
     for measure in (
         alone.headline, peers.scores, peers.rates, peers.sources, networks.layers,
-        networks.arcade, networks.senses, alone.simulators, alone.commands, sweeps.sweeps, sweeps.kills, devices.devices,
+        networks.arcade, networks.senses, alone.simulators, alone.commands, sweeps.sweeps,
+        sweeps.kills, devices.devices,
     )
 }  # fmt: skip
 

@@ -147,7 +147,7 @@ def stock_score(limit_s: str, seed: str, *overrides: str) -> dict[str, Any]:
     from twins import twin
 
     from rlexp.agents.stock.adapter import Adapter
-    from rlexp.experiment.evaluation import suite_env, start_episodes
+    from rlexp.experiment.evaluation import start_episodes, suite_env
 
     config, env = _started(seed, overrides)
     agent, task = config.agent, Adapter(env)

@@ -69,7 +69,9 @@ def test_an_opponent_remembers_each_game_apart_and_at_its_own_pace(configure, re
     env = task.make_env(Setup(16, {}, players={"self": player}))
     env.reset(seed=0)
     for _ in range(60):
-        moves = env.games["moves"][(env.games["opponent"] == 0) & (env.games["moves"] % repeat == 0)]
+        moves = env.games["moves"][
+            (env.games["opponent"] == 0) & (env.games["moves"] % repeat == 0)
+        ]
         env.step(np.ones(16, int))
         assert len(moves) == 0 or np.array_equal(counter.given[-1], moves // repeat)
 
@@ -78,7 +80,7 @@ def test_an_opponent_remembers_each_game_apart_and_at_its_own_pace(configure, re
     "line",
     [
         f"env=pong env.opponent=simple {LSTM} agent.memory_steps=3",
-        "env=pong env.pixels=true agent=dqn agent.num_envs=2 agent.batch_size=4 agent.buffer_size=9",
+        "env=pong env.pixels=true agent=dqn agent.num_envs=2 agent.batch_size=4",
         "agent=dropout_sac agent.traced=true",
         "agent=sac agent.encoder=mistakes.Noisy",
     ],
@@ -124,3 +126,6 @@ def test_a_duel_of_two_networks_resumes_exactly(cli, workdir, monkeypatch):
         for root in ("unbroken", "stopped")
     )
     assert len(unbroken) == 2 and unbroken == stopped
+    first, second = (load_tree(path)["weights"] for path in (workdir / "stopped").rglob("last.npz"))
+    layers = [side["parameters"]["q.layers.2.weight"].ravel() for side in (first, second)]
+    assert abs(np.corrcoef(*layers)[0, 1]) < 0.3  # they started apart

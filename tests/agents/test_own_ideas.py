@@ -39,7 +39,9 @@ def test_a_changed_loss_has_its_own_option_and_curve(cli):
 
 def test_a_term_of_weight_zero_leaves_sac_as_it_is(learner_for):
     line = "env=pendulum agent.learning_starts=20 agent.traced=false"
-    sac, gentle = (learner_for(f"{line} agent={a}", 15) for a in ("sac", "gentle agent.effort_weight=0"))
+    sac, gentle = (
+        learner_for(f"{line} agent={a}", 15) for a in ("sac", "gentle agent.effort_weight=0")
+    )
     np.testing.assert_equal(sac.weights(), gentle.weights())
 
 
@@ -92,7 +94,7 @@ def test_a_layer_put_into_the_actor_acts_too(learner_for):
     learner.model.actor.layers.register_forward_hook(lambda *_: None)
     assert "network" not in learner.weights()
     learner = learner_for("env=cartpole agent=dqn agent.traced=false")
-    learner.model.q.layers.insert(1, torch.nn.GELU())
+    learner.model.q.layers[1] = torch.nn.GELU()
     assert "network" not in learner.weights()
 
 
@@ -113,7 +115,10 @@ def test_a_layer_put_into_the_actor_acts_too(learner_for):
         ("env=cartpole agent=dqn agent._target_=mistakes.Misspelt", "Did you mean td_target?"),
         ("env=cartpole agent=dqn agent._target_=mistakes.Unread", "agent.bonus would be ignored"),
         ("env=cartpole agent=ppo agent.encoder=mistakes.Unflattened", "into (3, 2, 4)"),
-        ("env=cartpole agent=ppo agent.encoder={_target_:ideas.Residual,size:3}", "cannot be built"),
+        (
+            "env=cartpole agent=ppo agent.encoder={_target_:ideas.Residual,size:3}",
+            "cannot be built",
+        ),
         ("env=cartpole agent=ppo agent.encoder=ideas.Gentle", "must be a subclass"),
         ("env=cartpole agent=ppo agent.encoder=cnn", "auto, flat"),
         ("env=gym env.id=senses:Spot-v0 agent=ppo agent.encoder=ideas.Residual", "(3, 1, 12, 12)"),
@@ -125,7 +130,7 @@ def test_a_layer_put_into_the_actor_acts_too(learner_for):
 def test_a_mistake_gets_one_message_before_training(cli, workdir, line, words):
     result = cli(line)
     assert result.code == 2 and words in result.err and len(result.err.splitlines()) == 1
-    assert not list(workdir.rglob("progress.csv"))
+    assert not (workdir / "runs").exists()
 
 
 @pytest.mark.parametrize("fault", ["branch", "counter"])

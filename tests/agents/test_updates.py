@@ -39,7 +39,9 @@ def serve(stock, batches):
         obs, actions, rewards, next_obs, discounts = next(remaining)
         columns = [part.reshape(len(obs), -1) for part in (actions, discounts == 0, rewards)]
         actions, dones, rewards = columns
-        return ReplayBufferSamples(obs, actions, next_obs, dones.float(), rewards, discounts[:, None])
+        return ReplayBufferSamples(
+            obs, actions, next_obs, dones.float(), rewards, discounts[:, None]
+        )
 
     remaining = iter(batches)
     stock.replay_buffer = SimpleNamespace(sample=sample)
@@ -85,7 +87,9 @@ def test_sac(learner_for, monkeypatch, options):
     )
     torch.manual_seed(1)
     noises = [torch.randn(256, 1), torch.randn(256, 1)]  # the stock actor draws first, ours last
-    monkeypatch.setattr(torch.distributions.normal, "_standard_normal", lambda *_, **__: noises.pop())
+    monkeypatch.setattr(
+        torch.distributions.normal, "_standard_normal", lambda *_, **__: noises.pop()
+    )
     stock.train(1, 256)
     torch.manual_seed(1)
     with torch.no_grad():

@@ -17,8 +17,9 @@ from rlexp.agents.architecture import (
     embedding_width,
 )
 from rlexp.agents.inputs import Inputs, Picture
+from rlexp.agents.subclasses import describe_own
 from rlexp.core.errors import InputError
-from rlexp.core.plugins import describe, load_class
+from rlexp.core.plugins import load_class
 from rlexp.core.task import Interface
 
 _PROBE_ROWS = 3
@@ -34,11 +35,6 @@ def build_encoder(agent: Architecture, interface: Interface) -> tuple[nn.Module,
         return nn.Identity(), inputs.width
     width = len(inputs.vector) + sum(map(embedding_width, inputs.pictures))
     return PictureEncoder(inputs), width
-
-
-def check_own_encoder(agent: Architecture, interface: Interface) -> None:
-    with torch.random.fork_rng([]):
-        build_encoder(agent, interface)
 
 
 class PictureEncoder(nn.Module):
@@ -106,8 +102,8 @@ class OwnEncoder(nn.Module):
             self.module = kind(*[space] * _takes_space(kind, options), **options)
         except Exception as error:  # whatever a user's constructor raises
             raise InputError(
-                f"agent.encoder={self.target} cannot be built: {describe(error)}. Its first "
-                f"argument is the observation space, {space}; the rest come from agent.encoder."
+                f"agent.encoder={self.target} cannot be built: {describe_own(error)}. Its first "
+                f"argument is the observation space, and the rest come from agent.encoder."
             ) from error
 
     def forward(self, obs: Tensor) -> Tensor:
@@ -129,7 +125,7 @@ class OwnEncoder(nn.Module):
         except Exception as error:
             raise InputError(
                 f"agent.encoder={self.target} fails on a batch of shape {given}: "
-                f"{describe(error)}. Size its layers from the observation space."
+                f"{describe_own(error)}. Size its layers from the observation space."
             ) from error
         shape = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
         if not isinstance(output, Tensor) or output.ndim != 2 or len(output) != _PROBE_ROWS:
@@ -148,7 +144,9 @@ class OwnEncoder(nn.Module):
 def _takes_space(kind: type[nn.Module], options: dict[str, Any]) -> bool:
     """Whether the constructor's first argument is one that the config leaves open."""
     _, *arguments = inspect.signature(kind.__init__).parameters.values()
-    first = next((a for a in arguments if a.kind in (a.POSITIONAL_ONLY, a.POSITIONAL_OR_KEYWORD)), None)
+    first = next(
+        (a for a in arguments if a.kind in (a.POSITIONAL_ONLY, a.POSITIONAL_OR_KEYWORD)), None
+    )
     if first is None:  # it passes *args on, or takes nothing
         return bool(arguments) and hasattr(kind, "features_dim")
     return first.name not in options and (first.default is first.empty or "space" in first.name)

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import torch
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from rlexp.core.agent import Tree
 
@@ -23,7 +24,9 @@ class Generators:
             self._defaults.append(torch.cuda.default_generators[torch.cuda.current_device()])
         self._numpy: np.random.BitGenerator = self.rng.bit_generator
         self._python = random.Random(key).getstate()
-        self._torch = [torch.Generator(g.device).manual_seed(key).get_state() for g in self._defaults]
+        self._torch = [
+            torch.Generator(g.device).manual_seed(key).get_state() for g in self._defaults
+        ]
 
     def __enter__(self) -> None:
         self._swap()
@@ -43,8 +46,8 @@ class Generators:
             self._torch[k] = torch.tensor(stream)
 
     def _swap(self) -> None:
-        outer = np.random.get_bit_generator()
-        np.random.set_bit_generator(self._numpy)
+        outer = get_bit_generator()
+        set_bit_generator(self._numpy)
         self._numpy = outer
         if self.covers_python:
             state = random.getstate()

@@ -25,9 +25,10 @@ def load_into(model: Model, weights: Tree, agent: Architecture) -> None:
     try:
         model.load_parameters(layouts.parameters_of(weights, len(agent.hidden)))
     except RuntimeError as error:
+        cause = str(error).splitlines()[1].strip()[:200]
         raise InputError(
             f"The saved weights do not fit the model that agent={agent.name} builds now. Use the "
-            f"code and the settings that they were trained with. ({str(error).splitlines()[1].strip()})"
+            f"code and the settings that they were trained with. ({cause})"
         ) from error
 
 
@@ -130,7 +131,7 @@ class TorchPolicy(RecurrentPolicy):
     def step(self, obs: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if obs.shape[1:] != (self.width,):
             raise ValueError(f"Observations need shape (n, {self.width}), not {obs.shape}.")
-        tensors = (torch.from_numpy(np.require(x, np.float32, "CW")) for x in (obs, state))
+        tensors = (torch.from_numpy(np.require(x, np.float32, ["C", "W"])) for x in (obs, state))
         with self._generators, torch.no_grad():
             actions, next_state = self.module(*tensors)
         return actions.numpy(), next_state.numpy()

@@ -21,11 +21,10 @@ from rlexp.agents.deep.recording import UntraceableError
 from rlexp.agents.deep.rehearsal import ROUNDS, Rehearsal
 from rlexp.agents.deep.tracing import Traced, without_side_effects
 from rlexp.agents.neural import NeuralAgent
-from rlexp.agents.subclasses import is_built_in
+from rlexp.agents.subclasses import describe_own, is_built_in
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError, NotFiniteError
-from rlexp.core.plugins import describe
 from rlexp.core.streams import stream_key
 
 # In one network's forward pass over a batch. Below these, handing work over costs what it saves.
@@ -38,6 +37,9 @@ class NeuralLearner(Learner):
         self, agent: NeuralAgent, env: BatchedEnv, seed: int, total_steps: int, device: str
     ) -> None:
         torch.set_num_threads(1)  # results depend on the thread count; sweeps use the other cores
+        # Once glibc has freed a block this large, it keeps smaller ones instead of returning them
+        # to the system after each update, which would take an eighth of a CNN's time.
+        np.empty(31 * 2**20, np.uint8)
         self.agent: Any = agent
         self.env, self.total_steps, self.key = env, total_steps, stream_key("learner", seed)
         self.inputs = agent.inputs(env.interface)
@@ -82,7 +84,9 @@ class NeuralLearner(Learner):
         torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
         try:
             with self.generators, torch.no_grad():
-                self._collect_and_update(-((self.env.steps - self.total_steps) // self.env.num_envs))
+                self._collect_and_update(
+                    -((self.env.steps - self.total_steps) // self.env.num_envs)
+                )
         except UntraceableError as error:
             raise self._untraceable(error) from error
         finally:
@@ -140,7 +144,9 @@ class NeuralLearner(Learner):
             )
         self.model = model.to(self.device).with_targets()
         self._progress = model.progress
-        self.has_own_code = not is_built_in(type(agent)) or not all(map(is_unmodified, model.modules()))
+        self.has_own_code = not is_built_in(type(agent)) or not all(
+            map(is_unmodified, model.modules())
+        )
         self.is_traced = not self.has_own_code if agent.traced is None else agent.traced
         self.optimiser = Optimiser(model, agent.adam_eps, agent.amsgrad, self._speed_up)
 
@@ -170,8 +176,8 @@ class NeuralLearner(Learner):
             if is_built_in(type(self.agent)) and not isinstance(self.agent.encoder, dict):
                 raise
             raise InputError(
-                f"agent={self.agent.name} fails before training: {describe(error)}. Mend your "
-                "model or loss; the run's log.txt has the traceback."
+                f"agent={self.agent.name} fails before training: {describe_own(error)}. Mend "
+                "its model or its loss."
             ) from error
 
     def _untraceable(self, error: UntraceableError) -> InputError:

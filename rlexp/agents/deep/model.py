@@ -45,7 +45,7 @@ class Model(nn.Module, ABC):
     def with_targets(self) -> Self:
         """Called once the model is built, so that the targets copy a subclass's changes too."""
         copies = {name: deepcopy(getattr(self, name)) for name in self.target_names}
-        self.targets = _Targets(copies).requires_grad_(False).eval()
+        self.targets: Any = _Targets(copies).requires_grad_(False).eval()
         return self
 
     def move_targets(self, tau: float) -> None:

@@ -26,7 +26,9 @@ def action_size(interface: Interface) -> int:
     return int(actions.n) if isinstance(actions, Discrete) else math.prod(actions.shape)
 
 
-def dense_layers(agent: Architecture, widths: Sequence[int], outputs: int | None = None) -> nn.Sequential:
+def dense_layers(
+    agent: Architecture, widths: Sequence[int], outputs: int | None = None
+) -> nn.Sequential:
     """`widths` are those of the input and the hidden layers. An output layer follows if asked."""
     layers = nn.Sequential()
     for before, after in pairwise(widths):

@@ -73,8 +73,8 @@ class Normaliser:
     def rows(self, stored: Stored, indices: np.ndarray, *, is_scaled: bool = False) -> np.ndarray:
         """What the network reads. With `is_scaled`, the floats have been through here already."""
         rows = np.empty((len(indices), self.inputs.width), np.float32)
-        scaling = self._unscaled if is_scaled else (self._offsets, self._factors)
-        _gather(*stored, indices, *scaling, self._byte_scales, rows)
+        offsets, factors = self._unscaled if is_scaled else (self._offsets, self._factors)
+        _gather(stored.floats, stored.bytes, indices, offsets, factors, self._byte_scales, rows)
         return rows
 
     def all_rows(self, stored: Stored) -> np.ndarray:

@@ -19,7 +19,9 @@ class OffPolicyLearner(NeuralLearner):
     def _set_up(self) -> None:
         agent, actions = self.agent, self.env.interface.actions
         self.space = actions if isinstance(actions, Discrete) else Box(-1, 1, actions.shape)
-        if isinstance(actions, Box):  # a row for each slot, since NumPy broadcasts short rows slowly
+        if isinstance(
+            actions, Box
+        ):  # a row for each slot, since NumPy broadcasts short rows slowly
             self._bounds = [np.tile(x, (self.env.num_envs, 1)) for x in (actions.low, actions.high)]
         self.buffer = ReplayBuffer(
             size=min(agent.buffer_size, 2 * self.total_steps),  # a time limit takes a row
@@ -59,7 +61,7 @@ class OffPolicyLearner(NeuralLearner):
             draws = rng.random(count) / epsilon  # below 1 for a chosen slot, and uniform there
             if isinstance(self.space, Discrete):
                 return np.where(draws < 1, draws * self.space.n, actions).astype(np.int64)
-            actions[draws < 1] = random_actions(self.space, np.count_nonzero(draws < 1), rng)
+            actions[draws < 1] = random_actions(self.space, int((draws < 1).sum()), rng)
         return actions
 
     def statistics(self) -> dict[str, float]:

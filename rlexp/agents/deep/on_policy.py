@@ -17,7 +17,9 @@ class OnPolicyLearner(NeuralLearner):
     agent: RolloutAgent
 
     def _set_up(self) -> None:
-        self.rollout = self._new_rollout(max(2, round(self.agent.rollout_steps / self.env.num_envs)))
+        self.rollout = self._new_rollout(
+            max(2, round(self.agent.rollout_steps / self.env.num_envs))
+        )
         self.memory = np.zeros((self.env.num_envs, self.model.state_size), np.float32)
         self._sample = self._speed_up(self._sample_actions)
 

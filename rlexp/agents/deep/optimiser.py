@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from rlexp.agents.deep.model import Model, flatten
 from rlexp.agents.deep.program import Program
 from rlexp.core.agent import Tree
-from rlexp.core.errors import InputError, suggest
+from rlexp.core.errors import InputError
 
 Batch = TypeVar("Batch", bound=tuple[Tensor, ...])  # a NamedTuple
 Loss = Callable[[Model, Any], Tensor]
@@ -100,7 +100,7 @@ class Optimiser:
         if group not in self.adams:
             raise InputError(
                 f"The agent's loss reaches no parameter, as its model has none to train in the "
-                f"group {group}. {suggest(group, self.adams)}"
+                f"group {group}. Unfreeze some, or name the group that `group_of` gives them."
             )
         return self.adams[group]
 

@@ -140,7 +140,8 @@ def _without_unused(calls: list[Call], recording: Recording) -> list[Call]:
 
 def _narrow_products(calls: list[Call], recording: Recording) -> list[Call]:
     """Computes only the columns that are used: an actor needs a critic's gradient by action."""
-    readers, merged = defaultdict(list), set()
+    readers: dict[Value | None, list[Call]] = defaultdict(list)
+    merged = set()
     for call in calls:
         for value in call.reads:
             readers[value].append(call)

@@ -61,7 +61,9 @@ class Rehearsal(Optimiser):
     def _plain_layers(self) -> Iterator[tuple[str, nn.Module]]:
         """Those with no parameter to give them away, such as dropout."""
         for name, layer in self.model.named_modules():
-            is_bare = not (list(layer.children()) or list(layer.parameters()) or list(layer.buffers()))
+            is_bare = not (
+                list(layer.children()) or list(layer.parameters()) or list(layer.buffers())
+            )
             if is_bare and not name.startswith("targets") and not isinstance(layer, _CONTAINERS):
                 yield name, layer
 
@@ -71,7 +73,9 @@ class Rehearsal(Optimiser):
             value = loss(self.model.train(), batch)
         if not isinstance(value, Tensor) or value.numel() != 1:
             given = f"shape {tuple(value.shape)}" if isinstance(value, Tensor) else repr(value)
-            raise InputError(f"{title} returns {given}. Return one number as a tensor: its .mean().")
+            raise InputError(
+                f"{title} returns {given}. Return one number as a tensor: its .mean()."
+            )
 
         leaves = {id(n.variable): n.variable for n in _nodes(value) if hasattr(n, "variable")}
         reached = leaves.keys() & map(id, self.adam(group).parameters)
@@ -111,7 +115,9 @@ class _SumWatcher(TorchFunctionMode):
         result = func(*args, **(kwargs or {}))
         if is_idle and result.requires_grad:
             caller = sys._getframe(1)
-            self.constant_terms[result.grad_fn] = f"{caller.f_code.co_qualname}, line {caller.f_lineno}"
+            self.constant_terms[result.grad_fn] = (
+                f"{caller.f_code.co_qualname}, line {caller.f_lineno}"
+            )
         return result
 
 

@@ -9,7 +9,7 @@ import pygame
 from rlexp.cli.views.window import open_video, open_window
 from rlexp.core.batched import FIRST_TERM, LENGTH, RETURN
 from rlexp.core.drawing import write
-from rlexp.core.task import Suite
+from rlexp.core.task import Suite, reset_policy
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.evaluation import Examiner, start_episodes
 from rlexp.experiment.saved import SavedAgent
@@ -54,6 +54,7 @@ class Viewer:
         case, episode = np.array([self.playlist[self.position]]).T
         for examiner in self.examiners:
             start_episodes(examiner.env, case, episode, examiner.seed)
+            reset_policy(examiner.policy)
 
     def step(self, pressed: Sequence[bool] | None = None) -> None:
         """Held keys take over from the first agent."""

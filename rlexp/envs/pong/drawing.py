@@ -8,7 +8,16 @@ import pygame
 from rlexp.core.drawing import Scene
 from rlexp.envs.pong import game
 from rlexp.envs.pong.env import PongEnv
-from rlexp.envs.pong.pixels import BALL, BALL_PX, COURT, LINES, MARGIN_PX, PADDLE_PX, SIDE_COLOURS, UNIT_PX
+from rlexp.envs.pong.pixels import (
+    BALL,
+    BALL_PX,
+    COURT,
+    LINES,
+    MARGIN_PX,
+    PADDLE_PX,
+    SIDE_COLOURS,
+    UNIT_PX,
+)
 
 Keys = tuple[tuple[int, ...], tuple[int, ...]]  # those for up, and those for down
 LEFT_KEYS: Keys = ((pygame.K_a,), (pygame.K_q,))

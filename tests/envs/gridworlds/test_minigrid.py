@@ -140,5 +140,15 @@ def test_another_id_runs_on_the_package_with_its_tiles_one_hot(train):
     assert (suites["test"]["success"], suites["test"]["length"]) == (1, 5)
 
 
+@pytest.mark.parametrize("name", ["DoorKey-5x5", "Dynamic-Obstacles-5x5", "MemoryS7"])
+def test_a_remembered_view_is_the_one_that_the_package_gives(name):
+    env = rlexp.make_vec("minigrid", 4, [f"env.id=MiniGrid-{name}-v0"])
+    env.reset(seed=0)
+    for actions in np.random.default_rng(0).integers(env.interface.actions.n, size=(300, 4)):
+        views = env.step(actions)[0][:, env.interface.columns(["view"])].reshape(4, 7, 7, 20)
+        codes = np.stack([part.argmax(3) for part in np.split(views, [11, 17], 3)], 3)
+        assert np.array_equal(codes, [type(p).gen_obs(p)["image"] for p in env.packages])
+
+
 def test_an_unknown_id_suggests_near_ones(refusal):
     assert "MiniGrid-DoorKey-5x5-v0" in refusal("env=minigrid agent=q env.id=MiniGrid-DorKey-5x5")
