@@ -34,3 +34,21 @@ tuned:
         exploration_final_eps: 0.1
         policy_kwargs: {n_quantiles: 20}
     train: {steps: 1_500_000, validations: 5}
+  maze:
+    agent:
+      num_envs: 64
+      normalise_observations: true
+      reward_scale: 0.02
+      kwargs:
+        buffer_size: 300_000
+        learning_starts: 1000
+        learning_rate: lin_0.003
+        gamma: 0.97
+        batch_size: 256
+        train_freq: 1
+        target_update_interval: 64
+        tau: 0.05
+        exploration_fraction: 0.5
+        exploration_final_eps: 0.1
+        policy_kwargs: {n_quantiles: 20}
+    train: {steps: 500_000, validations: 10}

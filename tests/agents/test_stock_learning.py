@@ -138,11 +138,12 @@ def test_a_learner_leaves_the_global_generators_alone(case):
 def test_a_time_limit_is_no_ending(configure):
     config = configure(
         "env=constant agent=sb3 agent.algorithm=stable_baselines3.A2C agent.num_envs=2 "
+        "agent.reward_scale=0.5 "
         "agent.kwargs={gamma:0.9,learning_rate:lin_0.1,policy_kwargs:{net_arch:[]}}"
     )
     model = finish(new_learner(config, 4000), 4000).model
-    # The task pays 1 for ever, which is worth 1 / (1 - gamma), and stops after five steps.
-    assert model.policy.predict_values(torch.zeros(1, 2)).item() == pytest.approx(10, abs=0.3)
+    # The task pays 1 for ever, which scaled is worth 0.5 / (1 - gamma), but stops after five steps.
+    assert model.policy.predict_values(torch.zeros(1, 2)).item() == pytest.approx(5, abs=0.15)
 
 
 def test_divergence_is_explained(case):

@@ -202,6 +202,10 @@ TD3 = "env=pendulum agent=td3 agent.kwargs."
         (f"{TD3}action_noise._target_=os.system", "must be a subclass"),
         (f"{TD3}action_noise=0.1", "needs its class"),
         (f"{TD3}replay_buffer_class=stable_baselines3.HerReplayBuffer", "compute_reward"),
+        (
+            "env=pendulum agent=a2c agent.kwargs.policy_kwargs.optimizer_kwargs.eps=1",
+            "would replace",
+        ),
         (f"{TD3}policy=CnnPolicy", "cannot be built"),
         ("env=fsracing agent=td3 agent.zoo=true", "no settings for TD3 on env=fsracing"),
         ("env=gym env.id=Taxi-v3 agent=a2c agent.zoo=true", "no settings for A2C on Taxi-v3"),

@@ -53,8 +53,10 @@ class Spaces(VecEnv):
 class Adapter(Spaces):
     """Steps an environment that has already been seeded and reset."""
 
-    def __init__(self, env: BatchedEnv, layout: Layout | None = None) -> None:
-        self.env = env
+    def __init__(
+        self, env: BatchedEnv, layout: Layout | None = None, reward_scale: float = 1.0
+    ) -> None:
+        self.env, self.reward_scale = env, reward_scale
         self._has_stepped = False
         super().__init__(env.interface, layout or Layout(env.interface), env.num_envs)
 
@@ -77,7 +79,8 @@ class Adapter(Spaces):
                 "terminal_observation": last,
                 "TimeLimit.truncated": not terminated[slot],
             }
-        return self.layout.observations(obs), rewards.astype(np.float32), dones, infos
+        rewards = (rewards * self.reward_scale).astype(np.float32)
+        return self.layout.observations(obs), rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
         return self.layout.action_masks(self.env.obs, getattr(self.action_space, "n", 0))

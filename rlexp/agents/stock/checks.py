@@ -77,10 +77,9 @@ def _check_combinations(agent: StockSettings, algorithm: type[BaseAlgorithm]) ->
             "agent.kwargs.n_steps has no effect beside agent.kwargs.replay_buffer_class. Leave "
             "out one of them."
         )
-    policy_kwargs = agent.kwargs.get("policy_kwargs") or {}
-    if "use_sde" in policy_kwargs:
-        raise InputError("The algorithm sets its policy's use_sde. Give agent.kwargs.use_sde.")
-    net_arch = policy_kwargs.get("net_arch")
+    if agent.normalise_rewards and "ARS" in [base.__name__ for base in algorithm.__mro__]:
+        raise InputError("ARS ranks raw returns. Give agent.normalise_rewards=false.")
+    net_arch = (agent.kwargs.get("policy_kwargs") or {}).get("net_arch")
     heads = {"pi", "vf" if issubclass(algorithm, OnPolicyAlgorithm) else "qf"}
     if (
         isinstance(net_arch, dict)

@@ -94,8 +94,8 @@ def _vector(interface: Interface, features: list[Feature]) -> Part:
 def _picture(interface: Interface, frames: list[Feature]) -> Part:
     first = frames[0]
     _, height, width, trailing = picture_layout(first.shape)
-    columns = interface.columns([f.name for f in frames]).reshape(-1, height, width, trailing)
-    columns = columns.transpose(0, 3, 1, 2).reshape(-1, height, width)
+    stored = interface.columns([f.name for f in frames]).reshape(-1, height, width, trailing)
+    columns = stored.transpose(0, 3, 1, 2).reshape(-1, height, width)
     if first.kind == "real" or _is_tile_codes(first):
         return Part(columns, spaces.Box(first.low, first.high, columns.shape))
     # Stable-Baselines3 divides by 255 only bytes that run from 0 to 255.

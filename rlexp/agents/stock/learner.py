@@ -83,7 +83,7 @@ class StockLearner(Learner):
         seed %= 2**32  # all that NumPy's global generator takes
         with self._generators:
             set_random_seed(seed)  # in case a user's algorithm does not
-            self.model = build_model(agent, Adapter(env, layout), seed, device)
+            self.model = build_model(agent, Adapter(env, layout, agent.reward_scale), seed, device)
         self.model.set_logger(Logger(None, [self._logged]))
         self._learning = greenlet(self.model.learn)
 

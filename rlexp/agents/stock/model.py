@@ -58,8 +58,16 @@ def build_model(agent: StockSettings, env: Spaces, seed: int | None, device: str
     options.pop("policy_kwargs", None)
     options = arguments_for(algorithm, options, "agent.kwargs")
     if policy_kwargs:
-        options["policy_kwargs"] = policy_kwargs
-    return algorithm(policy=policy, env=_wrapped(agent, env), seed=seed, device=device, **options)
+        options["policy_kwargs"] = dict(policy_kwargs)
+    model = algorithm(policy=policy, env=_wrapped(agent, env), seed=seed, device=device, **options)
+    for name, value in policy_kwargs.items():
+        if model.policy_kwargs.get(name, value) != value:
+            advice = ", or give optimizer_class beside it" * (name == "optimizer_kwargs")
+            raise InputError(
+                f"{algorithm.__name__} would replace agent.kwargs.policy_kwargs.{name} with "
+                f"{model.policy_kwargs[name]}. Leave it out{advice}."
+            )
+    return model
 
 
 def idle_model(agent: StockSettings, interface: Interface) -> BaseAlgorithm:

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field
 
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import import_extra
-from rlexp.core.settings import Count, NonNegative, Settings, Share, Whole
+from rlexp.core.settings import Count, NonNegative, Positive, Settings, Share, Whole
 
 
 class StockSettings(Agent):
@@ -17,6 +17,8 @@ class StockSettings(Agent):
     """The algorithm's own options, as in agent.kwargs.learning_rate=lin_0.001."""
     zoo: bool = False
     """Start from RL Zoo's settings for the task; keys that you give win over them."""
+    reward_scale: Positive = 1.0
+    """Rewards are multiplied by this for learning; reported returns are not."""
     normalise_observations: bool = False
     """Standardise all but pictures with VecNormalize, whose statistics each checkpoint keeps."""
     normalise_rewards: bool = False

@@ -67,7 +67,7 @@ def zoo_settings(algorithm: str, env: Tree) -> Tree:
         "agent": {
             "num_envs": 1 if name == "ARS" else num_envs,  # for ARS, Zoo counts processes
             "normalise_observations": normalise.get("norm_obs", True),
-            "normalise_rewards": normalise.get("norm_reward", True),
+            "normalise_rewards": normalise.get("norm_reward", True) and name != "ARS",
             "kwargs": kwargs,
         },
         "train": {"steps": steps},
