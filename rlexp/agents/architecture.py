@@ -78,7 +78,7 @@ def convolutions(picture: Picture) -> Iterator[Convolution]:
     (Mnih et al., 2013) at 84 × 84.
     """
     sides, channels = picture.columns.shape[:2], 16
-    stride = 1 if not picture.is_large else 4 if min(sides) >= 64 else 2
+    stride = 1 if not picture.is_large else 4 if min(sides) >= 40 else 2
     while True:
         kernel = min(max(3, 2 * stride), *sides)
         # Just enough padding that the stride skips no edge.

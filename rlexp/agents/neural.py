@@ -97,7 +97,7 @@ class NeuralAgent(Architecture):
         """Files for pictures follow the task's own and precede its family's. Memory's go first."""
         try:
             pictures = self.inputs(task.interface()).pictures
-        except InputError:  # it is refused later, once the config is whole
+        except (InputError, AttributeError):  # of a half-built task, which is refused later
             pictures = []
         own, family = task.tunings()
         kinds = ["pixels" if p.is_large else "grid" for p in pictures]

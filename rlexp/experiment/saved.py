@@ -58,12 +58,12 @@ class SavedAgent:
     def check_starts(self, config: RunConfig) -> None:
         """Raise InputError unless training under `config` can go on from this agent."""
         theirs, ours = self.config.agent, config.agent
-        if type(theirs) is not type(ours) or not ours.learns:
+        if not isinstance(ours, type(theirs)) or not ours.learns:
             raise InputError(
                 f"init_from holds agent={theirs.name}, which cannot start agent={ours.name}. "
-                "Use the same kind of agent, and one that learns."
+                "Use the same kind of agent or a subclass of it, and one that learns."
             )
-        for key in ours.shape_settings:
+        for key in theirs.shape_settings:
             if getattr(theirs, key) != getattr(ours, key):
                 raise InputError(
                     f"init_from has agent.{key}={getattr(theirs, key)}, and this run has "

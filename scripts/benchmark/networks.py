@@ -15,6 +15,7 @@ SAME_SETTINGS = [
     f"{BREAKOUT} agent=ppo",
     f"{BREAKOUT} agent=dqn",
     PONG,
+    "env=gym env.id=senses:Spot-v0 env.kwargs.shape=[84,84,4] agent=ppo",
     BLIND_CARTPOLE,
 ]
 SCORED = [  # a command line, its suite, and its measure

@@ -30,7 +30,7 @@ class SameCnn(BaseFeaturesExtractor):
 
 
 def twin(
-    library: str, agent: Any, interface: Interface, task: VecEnv, seed: int, **options: Any
+    library: str, agent: Any, interface: Interface, task: VecEnv, seed: int
 ) -> tuple[Any, int]:
     """The model, and a number of steps that is long enough to hide the cost of calling `learn`."""
     pictures, layers = agent.inputs(interface).pictures, stock_layers(agent)
@@ -64,4 +64,4 @@ def twin(
         same |= {"exploration_initial_eps": 0.05}  # or it would mostly skip its network
         same |= {"target_update_interval": agent.target_interval * agent.num_envs}
     model_class = getattr(importlib.import_module(library), algorithm)
-    return model_class(policy, task, seed=seed, policy_kwargs=layers, **same | options), chunk
+    return model_class(policy, task, seed=seed, policy_kwargs=layers, **same), chunk

@@ -2,7 +2,7 @@
 
     worker.py score LIBRARY AGENT ID TARGET SEED LIMIT_S   RL Zoo's settings, and when they score
     worker.py rate CONTENDER SEED OVERRIDE...              rlexp's task and settings, for a while
-    worker.py stock LIMIT_S SEED OVERRIDE...               the same in Stable-Baselines3, to a score
+    worker.py stock LIMIT_S SEED OVERRIDE...               Stable-Baselines3's score on MinAtar
 
 It prints its result as JSON.
 """
@@ -140,29 +140,37 @@ def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, An
 
 
 def stock_score(limit_s: str, seed: str, *overrides: str) -> dict[str, Any]:
-    """Stock Stable-Baselines3 with rlexp's settings, after `limit_s` CPU seconds of this process.
+    """Stable-Baselines3 with published settings and rlexp's CNN, after `limit_s` CPU seconds.
 
-    Its schedules run by that clock, so that they end with it. Its test is not timed.
+    PPO's schedules run by that clock, so that they end with it. The test is not timed.
     """
-    from twins import twin
+    import stable_baselines3
+    from twins import SameCnn
 
     from rlexp.agents.stock.adapter import Adapter
     from rlexp.experiment.evaluation import start_episodes, suite_env
 
-    config, env = _started(seed, overrides)
-    agent, task = config.agent, Adapter(env)
+    def time_left() -> float:
+        return max(0.0, 1 - time.process_time() / float(limit_s))
 
-    def progress() -> float:
-        return min(1.0, time.process_time() / float(limit_s))
-
-    def learning_rate(_: float) -> float:
-        return agent.lr * (1 + progress() * (agent.lr_final_share - 1))
-
-    model, _ = twin(
-        "stable_baselines3", agent, env.interface, task, int(seed), learning_rate=learning_rate
-    )
-    model.exploration_schedule = lambda _: agent.epsilon.at(int(1e6 * progress()), 0, 10**6)
-    model.learn(10**9, lambda *_: progress() < 1)
+    is_ppo = "agent=ppo" in overrides
+    config, env = _started(seed, (*overrides, f"agent.num_envs={8 if is_ppo else 1}"))
+    task, (picture,) = Adapter(env), config.agent.inputs(env.interface).pictures
+    cnn = {"features_extractor_class": SameCnn, "features_extractor_kwargs": {"picture": picture}}
+    common = {"policy": "CnnPolicy", "env": task, "seed": int(seed)}
+    common["policy_kwargs"] = cnn | {"net_arch": []}
+    if is_ppo:  # RL Zoo's settings for Atari
+        model = stable_baselines3.PPO(
+            **common, n_steps=128, n_epochs=4, batch_size=256, ent_coef=0.01,
+            learning_rate=lambda _: 2.5e-4 * time_left(), clip_range=lambda _: 0.1 * time_left(),
+        )  # fmt: skip
+    else:  # the settings of MinAtar's own DQN, but Stable-Baselines3's one update in four steps
+        model = stable_baselines3.DQN(
+            **common, learning_rate=2.5e-4, batch_size=32, buffer_size=100_000,
+            learning_starts=5000, target_update_interval=1000, exploration_final_eps=0.1,
+            exploration_fraction=100_000 / 10**9,
+        )  # fmt: skip
+    model.learn(10**9, lambda *_: time_left() > 0)
 
     suite = config.chosen_suites()[0]
     test = suite_env(config, suite, suite.episodes, None)

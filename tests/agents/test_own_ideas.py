@@ -72,6 +72,10 @@ def test_it_is_scored_exported_and_trained_on_like_a_built_in(cli, options, has_
     assert cli(f"{SHORT} {options} init_from={first.folder}").code == 0
 
 
+def test_a_variant_goes_on_from_a_run_of_the_agent_that_it_changes(cli):
+    assert cli(f"{SHORT} agent=gentle init_from={cli(f'{SHORT} agent=sac').folder}").code == 0
+
+
 def test_an_own_encoder_is_trained_and_acts(cli):
     run = cli(f"{SHORT} agent=sac agent.encoder=ideas.Residual").folder
     saved = load_tree(run / "checkpoints/best.npz")["weights"]["parameters"]

@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 from stable_baselines3.common.preprocessing import preprocess_obs
 from stable_baselines3.common.vec_env import VecTransposeImage
 
+from rlexp.agents import layouts
 from rlexp.agents.architecture import network_size
+from rlexp.agents.deep.encoders import Centre
 from rlexp.agents.deep.normaliser import Normaliser
 from rlexp.agents.dqn import Dqn
 from rlexp.agents.ppo import Ppo
+from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.files import bundled
 from rlexp.envs.gym.spaces import Translation
 
@@ -115,6 +118,29 @@ def test_a_stock_extractor_sees_what_stable_baselines3_would_show_it(extractor):
     expected = encoder.module(preprocess_obs(batch, stock_space))
     assert encoder.space == stock_space
     assert torch.allclose(encoder(rows_of(agent, translation, [obs])), expected, atol=1e-5)
+
+
+def test_a_still_background_makes_no_difference_to_what_the_cnn_sees():
+    torch.manual_seed(0)
+    centre, moving, background = Centre(50), 0.1 * torch.randn(40, 16, 50), torch.rand(50)
+    for batch in moving:
+        centre(batch + background)
+    assert torch.allclose(centre.eval()(moving[0] + background), moving[0] / 0.1, atol=0.25)
+
+
+def test_a_run_of_release_0_1_on_pictures_stays_flat(cli):
+    line = f"{SPOT} agent=dqn train.steps=100 train.validations=1"
+    first = cli(f"{line} agent.encoder=flat")
+    config, checkpoint = first.folder / "config.yaml", first.folder / "checkpoints/best.npz"
+    config.write_text(config.read_text().replace("  encoder: flat\n", ""))
+    saved = load_tree(checkpoint)
+    saved["weights"]["tensors"] = layouts.as_stock(saved["weights"].pop("parameters"), 2)
+    save_tree(checkpoint, saved)
+    assert "encoder" not in config.read_text()
+    assert cli("eval", first.folder).summary["suites"] == first.summary["suites"]
+    assert cli("export out=a.zip", first.folder).code == 0
+    again = cli(f"{line} init_from={first.folder}")
+    assert "encoder: flat" in (again.folder / "config.yaml").read_text()
 
 
 @pytest.mark.parametrize(

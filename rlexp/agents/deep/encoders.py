@@ -23,6 +23,7 @@ from rlexp.core.plugins import load_class
 from rlexp.core.task import Interface
 
 _PROBE_ROWS = 3
+_CENTRE_ROWS, _CENTRE_VARIANCE_FLOOR = 16, 1e-4
 
 
 def build_encoder(agent: Architecture, interface: Interface) -> tuple[nn.Module, int]:
@@ -60,6 +61,8 @@ class Cnn(nn.Module):
         self.shape = picture.columns.shape
         self.code_table: Tensor | None
         self.register_buffer("code_table", _code_table(picture), persistent=False)
+        is_brightness = picture.feature.kind != "integer"
+        self.centre = Centre(picture.columns.size) if is_brightness else nn.Identity()
         self.layers = nn.Sequential()
         channels, cells = self.shape[2] * channels_per_code(picture), 1
         for layer in convolutions(picture):
@@ -68,12 +71,36 @@ class Cnn(nn.Module):
         self.embed = nn.Sequential(nn.Linear(channels * cells, embedding_width(picture)), nn.ReLU())
 
     def forward(self, rows: Tensor) -> Tensor:
-        picture = rows.reshape(-1, *self.shape)
+        picture = self.centre(rows).reshape(-1, *self.shape)
         if self.code_table is not None:
             codes = picture.long().clamp(0, len(self.code_table) - 1)
             picture = nn.functional.embedding(codes, self.code_table).flatten(3)
         maps = self.layers(picture.permute(0, 3, 1, 2))
         return self.embed(maps.permute(0, 2, 3, 1).flatten(1))
+
+
+class Centre(nn.Module):
+    """Subtracts the mean picture of the training batches, and scales the rest to unit variance.
+
+    Otherwise a still background drowns a small moving object, such as Pong's ball.
+    """
+
+    mean: Tensor
+    variance: Tensor  # one for all pixels, so that a rarely lit one is not blown up
+    batches: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("variance", torch.ones(()))
+        self.register_buffer("batches", torch.zeros(()))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if self.training:
+            sample, share = rows.detach()[:_CENTRE_ROWS], 1 / self.batches.add_(1)
+            self.mean.lerp_(sample.mean(0), share)
+            self.variance.lerp_((sample - self.mean).square().mean(), share)
+        return (rows - self.mean) * (self.variance + _CENTRE_VARIANCE_FLOOR).rsqrt()
 
 
 def _code_table(picture: Picture) -> Tensor | None:

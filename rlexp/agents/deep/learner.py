@@ -81,12 +81,11 @@ class NeuralLearner(Learner):
         progress = self.env.steps / self.total_steps
         self.optimiser.lr = self.agent.lr * (1 + progress * (self.agent.lr_final_share - 1))
         self._progress.fill_(progress)
+        vector_steps_left = -((self.env.steps - self.total_steps) // self.env.num_envs)
         torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
         try:
             with self.generators, torch.no_grad():
-                self._collect_and_update(
-                    -((self.env.steps - self.total_steps) // self.env.num_envs)
-                )
+                self._collect_and_update(vector_steps_left)
         except UntraceableError as error:
             raise self._untraceable(error) from error
         finally:
@@ -161,6 +160,8 @@ class NeuralLearner(Learner):
         with without_side_effects(self.model):
             for _ in range(ROUNDS):
                 self._try_update(rehearsal)
+            state = np.zeros((len(self.rows), self.model.state_size), np.float32)
+            self.model.eval().act_with_state(self._tensor(self.rows), self._tensor(state))
         rehearsal.check_parameters()
         rehearsal.finish()
         self.model.load_state_dict(saved)

@@ -203,10 +203,13 @@ class ActorCritic(Model):
         return policy, values, state
 
     def act(self, obs: Tensor) -> Tensor:
-        return self.act_with_state(obs, obs.new_zeros(len(obs), self.state_size))[0]
+        """Through `forward`, so that a subclass's change there acts as it trained."""
+        state = obs.new_zeros(obs.shape[0], self.state_size)
+        return self(obs, state, torch.zeros_like(obs[:, 0]))[0].mode()
 
     def act_with_state(self, obs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """Through `forward`, so that a subclass's change there acts as it trained."""
+        if not self.memory:
+            return self.act(obs), state
         policy, _, state = self(obs, state, torch.zeros_like(obs[:, 0]))
         return policy.mode(), state
 

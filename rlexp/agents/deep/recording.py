@@ -100,7 +100,9 @@ class _Recorder(TorchDispatchMode):
         else:
             names = [argument.name for argument in op._schema.arguments]
             given = dict(zip(names, call.args, strict=False)) | call.kwargs
-            written = [a.name for a in op._schema.arguments if a.alias_info and a.is_write]
+            written = [
+                a.name for a in op._schema.arguments if a.alias_info and a.alias_info.is_write
+            ]
             call.writes = tuple(_values_in([given.get(name) for name in written]))
         if all(isinstance(item, Value | None) for item in call.results):  # not a mere query
             self.recording.calls.append(call)

@@ -98,9 +98,6 @@ class Pong(Task):
     def frame_interface(self) -> Interface:
         return Interface((PICTURE,) if self.pixels else FEATURES, Discrete(3))
 
-    def tuning(self) -> str:
-        return f"{self.name}_pixels" if self.pixels else self.name
-
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.pong.env import PongEnv
 
