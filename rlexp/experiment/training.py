@@ -8,6 +8,7 @@ import numpy as np
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
+from rlexp.core.policies import Relay
 from rlexp.core.streams import stream_key
 from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
 from rlexp.experiment.config import RunConfig
@@ -36,7 +37,7 @@ class Trainer:
         self.config, self.folder, self.clock = config, folder, clock
         task, agent = config.env, config.agent
         self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
-        players = load_players(task.players(), task, lambda obs: self._mirror_image(obs))
+        players = load_players(task.players(), task, Relay(lambda: self._mirror_image))
         self._players = players
         setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
         self.env = task.make_env(setup)

@@ -81,7 +81,8 @@ class Gym(Task):
     @cached_property
     def translation(self) -> Translation:
         with closing(self.make_one()) as env:
-            return Translation(self.id, env.observation_space, env.action_space)
+            spaces = env.observation_space, env.action_space
+            return Translation(self.id, *spaces, lambda: env.reset(seed=0)[0])
 
     def frame_interface(self) -> Interface:
         return self.translation.interface
