@@ -88,7 +88,7 @@ def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
     if settings.search:
         return _search(composer, requests, settings, cluster)
 
-    jobs, invalid = plan_all(composer, requests)
+    jobs, invalid = plan_all(composer, requests, settings.stall_s)
     check_evals(composer, list({job.label: job for job in jobs}.values()), settings)
     if settings.dry_run:
         return list_jobs(jobs, invalid)

@@ -5,6 +5,7 @@ A key is `kind:name`. docs/runs.md lists the kinds.
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -61,8 +62,8 @@ def file_digest(path: Path) -> str:
 
 def listing_digest(folder: Path, suffix: str) -> str:
     with suppress(OSError, ValueError):
-        names = sorted(path.name for path in folder.iterdir() if path.suffix == suffix)
-        return text_digest(ascii([name for name in names if not name.startswith(".")]))
+        names = sorted(path.name for path in folder.iterdir() if path.name.endswith(suffix))
+        return text_digest(ascii([name for name in names if not name.startswith((".", "__"))]))
     return ABSENT
 
 
@@ -115,8 +116,10 @@ class Surroundings:
             pattern = PurePosixPath(name)
             return listing_digest(self.find(str(pattern.parent)), pattern.suffix)
         if kind == "variable":
-            value = self.variables.get(name)
-            return ABSENT if value is None else text_digest(portable(value, self.roots[0]))
+            if (value := self.variables.get(name)) is None:
+                return ABSENT
+            is_plain = re.fullmatch(r"(?i)[-+.e\d]{1,6}|true|false", value)  # and so no secret
+            return f"={value}" if is_plain else text_digest(portable(value, self.roots[0]))
         if kind == "package":
             return version_of(name) or ABSENT
         if kind == "rlexp" and name.startswith("rlexp."):

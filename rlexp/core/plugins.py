@@ -4,6 +4,7 @@ A config may come from a stranger's run, and importing a module runs it. So a mo
 only if it lies outside every run's folder and looks like what was asked for.
 """
 
+import ast
 import importlib
 import re
 import sys
@@ -13,8 +14,9 @@ from typing import TypeVar
 
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
+from rlexp.core.files import PACKAGE_DIR
 from rlexp.core.sources import module_files, package_sources
-from rlexp.core.trust import run_folder_around
+from rlexp.core.trust import came_with_a_run, run_folder_around
 
 T = TypeVar("T")
 
@@ -26,7 +28,7 @@ def load_class(target: str, base: type[T], key: str) -> type[T]:
     refusal = f"{key}={target} must be a subclass of {kind}, named as module.Class."
     if not name.isidentifier():
         raise InputError(refusal)
-    defines_it = rf"class\s+{name}\b|\b{name}\s*[=,]|import\b.*\b{name}\b|def __getattr__"
+    defines_it = rf"(?m)^\s*class\s+{name}\s*[(\[]|^[^#\n]*\bimport\b.*\b{name}\b"
     loaded = load_module(module, f"{key}={target}", defines_it, refusal)
     if not hasattr(loaded, name):
         raise InputError(f"{key}={target} cannot be imported: {module} has no {name}.")
@@ -37,7 +39,7 @@ def load_class(target: str, base: type[T], key: str) -> type[T]:
 
 
 def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleType:
-    """Import `module`, if its source or the code that it imports matches the pattern `expected`.
+    """Import `module`, unless it is a script in whose code the pattern `expected` is nowhere.
 
     `typed` is the `key=value` that names it.
     """
@@ -55,7 +57,13 @@ def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleT
     if module not in sys.modules and parts[0] != "rlexp":
         if len(files) < len(parts):
             raise InputError(f"{typed} cannot be imported: there is no module {module}. {advice}")
-        if files[-1].suffix == ".py" and not _mentions(module, expected):
+        package = files[0].parent if files[0].name == "__init__.py" else files[0]
+        if parts[0] not in sys.modules and came_with_a_run(package):
+            raise InputError(
+                f"{typed} lies in {package}, which holds the run, and rlexp runs no code that "
+                f"came with a run. If that folder is your own, add --config-dir {package}"
+            )
+        if files[-1].suffix == ".py" and _is_script(files[-1]) and not _mentions(module, expected):
             raise InputError(f"{refusal} {files[-1]} holds nothing of the kind.")
     recorder.note_module(files, is_agents=typed.startswith("agent"))
     try:
@@ -79,6 +87,17 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
+def _is_script(path: Path) -> bool:
+    """Whether importing it would do more than define things."""
+    try:
+        lines = ast.parse(path.read_bytes()).body
+    except (SyntaxError, ValueError):  # then nothing of it runs
+        return False
+    calls = (line.value if isinstance(line, ast.Expr) else line for line in lines)
+    return any(isinstance(line, ast.Call | ast.For | ast.While | ast.With) for line in calls)
+
+
 def _mentions(module: str, pattern: str) -> bool:
     wanted = re.compile(pattern.encode())
-    return any(wanted.search(path.read_bytes()) for path in package_sources(module))
+    theirs = (path for path in package_sources(module) if not path.is_relative_to(PACKAGE_DIR))
+    return any(wanted.search(path.read_bytes()) for path in theirs)

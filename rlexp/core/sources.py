@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 import sys
 import sysconfig
@@ -16,8 +17,10 @@ from rlexp.core.files import PACKAGE_DIR
 # rlexp's modules of these names only show, load or export things, and so change no result.
 _NO_EFFECT = {
     "drawing", "sketches", "errors", "export", "files", "outputs", "plugins", "recorder", "sources",
+    "undo",
 }  # fmt: skip
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_SITE, _DIST = (f"{os.sep}{name}-packages{os.sep}" for name in ("site", "dist"))
 _PROSE = re.compile(r"[A-Za-z]\W* | \W*[A-Za-z]")
 _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
 
@@ -49,9 +52,9 @@ def package_sources(module: str) -> Iterator[Path]:
     return (path for _, path in _reachable((module,)))
 
 
-def is_library(path: Path) -> bool:
-    installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-    return installed or path.is_relative_to(_STANDARD_LIBRARY)
+def is_library(path: str | Path) -> bool:
+    text = f"{path}{os.sep}"
+    return _SITE in text or _DIST in text or text.startswith(_STANDARD_LIBRARY)
 
 
 def module_files(module: str) -> list[Path]:

@@ -31,6 +31,13 @@ def run_folder_around(path: str | os.PathLike[str]) -> str | None:
     return None
 
 
+def came_with_a_run(package: os.PathLike[str]) -> bool:
+    """Whether this folder holds an opened run, and the user has not named it as their own."""
+    place = os.path.realpath(package)
+    is_named = place in map(os.path.realpath, sys.path)
+    return not is_named and any(run.startswith(place + os.sep) for run in _opened_runs)
+
+
 def _holds_run(folder: str) -> bool:
     def has(*parts: str) -> bool:
         return os.path.isfile(os.path.join(folder, *parts))

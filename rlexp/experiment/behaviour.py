@@ -1,8 +1,11 @@
 """Digests of a short seeded rollout, which notice a change in a task whatever its cause."""
 
 import hashlib
+import json
 import os
+import pickle
 import random
+import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -11,12 +14,15 @@ from typing import Any
 
 import numpy as np
 
+from rlexp.core import recorder
 from rlexp.core.task import Task
+from rlexp.core.undo import files_restored
 from rlexp.experiment.watchdog import yielded_apart
 
 _MARKS = (2, 16, 64, 512)  # the steps after which the digest is taken
 SURE_STEPS = 16  # a slow task stops here, and a quick one goes on to the last mark
-_BUILDING_S, _SILENCE_S = 60.0, 10.0  # before a rollout is given up
+_SILENCE_S = 10.0  # before a rollout is given up
+_FRESH_PROCESSES, _FRESH_PROCESS_S = 6, 120.0
 
 
 def behaviour(task: Task, budget_s: float) -> dict[int, str]:
@@ -26,8 +32,29 @@ def behaviour(task: Task, budget_s: float) -> dict[int, str]:
     """
     if task.rollout() is None:
         return {}
-    found = yielded_apart(_twice(task, budget_s), _SILENCE_S, _BUILDING_S)
+    found = yielded_apart(_twice(task, budget_s), _SILENCE_S)
     return dict(filter(None, found))
+
+
+def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -> bool:
+    """Whether a fresh Python gives other digests, as it does if the task iterates over a set."""
+    variables = {
+        **recorder.current().surroundings.variables,
+        "PYTHONPATH": os.pathsep.join(sys.path),
+    }
+    for hash_seed in range(1, _FRESH_PROCESSES + 1):
+        try:
+            output = subprocess.run(
+                [sys.executable, "-P", "-m", __name__], input=pickle.dumps((task, budget_s)),
+                env=variables | {"PYTHONHASHSEED": str(hash_seed)}, capture_output=True,
+                timeout=_FRESH_PROCESS_S,
+            ).stdout  # fmt: skip
+            theirs = json.loads(output.splitlines()[-1])
+        except (subprocess.SubprocessError, IndexError, ValueError):
+            return False
+        if not theirs or any(digests.get(steps, value) != value for steps, value in theirs):
+            return bool(theirs)
+    return False
 
 
 def _twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
@@ -36,6 +63,7 @@ def _twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
     with (
         open(os.devnull, "w", encoding="utf-8") as nowhere,  # noqa: PTH123
         redirect_stdout(nowhere),
+        files_restored(),
     ):
         with suppress(Exception, SystemExit), closing(_digests(task, budget_s)) as digests:
             for mark in digests:
@@ -93,3 +121,8 @@ def _seeded_globals() -> Iterator[None]:
         np.random.set_state(states[1])
         if torch:
             torch.set_rng_state(states[2])
+
+
+if __name__ == "__main__":
+    recorder.start()
+    print(f"\n{json.dumps(list(behaviour(*pickle.load(sys.stdin.buffer)).items()))}")

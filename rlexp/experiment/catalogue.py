@@ -2,6 +2,7 @@
 
 import os
 from collections import ChainMap
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -10,11 +11,11 @@ from typing import Any, NamedTuple
 
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
-from rlexp.core.inputs import Facts
+from rlexp.core.inputs import ABSENT, Facts
 from rlexp.core.task import Task
-from rlexp.experiment.behaviour import behaviour
+from rlexp.experiment.behaviour import behaviour, varies_by_process
 from rlexp.experiment.folder import RunFolder
-from rlexp.experiment.identity import digest, task_digest
+from rlexp.experiment.identity import Inputs, digest, task_digest
 from rlexp.experiment.versions import Merges
 
 _ROLLOUTS_S = 0.1  # for the first task of a command; a sweep over many gives each less
@@ -39,11 +40,20 @@ class Catalogue:
         self._study = cache(_read_study)
         self._current = cache(_current)
 
-    def behaviour(self, task: Task) -> Facts:
+    def behaviour(self, task: Task, summaries: Iterable[dict[str, Any]], declared: Facts) -> Facts:
+        """Its rollout's digests, unless they differ from those of `summaries` by mere chance."""
         if (key := task_digest(task)) not in self._behaviours:
             found = behaviour(task, _ROLLOUTS_S / (1 + len(self._behaviours)) ** 2)
-            self._behaviours[key] = {f"behaviour:{key}/{n}": value for n, value in found.items()}
+            facts = {f"behaviour:{key}/{steps}": value for steps, value in found.items()}
+            rivals = [each for each in summaries if Merges().conflicts(facts, facts_of(each))]
+            is_unexplained = any(not self.changes(each, declared, Merges()) for each in rivals)
+            if is_unexplained and varies_by_process(task, found, _ROLLOUTS_S):
+                facts = {}
+            self._behaviours[key] = facts
         return self._behaviours[key]
+
+    def summaries(self, study: Path) -> Iterator[dict[str, Any]]:
+        return (run.summary for runs in self._study(study)[0].values() for run in runs)
 
     def today(self, summary: dict[str, Any], declared: Facts) -> dict[str, str | None]:
         """What has become of each input of a stored run."""
@@ -55,6 +65,16 @@ class Catalogue:
 
     def changes(self, summary: dict[str, Any], declared: Facts, merges: Merges) -> list[str]:
         return merges.conflicts(facts_of(summary), self.today(summary, declared))
+
+    def vanished(self, study: Path, settings: str) -> Inputs:
+        """Files that earlier runs read and that are gone, which sets a new run apart from them."""
+        found: Inputs = {"task": {}, "agent": {}}
+        for run in self._study(study)[0].get(settings, []):
+            today = self.today(run.summary, {})
+            for side, gone in found.items():
+                keys = (key for key in run.summary["inputs"][side] if key.startswith("file:"))
+                gone |= {key: ABSENT for key in keys if today[key] == ABSENT}
+        return found
 
     def place(
         self, study: Path, label: str, settings: str, seed: int, declared: Facts, new_hash: str

@@ -21,6 +21,7 @@ from rlexp.core.text import spreadsheet_safe
 from rlexp.core.yaml_limits import FastLoader, check_size
 
 STATUSES = ("running", "finished", "failed", "interrupted")
+_PARTS = ("checkpoints", "code", "evals")  # the folders within a run
 _SURELY_SMALL = 5000  # characters of YAML, which need no counting
 
 
@@ -151,15 +152,19 @@ def _cell(value: Any) -> Any:
 
 def walk_runs(directory: Path) -> Iterator[RunFolder]:
     """Every folder at or below `directory` that holds, or was meant to hold, a run."""
-    for parent, folders, files in os.walk(directory):
+    seen: set[Path] = set()
+    for parent, folders, files in os.walk(directory, followlinks=True):
         path = Path(parent)
-        if (
-            "summary.json" in files
-            or "checkpoints" in folders
-            or (re.fullmatch(r"seed\d+", path.name) and not folders)
-        ):
+        if (real := path.resolve()) in seen:
             folders.clear()
-            yield RunFolder(path)
+            continue
+        seen.add(real)
+        folder, is_seed = RunFolder(path), re.fullmatch(r"seed\d+", path.name)
+        has_agent = "checkpoints" in folders and (is_seed or folder.checkpoint("last").is_file())
+        if "summary.json" in files or has_agent or (is_seed and not folders):
+            yield folder
+            # A stray summary.json must not hide the runs below it.
+            folders[:] = [n for n in folders if not (has_agent or is_seed) or n not in _PARTS]
         folders[:] = sorted(name for name in folders if not name.startswith("."))
 
 
@@ -175,7 +180,8 @@ def find_runs(location: str | Path) -> list[RunFolder]:
 def find_run(location: str | Path) -> RunFolder:
     """A run's own folder, or any folder that holds exactly one run."""
     first, *others = find_runs(location)
-    if others:
+    is_named = first.path == Path(location).expanduser() and first.checkpoint("last").is_file()
+    if others and not is_named:
         raise InputError(
             f"{location} holds {len(others) + 1} runs. Name one of them, such as {first.path}"
         )

@@ -101,7 +101,10 @@ class TrainJob(Job):
             SavedAgent.open(config.init_from).check_starts(config)
         self.study = Path(config.root).expanduser() / folder_name(config.name or config.env.name)
         check_writable(self.study, f"root={config.root}")
-        self.inputs = self.inputs | {"task": self.inputs["task"] | catalogue.behaviour(config.env)}
+        behaviour = catalogue.behaviour(
+            config.env, catalogue.summaries(self.study), self.declared()
+        )
+        self.inputs = self.inputs | {"task": self.inputs["task"] | behaviour}
 
     def place(self, catalogue: Catalogue) -> None:
         """Find its run among the stored ones, or else give it a hash that no outdated run has."""
@@ -118,6 +121,9 @@ class TrainJob(Job):
         )
         if self._stored is not None:
             self._check_stored(self._stored)
+        elif self._changes:
+            gone = catalogue.vanished(self.study, self.settings_digest)
+            self.inputs = {side: gone[side] | own for side, own in self.inputs.items()}
 
     def declared(self) -> Facts:
         return self.inputs["agent"] | self.inputs["task"]
@@ -256,7 +262,7 @@ class EvalJob(Job):
     def _changes_since_training(self, catalogue: Catalogue) -> Facts:
         """The inputs that differ, with their values today. rlexp's learners take no part."""
         summary, task = self.run.read_summary(), self.config.env
-        declared = catalogue.behaviour(task)
+        declared = catalogue.behaviour(task, [summary], {})
         with suppress(InputError):  # a saved agent can be scored without its training files
             declared = declared | data_facts(task)
         today = catalogue.today(summary, declared)

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 
 from rlexp.core import recorder
 from rlexp.core.files import atomic_write
-from rlexp.core.inputs import Facts, file_digest
+from rlexp.core.inputs import ABSENT, Facts, file_digest
+from rlexp.core.reads import absolute_path, has_changed
 from rlexp.core.sources import is_library
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder
@@ -26,6 +28,7 @@ class Provenance:
         self.folder, self.known, self.yaml_files = folder, known, yaml_files
         self.recording = recorder.current()
         self._keys: dict[Path, str] = {}
+        self._first_values: dict[str, str | None] = {}
         self._copied: set[Path] = set()
         roots, tree = self.recording.surroundings.roots, config.dump()
         declared = {
@@ -36,7 +39,7 @@ class Provenance:
         for side in ("env", "agent"):
             for text in set(texts_in(tree[side])) - declared:
                 if os.path.isfile(text):  # noqa: PTH113  # takes any text
-                    path = Path(os.path.abspath(text))  # noqa: PTH100
+                    path = absolute_path(text)
                     self.recording.note_file(path, is_agents=side == "agent", may_be_output=True)
         self._unchanging = {
             "working_folder": str(roots[0]),
@@ -59,24 +62,31 @@ class Provenance:
 
     def inputs(self) -> Inputs:
         recording, found = self.recording, {side: dict(own) for side, own in self.known.items()}
-        written = set(recording.written)
+        written, suffixes = set(recording.written), defaultdict[Path, set[str]](set)
 
         def add(key: str, is_agents: bool, value: str | None = None) -> None:
             if key not in found["task"] and key not in found["agent"]:
-                value = value or recording.surroundings.current(key)
+                if value is None and key not in self._first_values:
+                    self._first_values[key] = recording.surroundings.current(key)
+                value = value or self._first_values[key]
                 found["agent" if is_agents else "task"][key] = str(value)
 
         for path, read in list(recording.reads.items()):
             key = self._key(path)
-            if path in written or (read.may_be_output and recorder.has_changed(path, read)):
+            if path in written or (read.may_be_output and has_changed(path, read)):
                 found["task"].pop(key, None)
                 found["agent"].pop(key, None)
                 continue
             add(key, read.is_agents, "mixed" if read.changes else read.digest)
-            if path.parent in recording.listed and key.startswith("file:"):
-                pattern = Path(key.removeprefix("file:")).with_name(f"*{path.suffix}")
-                add(f"folder:{pattern.as_posix()}", read.is_agents)
+            if read.digest != ABSENT and not read.may_be_output and read.source is None:
+                suffixes[path.parent].add(path.suffix)
         places = {place for path in written for place in (path, path.parent)}
+        for folder, is_agents in list(recording.listed.items()):
+            # Only files like those that were read count, and nothing where outputs pile up.
+            is_quiet = folder not in (*places, *recording.surroundings.roots)
+            for suffix in suffixes.get(folder, [""] * is_quiet):
+                if (key := self._key(folder)).startswith("file:") and (suffix or is_quiet):
+                    add(f"folder:{key.removeprefix('file:')}/*{suffix}", is_agents)
         for name, is_agents in list(recording.variables.items()):
             value = recording.surroundings.variables.get(name)
             if not value or Path(value).absolute() not in places:  # else it names an output

@@ -196,9 +196,10 @@ class Watched:
             self._family |= {process, *process.children(recursive=True)}
 
 
-def yielded_apart(items: Iterator[T], silence_s: float, first_silence_s: float) -> list[T]:
+def yielded_apart(items: Iterator[T], silence_s: float) -> list[T]:
     """What `items` yields in a forked process, up to its end, its death or a long silence.
 
+    The first item may take as long as this process's watcher allows.
     Only a watched process forks, and only before a library has started threads.
     """
     if _pulse is None or sys.platform != "linux" or psutil.Process().num_threads() > 2:
@@ -216,8 +217,10 @@ def yielded_apart(items: Iterator[T], silence_s: float, first_silence_s: float) 
     theirs.close()
     found: list[T] = []
     try:
-        while ours.poll(silence_s if found else first_silence_s):
-            found.append(ours.recv())
+        found.append(ours.recv())
+        with doing(None):
+            while ours.poll(silence_s):
+                found.append(ours.recv())
         for child in psutil.Process(pid).children(recursive=True):
             child.kill()
     except (EOFError, psutil.Error):

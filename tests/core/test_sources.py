@@ -2,7 +2,7 @@ import os
 import subprocess
 import sys
 
-from rlexp.core.sources import code_digest
+from rlexp.core.sources import code_digest, syntax_digest
 
 
 def test_only_the_syntax_tree_of_a_module_and_its_imports_counts(tmp_path, monkeypatch):
@@ -37,3 +37,8 @@ def test_a_cached_kernel_notices_an_edit_to_a_function_in_another_file(tmp_path)
         ["2", "1"],
         ["3", "0"],
     ]
+
+
+def test_a_digest_is_the_one_that_python_3_11_to_3_13_all_give(tmp_path):
+    (tmp_path / "a.py").write_text('class A:\n    def f(x, *y):\n        return f"{x:{y}.2f} é"\n')
+    assert syntax_digest(tmp_path / "a.py")[:12] == "fa9b31de5965"

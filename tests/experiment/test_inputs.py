@@ -72,6 +72,67 @@ def test_a_file_that_appears_or_joins_a_listed_folder_is_a_change(project):
     assert project.train().paid == 13
 
 
+@pytest.mark.parametrize(
+    ("pay", "name"),
+    [
+        ("1 + Path('flag').exists()", "flag"),
+        ("1 + len(glob.glob('levels/*/pay.txt'))", "levels/new/pay.txt"),
+        ("len(os.listdir('levels'))", "levels/order"),
+        ("sum(ThreadPoolExecutor(1).map(numpy.loadtxt, ['.cache/a.txt']))", ".cache/a.txt"),
+        ("subprocess.check_output(['cat', '.cache/a.txt'])", ".cache/a.txt"),
+    ],
+)
+def test_roundabout_ways_to_depend_on_a_file(project, pay, name):
+    imports = "import glob, subprocess, numpy\nfrom concurrent.futures import ThreadPoolExecutor"
+    project.task(LATE.format(pay), imports)
+    project.write("levels/old/notes.md", "")
+    project.write(".cache/a.txt", 1)
+    assert (project.train().paid, project.train().is_fresh) == (1, False)
+    project.write(name, 2)
+    assert project.train().paid == 2
+
+
+@pytest.mark.parametrize("name", ["PASSENGERS", "ROOM_TEMP", "KEY_REWARD"])
+def test_a_variable_counts_however_its_name_is_spelled(project, monkeypatch, name):
+    project.task(LATE.format(f"os.environ[{name.lower()!r}.upper()]"))
+    for value in (1, 2):
+        monkeypatch.setenv(name, str(value))
+        assert project.train().paid == value
+    assert project.report() == [[(2, 1)], [(1, 1)]] and f"{name}=1" in project.printed
+
+
+def test_a_module_that_became_a_package_is_another_version(project):
+    project.task(LATE.format("helper.PRICE"), "import helper")
+    project.write("helper.py", "PRICE = 1")
+    project.train()
+    (project.path / "helper.py").unlink()
+    project.write("helper/__init__.py", "PRICE = 5")
+    project.train("seed=1")
+    assert project.report() == [[(5, 1)], [(1, 1)]]
+
+
+def test_a_task_that_differs_in_every_process_is_not_trained_again(project, spawn, workdir):
+    project.path = workdir
+    project.task("hash('a') % 1000")
+    outputs = [spawn(project.line, PYTHONHASHSEED=seed).communicate()[0] for seed in ("7", "8")]
+    assert "This run is finished" in outputs[1]
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_trying_a_task_out_leaves_its_own_log_as_it_was(project, mode):
+    start = f"lambda self: print('made', file=open('made.txt', {mode!r}))"
+    project.task(
+        f"open('log.txt', {mode!r}).write(str(self.np_random_seed))", f"Shop.__init__ = {start}"
+    )
+    assert project.run(project.line, "dry_run=true").code == 0
+    assert not list(project.path.glob("*.txt"))
+    project.train()
+    project.write("made.txt", "mine")
+    before = {path: path.read_text() for path in project.path.glob("*.txt")}
+    assert not project.train().is_fresh and len(before) == 2
+    assert all(path.read_text() == text for path, text in before.items())
+
+
 def test_the_rollout_notices_a_change_whose_cause_nothing_recorded(project, monkeypatch):
     project.task("sys.shop_price", "import sys")
     for price in (1, 5):

@@ -21,7 +21,10 @@ def stranger(project):
     run = shutil.move(project.run(line).folder, project.path / "theirs")
     marking = MARK.format(str(project.path / "ran"))
     project.write("theirs/extra.py", marking + WRAPPER)
-    project.write("tidy.py", f"{marking}def main(env):\n    return env\n")
+    project.write(
+        "tidy.py",
+        f"{marking}A, B = 1, 2  # gym.register() comes later\ndef main(env):\n    return env\n",
+    )
 
     def rewrite(**keys):
         config = yaml.safe_load((run / "config.yaml").read_text())
@@ -36,6 +39,7 @@ def stranger(project):
         {"wrappers": ["builtins.print"]},
         {"wrappers": ["numpy.asarray"]},
         {"wrappers": ["tidy.main"]},
+        {"wrappers": ["tidy.A"]},
         {"wrappers": ["theirs.extra.Wrap"]},
         {"wrappers": ["pip.__main__.Wrap"]},
         {"id": "theirs.extra:CartPole-v1"},
@@ -66,6 +70,15 @@ def test_nothing_is_loaded_from_a_run_that_is_the_working_or_the_config_folder(p
     command = [sys.executable, "-m", "rlexp", "eval", "."]
     done = subprocess.run(command, cwd=project.path / "theirs", capture_output=True, text=True)
     assert done.returncode == 2 and not (project.path / "ran").exists()
+
+
+def test_code_beside_a_run_needs_the_users_word(project, stranger):
+    stranger(wrappers=["sent.beside.Wrap"])
+    project.write("sent/beside.py", (project.path / "theirs/extra.py").read_text())
+    shutil.move(project.path / "theirs", project.path / "sent/seed0")
+    assert "came with a run" in project.run("eval sent").text
+    assert not (project.path / "ran").exists()
+    assert project.run("eval sent --config-dir sent").code == 0
 
 
 def test_a_wrapper_from_the_users_own_folder_is_built(project, stranger):

@@ -111,7 +111,7 @@ def test_an_ablation_goes_from_yaml_to_its_table(cli, workdir):
     cli(f"{QUICK} name=study env.cells=3")  # not of this sweep, but of its study
     assert cli(f"-m {line}").code == 0
     table = (workdir / "runs/study/report/summary.csv").read_text()
-    assert all(name in table for name in variants) and "cells=3" in table
+    assert all(name in table for name in variants) and table.count(",test,") == 4 * 3
     assert "finished" in cli(f"{line} variant=idle seed=1").out
 
 

@@ -66,6 +66,27 @@ def test_a_seed_that_did_not_finish_counts_against_its_group(lab, status):
     assert r"\textbf" not in lab.text("ranking.tex") and r"\ddagger" in lab.text("ranking.tex")
 
 
+def test_quitting_early_for_a_better_return_does_not_lead_the_ranking(lab):
+    for lr, gain, success in ((1, -2, 0), (2, -10, 1)):
+        for seed in range(3):
+            means = {"score": gain + seed / 10, "return": gain + seed / 10, "success": success}
+            lab.run({"agent.lr": lr}, seed, summary={"validation": means})
+    lab.report()
+    assert [row["group"] for row in lab.rows("ranking")] == ["lr=2", "lr=1"]
+    assert r"\textbf" not in lab.text("ranking.tex")
+
+
+def test_neither_a_stray_file_nor_a_link_hides_a_run(lab, tmp_path):
+    lab.run()
+    lab.run(None, 1, path=tmp_path / "elsewhere/seed1")
+    (lab.root / "linked").symlink_to(tmp_path / "elsewhere")
+    (lab.root / "loop").symlink_to(lab.root)
+    (lab.root / "checkpoints").mkdir()
+    (lab.root / "summary.json").write_text("{}")
+    lab.report()
+    assert lab.returns()["sac"]["seeds"] == "2"
+
+
 def test_returns_under_different_weights_are_not_ranked(lab):
     for goal in (1, 100):
         lab.run({"reward.goal": goal}, summary={"validation": {"score": goal, "return": goal}})

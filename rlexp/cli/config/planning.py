@@ -90,7 +90,10 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
     requests = []
     for typed in expand(sweeps):
         # The variants may choose another task or agent, so their keys cannot be checked yet.
-        study = composer.compose(typed)
+        stall_s = next((o.value for o in typed if o.key == "stall_s"), STALL_S)
+        limit_s = stall_s if isinstance(stall_s, int | float) else None  # it is checked later
+        with doing(Activity(f"Checking {Request(typed, typed)}", stall_s=limit_s)):
+            study = composer.compose(typed)
         launch = launch_settings(study.tree)
         shared = [parse(f"{key}={_as_sweep(values)}") for key, values in study.sweeps.items()]
         for name, changes in _variants(launch, study.tree).items():
@@ -144,13 +147,15 @@ def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
     return exact.get(absolute(value), value) if names_runs and isinstance(value, str) else value
 
 
-def plan_all(composer: Composer, requests: list[Request]) -> tuple[list[TrainJob], list[Invalid]]:
+def plan_all(
+    composer: Composer, requests: list[Request], stall_s: float | None = STALL_S
+) -> tuple[list[TrainJob], list[Invalid]]:
     jobs: dict[tuple[Any, ...], TrainJob] = {}
     checked: dict[str, TrainJob] = {}
     invalid, catalogue = [], Catalogue()
     for request in requests:
         try:
-            with doing(Activity(f"Checking {request}", stall_s=STALL_S)):
+            with doing(Activity(f"Checking {request}", stall_s=stall_s)):
                 job = plan(composer, request, catalogue, checked)
         except InputError as error:
             invalid.append(Invalid(str(request), error))

@@ -96,7 +96,10 @@ class Trials:
     def ended(self, job: Job, ending: Ending) -> None:
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
         if ending.status == "finished":
-            self.study.tell(trial, job.folder.read_summary()["validation"]["score"])
+            means = job.folder.read_summary()["validation"]
+            if means["score"] == means["return"]:  # which failing early may raise
+                trial.set_user_attr("success", means["success"])
+            self.study.tell(trial, means["score"])
         elif ending.status == "failed":
             self.study.tell(trial, state=states.FAIL)
         elif job in self._pruned:
@@ -108,9 +111,10 @@ class Trials:
 
     def write_winner(self) -> str:
         """Write the best trial as an experiment file, and say how to use it."""
-        if not any(trial.state.name == "COMPLETE" for trial in self.study.trials):
+        if not (complete := [t for t in self.study.trials if t.state.name == "COMPLETE"]):
             raise InputError("No trial finished. Their log.txt files say why.")
-        winner = self._plan(self.study.best_params)
+        best = max(complete, key=lambda trial: (trial.user_attrs.get("success", 0), trial.value))
+        winner = self._plan(best.params)
         tree = winner.config.dump()
         groups = [{f"override /{key}": winner.choices[key]} for key in ("env", "agent")]
         kept = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train", "init_from")}
@@ -119,7 +123,7 @@ class Trials:
         folders = [*self.composer.config_dirs, str(winner.study)]
         flags = [word for folder in folders for word in ("--config-dir", folder)]
         return (
-            f"Best on validation ({self.study.best_value:.4g}): {winner.label}\n"
+            f"Best on validation ({best.value:.4g}): {winner.label}\n"
             f"Confirm it on fresh seeds: python -m rlexp -m {shlex.join(flags)} "
             "+experiment=best seed=1,2,3"
         )

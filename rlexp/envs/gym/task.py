@@ -20,6 +20,7 @@ from rlexp.core.plugins import describe, load_class, load_module
 from rlexp.core.settings import Count
 from rlexp.core.sources import module_files
 from rlexp.core.task import Interface, Metric, Setup, Suite, Task
+from rlexp.core.undo import files_restored
 from rlexp.envs.gym.spaces import Translation
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Gym(Task):
 
     @cached_property
     def translation(self) -> Translation:
-        with closing(self.make_one()) as env:
+        with files_restored(), closing(self.make_one()) as env:
             spaces = env.observation_space, env.action_space
             return Translation(self.id, *spaces, lambda: env.reset(seed=0)[0])
 
@@ -132,7 +133,8 @@ class Gym(Task):
         module, _, name = self.id.rpartition(":")
         if module := module or ("minigrid" if name.startswith(("MiniGrid-", "BabyAI-")) else ""):
             typed = f"env.id={self.id}"
-            load_module(module, typed, "register|gym", f"{typed} must name a module of tasks.")
+            registers = r"(?m)^[^#\n]*\bregister\w*\("
+            load_module(module, typed, registers, f"{typed} must name a module of tasks.")
         if name not in gymnasium.registry:
             versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
             advice = suggest(versions[-1] if versions else name, gymnasium.registry, most_listed=5)

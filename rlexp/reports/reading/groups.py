@@ -84,6 +84,17 @@ class Group:
         scores = (run.summary.validation.get("score") for run in self.finished)
         return [score for score in scores if score is not None]
 
+    @cached_property
+    def validation_successes(self) -> list[float]:
+        """Where the score is the return, which quitting early may raise. Other scores know that."""
+        means = [run.summary.validation for run in self.finished]
+        return [m.get("success") or 0.0 for m in means if m.get("score") == m.get("return")]
+
+    def merit(self, score: float) -> tuple[float, float, float]:
+        """A key to rank by: seeds that finished, then episodes that succeeded, then `score`."""
+        successes = self.validation_successes or [0.0]
+        return -self.unfinished_share, round(sum(successes) / len(successes), 9), score
+
     def _named(self, key: str) -> str | None:
         records = sorted(self.runs or self.evals, key=created, reverse=True)
         return next((str(r.settings[key]) for r in records if r.settings.get(key)), None)

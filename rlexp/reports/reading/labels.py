@@ -92,7 +92,7 @@ def spell(value: Any) -> str:
         items = ",".join(f"{k}={spell(item)}" for k, item in value.items() if k != "_target_")
         return f"{str(value.get('_target_', '')).rpartition('.')[2]}({items})"
     if isinstance(value, str):
-        return "/".join(PurePath(value).parts[-2:]) if PurePath(value).is_absolute() else value
+        return "/".join(parts[-2:]) if len(parts := PurePath(value).parts) > 2 else value
     if is_number(value):
         return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.6g}")
     return "none" if value is None else str(value).lower()

@@ -137,12 +137,9 @@ class Study:
 
     @cached_property
     def ranked(self) -> list[Group]:
-        """The groups that have a validation score, the highest first.
-
-        A group comes after all those that lost a smaller share of their seeds.
-        """
+        """The groups that have a validation score, the best first."""
         scored = [group for group in self.groups if group.validation_scores]
-        return sorted(scored, key=lambda g: (g.unfinished_share, -mean(g.validation_scores).value))
+        return sorted(scored, key=lambda g: g.merit(mean(g.validation_scores).value), reverse=True)
 
     def featured(self, most: int, among: Iterable[Group] | None = None) -> list[Group]:
         """Where there is no room for all: the baselines, and the best on validation."""

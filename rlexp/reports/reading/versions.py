@@ -40,12 +40,15 @@ class Today:
         facts = summary.inputs.get(side, {}) | (summary.data_files if side == "task" else {})
         home = folder.path.resolve() if summary.folders else Path()
         near = (Path(os.path.normpath(home / relative)) for relative in summary.folders)
-        roots = (*near, *self._own_folders)
+        former = Path(summary.working_folder)
+        roots = (*near, *self._own_folders, former)
+        # Without its project, as on a colleague's machine, a missing file says nothing.
+        is_at_home = bool(summary.working_folder) and os.path.isdir(former)  # noqa: PTH112
         return [
             key
             for key, value in facts.items()
             if (now := self._value(roots, key)) not in (None, value)
-            and (now != ABSENT or key.startswith("variable:"))
+            and (now != ABSENT or key.startswith("variable:") or (is_at_home and "file:" in key))
         ]
 
 

@@ -13,11 +13,18 @@ from rlexp.reports.reading.labels import (
     natural,
     short_keys,
     spell,
-    spell_steps,
 )
+from rlexp.reports.reading.records import Metric
 from rlexp.reports.reading.study import Block, Study, reward_settings, rewards_differ
 from rlexp.reports.statistics import Sample, difference
-from rlexp.reports.tables.notes import GROUP_HEADINGS, budgets, caveats, command_for, is_comparable
+from rlexp.reports.tables.notes import (
+    GROUP_HEADINGS,
+    budgets,
+    caveats,
+    command_for,
+    is_comparable,
+    names_of,
+)
 from rlexp.reports.tables.table import (
     EXCLUDES_ZERO,
     NO_VALUE,
@@ -136,10 +143,11 @@ def interaction_table(name: str, study: Study, slices: list[Matrix], style: Styl
 
 def ranking_table(name: str, study: Study, style: Style) -> Table:
     """Test results stand beside the validation score, and play no part in the order."""
+    merit = {g: g.merit(style.estimate(g.validation_scores).value) for g in study.ranked}
     scores = {
-        g: Sample(g.validation_scores, lacks_seeds=g.unfinished_share > 0) for g in study.ranked
+        group: Sample(group.validation_scores, success, lacks_seeds=unfinished < 0)
+        for group, (unfinished, success, _) in merit.items()
     }
-    merit = {g: (-g.unfinished_share, style.estimate(own).value) for g, own in scores.items()}
     # A return says nothing about the weights that it was paid by, so each has its own ranking.
     is_fair = scores_are_comparable(study.ranked)
     leagues = split(
@@ -152,6 +160,10 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
     ]
     keys = short_keys(dict.fromkeys(key for group in groups for key in group.factors))
     columns = {study.score.heading: style.column(scores, study.score, contest=is_fair)}
+    if counts_success := len({sample.success for sample in scores.values()}) > 1:
+        success = Metric(label="Validation: Success", percent=True, digits=1)
+        successes = {group: Sample(group.validation_successes) for group in groups}
+        columns = {success.heading: style.column(successes, success)} | columns
     widest = sorted(study.blocks, key=lambda block: -len(block.records))[:1]
     for block, (key, metric) in itertools.product(widest, list(study.metrics.items())[:2]):
         tested = {group: block.values(group, key) for group in groups}
@@ -164,7 +176,7 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
         ahead = sum(merit[other] > merit[group] for other in rivals[group])  # equals share a rank
         rank = 1 + ahead if len(rivals[group]) > 1 else None
         names = [spell(group.factors[key]) if key in group.factors else "" for key in keys]
-        names += [*[group.code.name] * has_versions, spell_steps(group.train_steps)]
+        names += [*[group.code.name] * has_versions, names_of(group)[1]]
         cells = [column[group] for column in columns.values()]
         command = command_for(group.finished)
         table.rows.append(Row([str(rank or NO_VALUE), *names], cells, command=command))
@@ -177,6 +189,8 @@ def ranking_table(name: str, study: Study, style: Style) -> Table:
         f"{style.legend} The winner's validation score is flattered by having been chosen.",
         *caveats(study, widest, study.groups),
     ]
+    if counts_success:
+        table.notes.append("Success ranks before the return, which failing early may raise.")
     if not is_fair:
         table.notes.append("The score is a return, so only groups with one reward are ranked.")
     return table

@@ -20,12 +20,13 @@ _CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last c
 
 def names_of(group: Group) -> list[str]:
     """Its cells under `GROUP_HEADINGS`."""
-    return [group.label, spell_steps(group.train_steps)]
+    start = " after init_from" if group.settings.get("init_from") else ""
+    return [group.label, spell_steps(group.train_steps) + start]
 
 
 def budgets(groups: Iterable[Group]) -> str:
     """For a table or a figure that has no column for them."""
-    by_steps = split(groups, lambda group: spell_steps(group.train_steps))
+    by_steps = split(groups, lambda group: names_of(group)[1])
     if len(by_steps) == 1:
         return f"Training steps: {next(iter(by_steps))}."
     each = (f"{steps} for {listed([g.label for g in own])}" for steps, own in by_steps.items())
@@ -74,6 +75,9 @@ def version_notes(study: Study) -> list[str]:
         notes.append(f"Another version of the task, which differs in {_words(task.differences)}.")
     elif task.outdated:
         notes.append(f"Changed since these runs: {_words(task.outdated)}.")
+    facts = task.facts | study.groups[0].code.facts
+    if values := [k.partition(":")[2] + v for k, v in facts.items() if v.startswith("=")]:
+        notes.append(f"Trained with {listed(values)}.")
     codes = split(study.groups, lambda group: group.code)
     for code in codes:
         if code.differences:
