@@ -142,6 +142,14 @@ def test_plain_autograd_takes_what_a_trace_cannot(learner_for, fault):
     assert learner_for(f"{FLAWED}{fault} agent.learning_starts=0", 5).optimiser.updates == 5
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="nn.LSTM uses no oneDNN")
+def test_an_operation_that_cannot_be_replayed_needs_autograd(learner_for):
+    line = "env=cartpole agent=dqn agent.encoder=mistakes.Recurrent agent.learning_starts=0"
+    assert learner_for(line, 2).optimiser.updates == 2
+    with pytest.raises(InputError, match="cannot be replayed"):
+        learner_for(f"{line} agent.traced=true")
+
+
 def test_a_trace_that_goes_stale_stops_the_run(learner_for):
     learner = learner_for(f"{FLAWED}schedule agent.traced=true agent.learning_starts=0")
     with pytest.raises(InputError, match="differs from autograd"):

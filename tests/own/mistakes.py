@@ -54,6 +54,15 @@ class Unflattened(nn.Module):
         return torch.stack([obs, obs], 1)
 
 
+class Recurrent(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(1, 4, batch_first=True)
+
+    def forward(self, obs):
+        return self.lstm(obs[..., None])[0][:, -1]
+
+
 class Noisy(nn.Module):
     """No mistake: it draws from every global generator, and keeps running statistics."""
 

@@ -40,8 +40,14 @@ class Traced:
         if self._calls == self._check_at:
             with without_side_effects(self.model):
                 expected = self.function(*(tensor.clone() for tensor in inputs))
-        with torch.inference_mode():
-            outputs = program(*inputs)
+        try:
+            with torch.inference_mode():
+                outputs = program(*inputs)
+        except (RuntimeError, TypeError, NameError) as error:
+            if self._calls > 1:
+                raise
+            # It has just run under autograd. nn.LSTM, for one, needs autograd's own workspace.
+            raise UntraceableError(f"one of its operations cannot be replayed ({error})") from error
         if expected is not None:
             self._compare(outputs, expected)
         return outputs
