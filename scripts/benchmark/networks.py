@@ -13,7 +13,7 @@ SAME_SETTINGS = [
     "env=pendulum agent=sac agent.actor_interval=1 agent.layer_norm=true",
     "env=fsracing agent=sac agent.actor_interval=1 agent.layer_norm=true",
     f"{BREAKOUT} agent=ppo",
-    f"{BREAKOUT} agent=dqn",
+    f"{BREAKOUT} agent=dqn agent.layer_norm=false",
     PONG,
     "env=gym env.id=senses:Spot-v0 env.kwargs.shape=[84,84,4] agent=ppo",
     BLIND_CARTPOLE,

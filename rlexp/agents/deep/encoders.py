@@ -16,6 +16,7 @@ from rlexp.agents.architecture import (
     convolutions,
     embedding_width,
 )
+from rlexp.agents.deep.generators import Generators
 from rlexp.agents.inputs import Inputs, Picture
 from rlexp.agents.subclasses import describe_own
 from rlexp.core.errors import InputError
@@ -124,7 +125,8 @@ class OwnEncoder(nn.Module):
         order = np.concatenate([places.ravel() for places in positions.values()])
         self.order: Tensor
         self.register_buffer("order", torch.tensor(order), persistent=False)
-        kind = load_class(self.target, nn.Module, "agent.encoder._target_")
+        with Generators(0):  # a first import may draw numbers, and a later one does not
+            kind = load_class(self.target, nn.Module, "agent.encoder._target_")
         try:
             self.module = kind(*[space] * _takes_space(kind, options), **options)
         except Exception as error:  # whatever a user's constructor raises
