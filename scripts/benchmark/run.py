@@ -16,6 +16,7 @@ import alone
 import devices
 import networks
 import peers
+import recording
 import sweeps
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
@@ -23,8 +24,8 @@ SECTIONS = {
     measure.__name__: measure
     for measure in (
         alone.headline, peers.scores, peers.rates, peers.sources, networks.layers,
-        networks.arcade, networks.senses, alone.simulators, alone.commands, sweeps.sweeps,
-        sweeps.kills, devices.devices,
+        networks.arcade, networks.senses, alone.simulators, alone.commands, recording.recording,
+        sweeps.sweeps, sweeps.kills, devices.devices,
     )
 }  # fmt: skip
 
@@ -33,12 +34,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=f"{', '.join(SECTIONS)} (needs a GPU)")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}")
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
     for name in options.sections or [name for name in SECTIONS if name != "devices"]:
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-            header, *rows = SECTIONS[name](range(options.seeds))
+            header, *rows = SECTIONS[name](seeds)
         table = "".join(
             f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows]
         )
