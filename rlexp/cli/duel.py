@@ -90,6 +90,7 @@ def _plan(
         raise InputError(f"In a duel, env.opponent must be {RIVAL} or a list that holds it.")
     words = [agents[place], "against", agents[1 - place], _SIDES[place]]
     words += [label_of(o) for o in changes if is_labelled(o, config)]
+    words += [label_of(o) for o in typed if o.key == "rounds"]
     command = command_line(composer, ["duel", *agents], typed)
     return Duellist(
         config,

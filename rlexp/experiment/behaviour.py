@@ -21,19 +21,20 @@ from rlexp.experiment.watchdog import yielded_apart
 
 _MARKS = (2, 16, 64, 512)  # the steps after which the digest is taken
 SURE_STEPS = 16  # a slow task stops here, and a quick one goes on to the last mark
+_DISAGREE = "disagree"
 _SILENCE_S = 10.0  # before a rollout is given up
 _FRESH_PROCESSES, _FRESH_PROCESS_S = 6, 120.0
 
 
 def behaviour(task: Task, budget_s: float) -> dict[int, str]:
-    """The digest at each number of steps up to which two rollouts agree.
+    """The digest at several numbers of steps, or none if two rollouts disagree.
 
     A task that raises, dies or hangs gives fewer digests. Its job then names the fault.
     """
     if task.rollout() is None:
         return {}
-    found = yielded_apart(_twice(task, budget_s), _SILENCE_S)
-    return dict(filter(None, found))
+    found = dict(filter(None, yielded_apart(_twice(task, budget_s), _SILENCE_S)))
+    return {} if _DISAGREE in found.values() else found  # any earlier agreement was luck
 
 
 def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -> bool:
@@ -72,6 +73,7 @@ def _twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
         with suppress(Exception, SystemExit), closing(_digests(task, np.inf)) as digests:
             for mark in digests if first else ():
                 if mark and first[mark[0]] != mark[1]:
+                    yield mark[0], _DISAGREE
                     break
                 yield mark
                 if mark and mark[0] == max(first):

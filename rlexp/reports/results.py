@@ -46,7 +46,7 @@ def load_results(directory: str | Path) -> Results:
         }
         for study in studies
         for group in study.groups
-        for record in (*group.runs, *group.evals)
+        for record in (*group.runs, *group.copies, *group.evals)
     }
     runs = [record for record in names if not record.is_eval]
     finished = [run for run in runs if run.is_finished]

@@ -138,3 +138,40 @@ def test_a_bars_interval_is_drawn_whole():
     figure: Figure = drawing.bars([Panel({"a": series}, "Return")], ["a"], ["test"])
     low, high = figure.axes[0].get_ylim()
     assert low <= -106 and high >= 398
+
+
+def test_a_seed_scored_with_two_test_settings_shows_both(lab):
+    lab.run(gain=1, key="few", path=lab.root / "first/seed0")
+    lab.run(gain=2, key="many", path=lab.root / "second/seed0")
+    lab.report()
+    assert sorted(float(row["mean"]) for row in lab.rows(metric="return")) == [1, 2]
+
+
+def test_labels_tell_close_values_and_the_sides_of_a_duel_apart(lab):
+    for cap in (1_000_000.1, 1_000_000.2):
+        lab.run({"agent.cap": cap}, gain=1e-8)
+    for side in ("first", "second"):
+        own = {"label": side, "settings_digest": side, "inputs": {"task": {}, "agent": {}}}
+        lab.run({"agent.cap": 1}, code=side, summary=own)
+    lab.report()
+    assert set(lab.returns()) == {
+        "cap=1000000.1", "cap=1000000.2", "cap=1 (first)", "cap=1 (second)"
+    }  # fmt: skip
+    assert "0.00000001" in lab.text("summary.tex")
+
+
+def test_a_label_names_what_differs_from_another_version(lab):
+    for lr, rules in ((1, "old"), (2, "new")):
+        lab.run({"agent.lr": lr}, summary={"rules": rules})
+    lab.report()
+    assert len({row["task"] for row in lab.rows()}) == 2
+    assert set(lab.returns()) == {"lr=1", "lr=2"}
+
+
+def test_a_copy_stays_of_a_report_that_0_1_0_wrote(lab):
+    lab.run()
+    (report := lab.root / "report").mkdir()
+    (report / "tables.tex").write_text("edited, then copied")
+    (report / ".manifest.json").write_text('{"tables.tex": ""}')
+    lab.report()
+    assert lab.text("written-by-0.1.0/tables.tex") == "edited, then copied"

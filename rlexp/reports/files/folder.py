@@ -8,12 +8,13 @@ from pathlib import Path
 from filelock import FileLock
 
 from rlexp.core.errors import InputError
-from rlexp.core.files import read_limited
+from rlexp.core.files import atomic_write, read_limited
 from rlexp.core.outputs import OutputFolder
 
 _SOURCES = ".rlexp-figures.json"  # a digest of what each figure was drawn from
 _LOCK = ".rlexp.lock"
 _MANIFEST_OF_FORMAT_1 = ".manifest.json"
+_COPY_OF_FORMAT_1 = "written-by-0.1.0"
 _ALWAYS_WRITTEN = ("summary.csv", "summary.tex", "tables.tex", "index.html")
 _FIGURES = (".png", ".pdf")
 
@@ -24,8 +25,8 @@ class ReportFolder:
         self.files: dict[str, bytes] = {}
         self._sources: dict[str, str] = {}
         self._earlier_sources = _read_names(path / _SOURCES)
-        if not self.outputs.has_manifest:
-            self.outputs.adopt(_unedited_files_of_format_1(path))
+        self._adopted = [] if self.outputs.has_manifest else _unedited_files_of_format_1(path)
+        self.outputs.adopt(self._adopted)
 
     def add(self, name: str, content: str | bytes, source: str = "") -> None:
         self.files[name] = content.encode(errors="replace") if isinstance(content, str) else content
@@ -45,6 +46,11 @@ class ReportFolder:
 
     def write(self, *, keeps_figures: bool) -> None:
         """Write the new files, and remove those of the earlier report that it does without."""
+        self.outputs.check_replaceable(self.files)
+        for name in filter(self.outputs.is_ours, self._adopted):
+            # Copying a folder resets its files' times, so an edit may have gone unnoticed.
+            with atomic_write(self.path / _COPY_OF_FORMAT_1 / name) as file:
+                file.write((self.path / name).read_bytes())
         kept = self.earlier_figures() if keeps_figures else []
         sources = {name: self._earlier_sources.get(name, "") for name in kept} | self._sources
         gone = [name for name in self._left_over() if name not in (*kept, _SOURCES)]

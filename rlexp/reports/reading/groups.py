@@ -1,7 +1,7 @@
 """Gathers the seeds of each config into a group, so that only like things are averaged."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -26,6 +26,7 @@ class Group:
     runs: list[Record]
     evals: list[Record]
     code: Version  # of its agent
+    copies: list[Record]  # of those runs, in other folders, scored with other test settings
     label: str = ""
     factors: Factors = field(default_factory=dict)
 
@@ -101,16 +102,36 @@ class Group:
 
 
 def form_groups(agents: Sequence[Version], notes: list[str]) -> list[Group]:
-    """The labelled groups of one version of a task, in the order of its tables.
+    """The groups of one version of a task, yet to be labelled.
 
     `agents` holds its records by the version of their agent's code. Adds to `notes`.
     """
     groups = []
     for code in agents:
         for alike in split(code.records, lambda record: record.origin).values():
-            runs = _one_for_each_seed([r for r in alike if not r.is_eval], notes)
-            groups.append(Group(runs, _current([r for r in alike if r.is_eval], runs, notes), code))
-    return _labelled(groups, agents[0])
+            runs, copies = _one_for_each_seed([r for r in alike if not r.is_eval], notes)
+            evals = _current([r for r in alike if r.is_eval], runs, notes)
+            groups.append(Group(runs, evals, code, copies))
+    return groups
+
+
+def label_groups(sections: Sequence[list[Group]]) -> None:
+    """Label and sort the groups of each version of a task, so that a label means one thing in all.
+
+    In each section, the first group has the current version of the agent's code.
+    """
+    every = [group for groups in sections for group in groups]
+    for group, name in zip(every, name_all(_factors(every)), strict=True):
+        group.label = name or group.variant or group.choices["agent"]
+    for groups in sections:
+        current = groups[0].code
+        for group, factors in zip(groups, _factors(groups), strict=True):
+            group.factors = factors
+            group.label += f" (code {group.code.name})" if group.code is not current else ""
+        for namesakes in split(groups, lambda group: group.label).values():
+            if len(namesakes) > 1:
+                _tell_apart(namesakes)
+        _sort(groups, current)
 
 
 def split(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -128,16 +149,26 @@ def created(record: Record) -> datetime:
     return record.summary.created
 
 
-def _one_for_each_seed(runs: list[Record], notes: list[str]) -> list[Record]:
-    kept = []
-    for _, copies in sorted(split(runs, lambda run: run.summary.seed).items()):
-        kept.append(max(copies, key=lambda r: (r.is_finished, len(r.summary.suites), created(r))))
-        notes += [
-            f"Left out: {copy.folder.path} is the same run as {kept[-1].folder.path}."
-            for copy in copies
-            if copy is not kept[-1]
-        ]
-    return kept
+def _one_for_each_seed(runs: list[Record], notes: list[str]) -> tuple[list[Record], list[Record]]:
+    """And the further copies of a seed that have results of their own."""
+    kept, copies = [], []
+    for _, same in sorted(split(runs, lambda run: run.summary.seed).items()):
+        same.sort(key=lambda r: (r.is_finished, len(r.summary.suites), created(r)), reverse=True)
+        kept.append(same[0])
+        shown = _suite_keys(same[0])
+        for copy in same[1:]:
+            if copy.is_finished and not _suite_keys(copy) <= shown:
+                copies.append(copy)
+                shown |= _suite_keys(copy)
+            else:
+                notes.append(
+                    f"Left out: {copy.folder.path} is the same run as {same[0].folder.path}."
+                )
+    return kept, copies
+
+
+def _suite_keys(run: Record) -> set[tuple[str, str]]:
+    return {(suite, details.key) for suite, details in run.summary.suite_details.items()}
 
 
 def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[Record]:
@@ -154,27 +185,26 @@ def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[
     return kept
 
 
-def _labelled(groups: list[Group], current: Version) -> list[Group]:
-    configs = [
-        Config(g.choices | ({"variant": g.variant} if g.variant else {}), g.settings)
-        for g in groups
-    ]
-    factors = find_factors(configs)
-    for group, own, name in zip(groups, factors, name_all(factors), strict=True):
-        group.factors, group.label = own, name or group.variant or group.choices["agent"]
-        if group.code is not current:
-            group.label += f" (code {group.code.name})"
-    uses = Counter(group.label for group in groups)
-    for group in groups:
-        if uses[group.label] > 1:
-            group.label += f" ({group.hash})"
+def _factors(groups: Sequence[Group]) -> list[Factors]:
+    variants = ({"variant": group.variant} if group.variant else {} for group in groups)
+    return find_factors(
+        [Config(g.choices | own, g.settings) for g, own in zip(groups, variants, strict=True)]
+    )
 
+
+def _tell_apart(groups: list[Group]) -> None:
+    """No setting differs, as for the two sides of a duel. Their commands' labels may."""
+    labels = [group.newest.summary.label for group in groups]
+    for group, label in zip(groups, labels, strict=True):
+        group.label += f" ({label if labels.count(label) == 1 else group.hash})"
+
+
+def _sort(groups: list[Group], current: Version) -> None:
     # A sweep starts its variants in the order of their file.
     by_age = sorted(groups, key=lambda group: min(map(created, group.runs or group.evals)))
     variants = list(dict.fromkeys(group.variant for group in by_age))
-    keys = list(dict.fromkeys(key for own in factors for key in own))
-    return sorted(
-        groups,
+    keys = list(dict.fromkeys(key for group in groups for key in group.factors))
+    groups.sort(
         key=lambda group: (
             group.code is not current,
             not group.is_baseline,

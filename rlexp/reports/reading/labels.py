@@ -94,7 +94,8 @@ def spell(value: Any) -> str:
     if isinstance(value, str):
         return "/".join(parts[-2:]) if len(parts := PurePath(value).parts) > 2 else value
     if is_number(value):
-        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.6g}")
+        digits = 6 if float(f"{value:.6g}") == value else 12  # 1e6, but 1000000.1
+        return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}")
     return "none" if value is None else str(value).lower()
 
 

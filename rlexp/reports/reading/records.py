@@ -29,7 +29,7 @@ class Metric(_Part):
         """With fewer digits for large numbers, and more for tiny ones."""
         largest = max((abs(value) for value in values if value), default=1)
         magnitude = math.floor(math.log10(largest))
-        digits = 1 if self.percent else min(max(0, min(2, 3 - magnitude), -magnitude), 6)
+        digits = 1 if self.percent else min(max(0, min(2, 3 - magnitude), -magnitude), 15)
         return self.model_copy(update={"digits": digits})
 
     @property

@@ -15,7 +15,15 @@ from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.versions import Merges
 from rlexp.reports.reading.csv_files import find_gaps, read_episodes
-from rlexp.reports.reading.groups import TEST_KEYS, Group, canonical, created, form_groups, split
+from rlexp.reports.reading.groups import (
+    TEST_KEYS,
+    Group,
+    canonical,
+    created,
+    form_groups,
+    label_groups,
+    split,
+)
 from rlexp.reports.reading.labels import Config, find_factors, name_all, natural
 from rlexp.reports.reading.records import Metric, Record, SuiteDetails, read_record
 from rlexp.reports.reading.versions import Today, Version, find_versions
@@ -129,7 +137,7 @@ class Study:
     @cached_property
     def blocks(self) -> list[Block]:
         """The runs' own test results."""
-        return _blocks({group: group.finished for group in self.groups}, self.metrics)
+        return _blocks({g: g.finished + g.copies for g in self.groups}, self.metrics)
 
     @cached_property
     def eval_blocks(self) -> list[Block]:
@@ -176,11 +184,13 @@ def load_studies(
 
     studies, merges, today = [], Merges(record.folder for record in records), Today()
     for task, own in sorted(split(records, lambda record: record.task).items()):
+        first = len(studies)
         for place, version in enumerate(find_versions(own, "task", merges, today, asked)):
             notes = [flaws[record] for record in version.records if record in flaws]
             agents = find_versions(version.records, "agent", merges, today, asked)
             name = f"{task} (version {version.name})" if place else task
             studies.append(Study(name, version, not place, form_groups(agents, notes), notes))
+        label_groups([study.groups for study in studies[first:]])
     return studies, unread
 
 
