@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from rlexp.cli.config.composer import Composer, use_modules_in
-from rlexp.cli.config.overrides import parse_single
-from rlexp.cli.config.planning import run_config
 from rlexp.cli.main import execute
+from rlexp.config.composer import Composer, use_modules_in
+from rlexp.config.overrides import parse_single
+from rlexp.config.planning import run_config
 
 OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"

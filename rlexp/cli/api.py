@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import parse_single
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import parse_single
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.single import SingleEnv
 from rlexp.core.task import Setup

@@ -2,24 +2,53 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
-from rlexp.cli.config.overrides import Override, apply, parse_single, spell
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, apply, parse_single, spell
+from rlexp.core.commands import Options
 from rlexp.core.errors import HelpShown
-from rlexp.core.settings import Settings
 from rlexp.core.validation import nested_settings, validate
 
-Options = TypeVar("Options", bound=Settings)
 
+@dataclass
+class CommandLine:
+    """What follows the command's name."""
 
-def split_words(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The positional words, and the `key=value` arguments. `./a=b` is a path, and so a word."""
-    options = [text for text in arguments if re.match(r"\+*[A-Za-z_][\w./]*=", text)]
-    options = [text for text in options if not Path(text).exists()]
-    return [text for text in arguments if text not in options], options
+    texts: list[str]
+    flags: frozenset[str] = frozenset()
+    config_dirs: Sequence[str] = ()
+
+    @cached_property
+    def composer(self) -> Composer:
+        return Composer(self.config_dirs)
+
+    @cached_property
+    def assignments(self) -> list[str]:
+        """The `key=value` arguments. `./a=b` is a path, and so a word."""
+        found = [text for text in self.texts if re.match(r"\+*[A-Za-z_][\w./]*=", text)]
+        return [text for text in found if not Path(text).exists()]
+
+    @property
+    def words(self) -> list[str]:
+        return [text for text in self.texts if text not in self.assignments]
+
+    def help_if_asked(self, usage: str, model: type[BaseModel]) -> None:
+        if "help" in self.flags:
+            print(usage.strip(), "", *describe_options(model), sep="\n")
+            raise HelpShown
+
+    def options(self, model: type[Options], usage: str) -> Options:
+        self.help_if_asked(usage, model)
+        values: dict[str, object] = {}
+        for text in self.assignments:
+            values = apply(values, parse_single(text))
+        return validate(model, values, owner="This command")
 
 
 def split_options(
@@ -28,20 +57,6 @@ def split_options(
     """The command's own options, and the overrides that are left for the config."""
     own = {o.key: o.value for o in overrides if o.key in model.model_fields}
     return validate(model, own), [o for o in overrides if o.key not in own]
-
-
-def parse_options(
-    arguments: Sequence[str], model: type[Options], usage: str
-) -> tuple[list[str], Options]:
-    """With --help, prints `usage` and the options, and exits."""
-    if "-h" in arguments or "--help" in arguments:
-        print(usage.strip(), "", *describe_options(model), sep="\n")
-        raise HelpShown
-    words, options = split_words(arguments)
-    values: dict[str, object] = {}
-    for text in options:
-        values = apply(values, parse_single(text))
-    return words, validate(model, values, owner="This command")
 
 
 def describe_options(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from rlexp.cli.arguments import describe_options, split_options, split_words
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, apply, expand, merge, parse
-from rlexp.cli.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
+from rlexp.cli.arguments import CommandLine, describe_options, split_options
 from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, apply, expand, merge, parse
+from rlexp.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Positive, Settings
 from rlexp.core.text import dotted, slug
@@ -48,14 +48,15 @@ class Options(Settings):
     """Check and list the jobs, and run none."""
 
 
-def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
+def run(arguments: CommandLine) -> int:
+    composer, flags = arguments.composer, arguments.flags
     if "help" in flags:
         shared = [
             line for line in describe_options(RunConfig) if line.strip().startswith(_TEST_KEYS)
         ]
         print(USAGE, *shared, *describe_options(Options), sep="\n")
         return 0
-    words, texts = split_words(arguments)
+    words, texts = arguments.words, arguments.assignments
     if len(words) != 1:
         raise InputError("eval takes one run's folder: python -m rlexp eval RUN [overrides]")
     combinations = expand([parse(text) for text in texts])

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from rlexp.cli.arguments import parse_options
+from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Settings
@@ -37,8 +37,8 @@ class Options(Settings):
     """The best on validation, or the last."""
 
 
-def run(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, Options, USAGE)
+def run(arguments: Arguments) -> None:
+    words, options = arguments.words, arguments.options(Options, USAGE)
     if len(words) != 1:
         raise InputError(f"export takes one run's folder: {USAGE.splitlines()[0]}")
     saved = SavedAgent.open(words[0], options.checkpoint)

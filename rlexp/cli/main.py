@@ -16,9 +16,9 @@ from rlexp.core.outputs import may_overwrite
 from rlexp.core.plugins import describe
 from rlexp.experiment.progress import Interrupted
 
-# These compose configs; the rest have a few options of their own.
-_COMPOSING = {"eval": "evaluate", "watch": "watch", "duel": "duel", "tournament": "tournament"}
-_SIMPLE = ("report", "runs", "play", "export", "tracks")
+_MODULES = {name: f"rlexp.cli.{name}" for name in ("watch", "report", "runs", "export")}
+_MODULES |= {name: f"rlexp.games.{name}" for name in ("play", "duel", "tournament")}
+_MODULES |= {"eval": "rlexp.cli.evaluate", "tracks": "rlexp.envs.racing.tracks.command"}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
@@ -67,7 +67,8 @@ def execute(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    from rlexp.cli.config.composer import Composer, use_modules_in  # here, where Ctrl-C is caught
+    from rlexp.cli.arguments import CommandLine
+    from rlexp.config.composer import use_modules_in  # here, where Ctrl-C is caught
 
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
@@ -83,18 +84,15 @@ def _dispatch(arguments: list[str]) -> int:
     command, rest = "train", _less_overwrite(parsed.words)
     if rest and "=" not in rest[0]:
         command, *rest = rest
-        if command not in (*_COMPOSING, *_SIMPLE):
-            advice = suggest(command, [*_COMPOSING, *_SIMPLE])
+        if command not in _MODULES:
+            advice = suggest(command, _MODULES)
             raise InputError(f"There is no command {command}. {advice} Options are key=value.")
     if parsed.cfg and command != "train":
         raise InputError(
             f"--cfg shows the config of a run to be trained. Leave it out of {command}."
         )
-    module = importlib.import_module(f"rlexp.cli.{_COMPOSING.get(command, command)}")
-    if command in _SIMPLE:
-        module.run(rest + ["--help"] * parsed.help)
-        return 0
-    return module.run(rest, Composer(parsed.config_dir), flags)
+    module = importlib.import_module(_MODULES.get(command, "rlexp.cli.train"))
+    return module.run(CommandLine(rest, frozenset(flags), parsed.config_dir)) or 0
 
 
 def _less_overwrite(words: list[str]) -> list[str]:

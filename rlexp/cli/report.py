@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rlexp.cli.arguments import parse_options
 from rlexp.cli.views.terminal import print_table
+from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings
 from rlexp.core.text import listed
@@ -33,8 +33,8 @@ class Options(Settings):
     """Where to write; by default DIR/report."""
 
 
-def run(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, Options, USAGE)
+def run(arguments: Arguments) -> None:
+    words, options = arguments.words, arguments.options(Options, USAGE)
     if len(words) != 1:
         raise InputError("report takes one folder of runs: python -m rlexp report DIR")
     report = compile_report(with_own_evals(find_runs(words[0])), Style(options.statistic))

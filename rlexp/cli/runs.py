@@ -4,9 +4,9 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from rlexp.cli.arguments import parse_options
 from rlexp.cli.merge import merge
 from rlexp.cli.views.terminal import print_results, spell_mean
+from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import describe_keys
 from rlexp.core.settings import Settings
@@ -24,8 +24,8 @@ python -m rlexp runs merge A B
 """
 
 
-def run(arguments: list[str]) -> None:
-    words, _ = parse_options(arguments, Settings, USAGE)
+def run(arguments: Arguments) -> None:
+    words, _ = arguments.words, arguments.options(Settings, USAGE)
     if words[:1] == ["merge"] and (len(words) > 1 or not Path("merge").is_dir()):
         if len(words) != 3:
             raise InputError("merge takes two folders of runs: python -m rlexp runs merge A B")

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import yaml
 
-from rlexp.cli.arguments import describe_options
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, parse
-from rlexp.cli.config.planning import (
+from rlexp.cli.arguments import CommandLine, describe_options
+from rlexp.cli.evaluate import check_evals, plan_evals
+from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.cli.views.terminal import Display
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, parse
+from rlexp.config.planning import (
     Launch,
     Request,
     list_requests,
@@ -15,10 +18,6 @@ from rlexp.cli.config.planning import (
     refusal,
     run_config,
 )
-from rlexp.cli.evaluate import check_evals, plan_evals
-from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
-from rlexp.cli.tournament import TOURNAMENT_FILES, hold_tournament
-from rlexp.cli.views.terminal import Display
 from rlexp.core.errors import InputError
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import slug
@@ -29,6 +28,7 @@ from rlexp.experiment.launcher import (
     default_workers,
     launch,
 )
+from rlexp.games.tournament import TOURNAMENT_FILES, hold_tournament
 from rlexp.reports.files.folder import check_report_folder
 
 USAGE = """\
@@ -62,13 +62,14 @@ Every option of a task and an agent: python -m rlexp env=fsracing agent=sac --he
 _GROUPS = ("env", "agent", "reward", "env/car", "env/obs", "env/tracks", "+aug", "+experiment")
 
 
-def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
-    sweeps = [parse(text) for text in arguments]
+def run(arguments: CommandLine) -> int:
+    composer, flags = arguments.composer, arguments.flags
+    sweeps = [parse(text) for text in arguments.texts]
     cluster = [sweep[0] for sweep in sweeps if sweep[0].key.startswith(("hydra/", "hydra."))]
     sweeps = [sweep for sweep in sweeps if sweep[0] not in cluster]
     requests, settings = list_requests(composer, sweeps)
     if "help" in flags:
-        _print_help(composer, requests[0] if arguments else None)
+        _print_help(composer, requests[0] if arguments.texts else None)
         return 0
     first = composer.compose(requests[0].overrides)
     if "cfg" in flags:

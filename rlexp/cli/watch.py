@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rlexp.cli.arguments import describe_options, split_options, split_words
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import parse_single
+from rlexp.cli.arguments import CommandLine, split_options
 from rlexp.cli.evaluate import overridden
+from rlexp.config.overrides import parse_single
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import check_replaceable
 from rlexp.core.settings import Count, Positive, Settings, Whole
@@ -47,11 +46,10 @@ class Options(Settings):
     """The best on validation, or the last."""
 
 
-def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
-    if "help" in flags:
-        print(USAGE, *describe_options(Options), sep="\n")
-        return 0
-    words, texts = split_words(arguments)
+def run(arguments: CommandLine) -> int:
+    arguments.help_if_asked(USAGE, Options)
+    words, texts = arguments.words, arguments.assignments
+    composer = arguments.composer
     if not words:
         raise InputError("watch needs a run's folder: python -m rlexp watch RUN [video=lap.gif]")
     options, changes = split_options([parse_single(text) for text in texts], Options)
@@ -97,9 +95,9 @@ def _playlist(
         episodes = range(options.episode, options.episode + suite.episodes)
         return [((first + k) % count, episode) for episode in episodes for k in range(count)]
 
-    from rlexp.experiment.evaluation import Examiner
+    from rlexp.experiment.evaluation import Evaluator
 
-    succeeded = Examiner(config, suite).score(agent.weights).episodes["success"]
+    succeeded = Evaluator(config, suite).score(agent.weights).episodes["success"]
     failed = [divmod(k, suite.episodes) for k, success in enumerate(succeeded) if not success]
     if failed := [pair for pair in failed if options.case is None or pair[0] == first]:
         return failed

@@ -2,13 +2,15 @@
 
 import json
 import zipfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.core.files import atomic_write
+from rlexp.core.files import atomic_write, cache_dir
 from rlexp.core.memory import usable_memory_bytes
 
 FORMAT = 2
@@ -40,6 +42,17 @@ def save_tree(path: Path, tree: dict[str, Any], *, compress: bool = False) -> No
     save = np.savez_compressed if compress else np.savez
     with atomic_write(path) as file:
         save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def cached_tree(name: str, build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """What `build` gives, kept in the user's cache. `name` must change whenever that would."""
+    path = cache_dir() / f"{name}.npz"
+    with suppress(InputError):  # not there yet
+        return load_tree(path)
+    tree = build()
+    with suppress(OSError):  # without a cache it is only slower
+        save_tree(path, tree)
+    return tree
 
 
 def _check_keys(node: object) -> None:

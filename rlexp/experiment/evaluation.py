@@ -61,7 +61,7 @@ def start_episodes(env: BatchedEnv, cases: np.ndarray, episodes: np.ndarray, see
     env.live[len(keys) :] = False
 
 
-class Examiner:
+class Evaluator:
     """Keeps a suite's environment, so that it can score one checkpoint after another."""
 
     def __init__(

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
 from rlexp.experiment.curves import Curves
-from rlexp.experiment.evaluation import Examiner
+from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import Notify, TrainJob
 from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
@@ -91,9 +91,9 @@ def _train(job: TrainJob, folder: RunFolder, log: RunLog, notify: Notify, stop: 
 
 def _save_baseline(job: TrainJob, folder: RunFolder) -> Curves:
     weights = {"seed": job.config.seed}
-    examiner = Examiner(job.config, job.config.env.validation_suite(), cores=job.cores)
-    with closing(examiner.env):
-        saved = {"weights": weights, "steps": 0, "validation": validation_means(examiner, weights)}
+    evaluator = Evaluator(job.config, job.config.env.validation_suite(), cores=job.cores)
+    with closing(evaluator.env):
+        saved = {"weights": weights, "steps": 0, "validation": validation_means(evaluator, weights)}
     save_tree(folder.checkpoint("best"), saved)
     save_tree(folder.checkpoint("last"), saved)
     return Curves(folder, job.config, [])

@@ -10,7 +10,7 @@ from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
 from rlexp.core.task import Columns, Metric, Suite
 from rlexp.core.text import spreadsheet_safe
-from rlexp.experiment.evaluation import Examiner, Outcome
+from rlexp.experiment.evaluation import Evaluator, Outcome
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job, TrainJob
@@ -43,12 +43,12 @@ def score_missing_suites(
     task, weights = job.config.env, load_tree(folder.saved_agent())["weights"]
     for suite in job.config.chosen_suites():
         if suite.name not in summary["suites"]:
-            examiner = Examiner(job.config, suite, cores=job.cores)
+            evaluator = Evaluator(job.config, suite, cores=job.cores)
             sketched = suite.name in task.sketched_suites
-            outcome = _score(job, examiner, weights, summary, _SKETCHED_EPISODES * sketched)
+            outcome = _score(job, evaluator, weights, summary, _SKETCHED_EPISODES * sketched)
             rows += outcome.rows()
             if sketched:
-                sketches[suite.name] = task.sketches(suite, outcome.steps, examiner.policy)
+                sketches[suite.name] = task.sketches(suite, outcome.steps, evaluator.policy)
     log.provenance.check(is_last=True)
     if any(summary["suite_details"].get(name, {}).get("key") != k for name, k in scored.items()):
         _set_aside(folder, earlier, earlier_rows)
@@ -75,8 +75,10 @@ def evaluate_again(job: EvalJob) -> None:
     with job.outputs().drafts(remove=["steps.csv"]) as drafts:
         with (drafts / "steps.csv").open("wb") if job.record else nullcontext() as steps:
             for suite in job.config.chosen_suites():
-                examiner = Examiner(job.config, suite, cores=job.cores)
-                outcome = _score(job, examiner, saved.weights, summary, suite.episodes * job.record)
+                evaluator = Evaluator(job.config, suite, cores=job.cores)
+                outcome = _score(
+                    job, evaluator, saved.weights, summary, suite.episodes * job.record
+                )
                 rows += outcome.rows()
                 if steps is not None:
                     _append_steps(steps, outcome.steps)
@@ -107,11 +109,11 @@ def _cases_trained_on(run: RunFolder) -> set[str]:
 
 
 def _score(
-    job: Job, examiner: Examiner, weights: Tree, summary: dict[str, Any], recorded_episodes: int
+    job: Job, evaluator: Evaluator, weights: Tree, summary: dict[str, Any], recorded_episodes: int
 ) -> Outcome:
-    suite: Suite = examiner.suite
-    with closing(examiner.env):
-        outcome = examiner.score(weights, recorded_episodes=recorded_episodes)
+    suite: Suite = evaluator.suite
+    with closing(evaluator.env):
+        outcome = evaluator.score(weights, recorded_episodes=recorded_episodes)
     summary["suites"][suite.name] = outcome.means()
     if outcome.episodes["success"].any():  # a foreign task does not say beforehand if it has any
         summary["metrics"].setdefault("success", Metric("Success", "higher", True)._asdict())

@@ -13,7 +13,7 @@ from rlexp.core.streams import stream_key
 from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.curves import Curves
-from rlexp.experiment.evaluation import Examiner
+from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Progress, Stop
 from rlexp.experiment.saved import SavedAgent, load_players
@@ -44,7 +44,7 @@ class Trainer:
         seed = stream_key("side", side, config.seed) % 2**32 if side else config.seed
         self.env.reset(seed=seed)
         self.learner = agent.learner(self.env, seed, config.train.steps, config.device)
-        self.examiner = Examiner(config, task.validation_suite(), cores=cores)
+        self.evaluator = Evaluator(config, task.validation_suite(), cores=cores)
         self.score: float | None = None
         self._best_score = -np.inf
 
@@ -104,7 +104,7 @@ class Trainer:
 
     def close(self) -> None:
         self.env.close()
-        self.examiner.env.close()
+        self.evaluator.env.close()
 
     def _passed_mark(self, before: int, marks: int) -> bool:
         total = self.config.train.steps
@@ -130,7 +130,7 @@ class Trainer:
 
     def _validate(self) -> dict[str, float | None]:
         weights = self.learner.weights()
-        means = validation_means(self.examiner, weights)
+        means = validation_means(self.evaluator, weights)
         self.score = means["score"]
         if self.score is not None and self.score >= self._best_score:
             self._best_score = self.score
@@ -156,6 +156,6 @@ class Trainer:
                 save_tree(self.folder.checkpoint("resume"), last | state)
 
 
-def validation_means(examiner: Examiner, weights: Tree) -> dict[str, float | None]:
-    outcome = examiner.score(weights)
-    return {"score": float(examiner.config.env.score(outcome.episodes).mean())} | outcome.means()
+def validation_means(evaluator: Evaluator, weights: Tree) -> dict[str, float | None]:
+    outcome = evaluator.score(weights)
+    return {"score": float(evaluator.config.env.score(outcome.episodes).mean())} | outcome.means()

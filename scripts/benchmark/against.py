@@ -19,9 +19,9 @@ BURSTS, BURST_S = 15, 0.25
 
 def serve() -> None:
     """A line of overrides starts a learner. That line, and each empty one, gets a burst's rate."""
-    from rlexp.cli.config.composer import Composer
-    from rlexp.cli.config.overrides import parse_single
-    from rlexp.cli.config.planning import run_config
+    from rlexp.config.composer import Composer
+    from rlexp.config.overrides import parse_single
+    from rlexp.config.planning import run_config
     from rlexp.core.task import Setup
 
     for line in sys.stdin:

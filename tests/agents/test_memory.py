@@ -12,7 +12,7 @@ from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.task import Player, Setup
-from rlexp.experiment.evaluation import Examiner
+from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.saved import SavedAgent
 from rlexp.experiment.training import Trainer
 
@@ -27,7 +27,7 @@ def test_every_way_of_acting_carries_the_state_and_resets_it(cli, monkeypatch):
     saved, returns = SavedAgent.open(result.folder), result.table("episodes.csv")["return"]
 
     # One episode after another, as the scores of the run came from whole batches.
-    alone = Examiner(saved.config, saved.config.chosen_suites()[0].with_episodes(3), num_envs=1)
+    alone = Evaluator(saved.config, saved.config.chosen_suites()[0].with_episodes(3), num_envs=1)
     assert alone.score(saved.weights).episodes["return"] == pytest.approx(returns[:3], abs=1e-3)
 
     from rlexp.cli.views.viewer import Viewer

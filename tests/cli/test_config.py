@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, parse, parse_single
-from rlexp.cli.config.planning import list_requests, plan, plan_all
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, parse, parse_single
+from rlexp.config.planning import list_requests, plan, plan_all
 from rlexp.core.files import bundled
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import Train

@@ -96,7 +96,7 @@ def test_lost_episodes_are_named_and_scored_again(cli):
 def test_scoring_that_fails_leaves_the_earlier_results(cli, monkeypatch):
     run = cli(QUICK).folder
     before = contents(run)
-    monkeypatch.setattr("rlexp.experiment.evaluation.Examiner.score", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("rlexp.experiment.evaluation.Evaluator.score", lambda *_, **__: 1 / 0)
     assert cli(f"{QUICK} episodes=3").code == 1 and contents(run) == before
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from rlexp.cli import report as report_command
+from rlexp.cli.arguments import CommandLine
 from rlexp.experiment.folder import RunFolder
 
 METRICS = {
@@ -104,7 +105,7 @@ class Lab:
         return folder
 
     def report(self, *options):
-        report_command.run([str(self.root), "figures=false", *options])
+        report_command.run(CommandLine([str(self.root), "figures=false", *options]))
 
     def rows(self, name="summary", **where):
         with (self.root / "report" / f"{name}.csv").open(encoding="utf-8", newline="") as file:

@@ -4,6 +4,7 @@ import pytest
 
 import rlexp
 from rlexp.cli import runs as runs_command
+from rlexp.cli.arguments import CommandLine
 
 UNSCORED = {"status": "running", "steps": 0, "suites": {}, "suite_details": {}, "validation": {}}
 
@@ -13,7 +14,7 @@ def test_a_running_run_whose_process_is_gone_shows_as_interrupted(lab, capsys):
     live, killed, damaged = (lab.run(None, seed, summary=UNSCORED) for seed in (1, 2, 3))
     (damaged.path / "summary.json").write_text("{")
     with live.lock:
-        runs_command.run([str(lab.root)])
+        runs_command.run(CommandLine([str(lab.root)]))
     printed = capsys.readouterr().out
     lines = {line.split()[-1]: line for line in printed.splitlines() if line}
     assert lines[str(done.path)].startswith("finished")
@@ -25,7 +26,7 @@ def test_a_running_run_whose_process_is_gone_shows_as_interrupted(lab, capsys):
 
 def test_one_run_is_described_with_its_evals(lab, capsys):
     evaluated = lab.eval(lab.run(lap_s=12.5), {"env.wind": 1})
-    runs_command.run([str(lab.root)])
+    runs_command.run(CommandLine([str(lab.root)]))
     printed = capsys.readouterr().out
     for fact in ("python -m rlexp agent=sac seed=0", "12.50", "at step 900", str(evaluated.path)):
         assert fact in printed
@@ -33,7 +34,7 @@ def test_one_run_is_described_with_its_evals(lab, capsys):
 
 def test_without_runs_it_says_how_to_make_one(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    runs_command.run([])
+    runs_command.run(CommandLine([]))
     assert "python -m rlexp env=" in capsys.readouterr().out
 
 

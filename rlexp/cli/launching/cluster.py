@@ -12,8 +12,8 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override
 from rlexp.core import recorder
 from rlexp.core.errors import InputError, import_extra
 from rlexp.experiment.jobs import Job

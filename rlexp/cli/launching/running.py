@@ -4,10 +4,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override
-from rlexp.cli.config.planning import Invalid
 from rlexp.cli.views.terminal import Display, print_results, print_table
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override
+from rlexp.config.planning import Invalid
 from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import (

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import yaml
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override
-from rlexp.cli.config.planning import Request, plan
 from rlexp.cli.views.terminal import Display
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override
+from rlexp.config.planning import Request, plan
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.task import Task

@@ -11,7 +11,7 @@ from rlexp.core.batched import FIRST_TERM, LENGTH, RETURN
 from rlexp.core.drawing import write
 from rlexp.core.task import Suite, reset_policy
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.evaluation import Examiner, start_episodes
+from rlexp.experiment.evaluation import Evaluator, start_episodes
 from rlexp.experiment.saved import SavedAgent
 
 _PANEL_WIDTH, _LEAST_HEIGHT, _LINE = 280, 480, 18
@@ -32,13 +32,13 @@ class Viewer:
         playlist: list[tuple[int, int]], speed: float,
     ) -> None:  # fmt: skip
         self.agents, self.suite, self.playlist = agents, suite, playlist
-        self.examiners = [Examiner(config, suite, num_envs=1) for config in configs]
-        self.env = self.examiners[0].env
+        self.evaluators = [Evaluator(config, suite, num_envs=1) for config in configs]
+        self.env = self.evaluators[0].env
         self.scene = self.env.task.scene(self.env)
-        for agent, examiner in zip(agents[1:], self.examiners[1:], strict=True):
-            self.scene.add_ghost(examiner.env, agent.title)
-        for agent, examiner in zip(agents, self.examiners, strict=True):
-            examiner.seat(agent.weights)
+        for agent, evaluator in zip(agents[1:], self.evaluators[1:], strict=True):
+            self.scene.add_ghost(evaluator.env, agent.title)
+        for agent, evaluator in zip(agents, self.evaluators, strict=True):
+            evaluator.seat(agent.weights)
         self.steps_per_s = self.scene.steps_per_s * speed
         width, height = self.scene.size
         self.size = (width + width % 2 + _PANEL_WIDTH, max(height + height % 2, _LEAST_HEIGHT))
@@ -47,25 +47,25 @@ class Viewer:
 
     @property
     def is_over(self) -> bool:
-        return not any(examiner.env.live[0] for examiner in self.examiners)
+        return not any(evaluator.env.live[0] for evaluator in self.evaluators)
 
     def start(self, position: int) -> None:
         self.position = position % len(self.playlist)
         case, episode = np.array([self.playlist[self.position]]).T
-        for examiner in self.examiners:
-            start_episodes(examiner.env, case, episode, examiner.seed)
-            reset_policy(examiner.policy)
+        for evaluator in self.evaluators:
+            start_episodes(evaluator.env, case, episode, evaluator.seed)
+            reset_policy(evaluator.policy)
 
     def step(self, pressed: Sequence[bool] | None = None) -> None:
         """Held keys take over from the first agent."""
         typed = None if pressed is None else self.scene.keyboard_action(pressed)
         if self.manual and typed is None and (typed := self.scene.idle_action) is None:
             return
-        for examiner in self.examiners:
-            actions = examiner.act()
-            if typed is not None and examiner.env is self.env:
+        for evaluator in self.evaluators:
+            actions = evaluator.act()
+            if typed is not None and evaluator.env is self.env:
                 actions[0] = typed
-            examiner.env.play(actions)
+            evaluator.env.play(actions)
 
     def record(self, path: Path, clips: int) -> None:
         stride = int(np.ceil(self.steps_per_s / _MOST_VIDEO_FRAMES_PER_S))

@@ -15,8 +15,8 @@ from rlexp.core.archive import load_tree
 from rlexp.core.task import Player, Setup
 from rlexp.envs.pong.exhibition import Exhibition
 from rlexp.envs.pong.task import Pong
-from rlexp.experiment.tournament import ratings
 from rlexp.experiment.training import Trainer
+from rlexp.games.ratings import ratings
 
 SMALL = "agent.features=[landing_offset] agent.bins.landing_offset.count=40 agent.num_envs=64 "
 SMALL += "agent.gamma=0.9 agent.lr=0.05 train.steps=1e5 train.validations=2"

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 import rlexp
 from rlexp.envs.racing.perception import BLUE, COLOUR, X, Y
 from rlexp.envs.racing.tracks.sets import load_tracks
-from rlexp.experiment.evaluation import Examiner
+from rlexp.experiment.evaluation import Evaluator
 
 EXACT = "env.sensor.noise=false env.randomisation.enabled=false env.training.start_anywhere=false"
 TRACK = load_tracks("builtin")[0]
@@ -196,7 +196,7 @@ def sloppy_laps(configure):
     config = configure(
         "agent=pursuit reward=reference epsilon=0.3 episodes=4 suite=[test,mirrored]"
     )
-    outcomes = [Examiner(config, s).score({}, recorded_episodes=4) for s in config.chosen_suites()]
+    outcomes = [Evaluator(config, s).score({}, recorded_episodes=4) for s in config.chosen_suites()]
     tracks = {track.name: track for track in load_tracks("builtin")}
     laps = []
     for outcome in outcomes:
@@ -262,7 +262,7 @@ def test_endings(line, action, term, steps):
 @pytest.mark.parametrize("car", ["grip", "reference"])
 def test_pursuit_laps_the_builtin_circuits_cleanly(configure, car):
     config = configure(f"agent=pursuit env/car={car} episodes=5 suite=mirrored")
-    means = Examiner(config, config.chosen_suites()[0]).score({}).means()
+    means = Evaluator(config, config.chosen_suites()[0]).score({}).means()
     assert (means["success"], means["cones"]) == (1, 0) and means["speed_kmh"] > 44
 
 
@@ -291,4 +291,4 @@ def test_training_drives_up_again_to_where_the_car_came_to_grief():
 
 def test_no_scored_lap_starts_just_before_a_cone(configure, shared):
     config = configure(f"agent=pursuit env.tracks.test={shared / 'tracks/pacsim/FSCZ24.yaml'}")
-    assert Examiner(config, config.chosen_suites()[0]).score({}).means()["cones"] == 0
+    assert Evaluator(config, config.chosen_suites()[0]).score({}).means()["cones"] == 0

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-
 from rlexp.cli.tracks import run
+
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks.sets import competition_installed, load_tracks
 from rlexp.envs.racing.tracks.survey import breaches

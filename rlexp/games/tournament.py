@@ -7,19 +7,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rlexp.cli.arguments import parse_options
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override
-from rlexp.cli.config.planning import run_config
+from rlexp.cli.arguments import CommandLine
 from rlexp.cli.evaluate import finished_runs
 from rlexp.cli.views.terminal import print_table
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override
+from rlexp.config.planning import run_config
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.settings import Count, Settings
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import check_writable
 from rlexp.experiment.saved import SavedAgent
-from rlexp.experiment.tournament import Entrant, ratings, round_robin
+from rlexp.games.ratings import Entrant, ratings, round_robin
 
 USAGE = """\
 python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a folder of runs
@@ -38,10 +38,10 @@ class Options(Settings):
     """The task that the scripts belong to."""
 
 
-def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
-    words, options = parse_options(arguments + ["--help"] * ("help" in flags), Options, USAGE)
+def run(arguments: CommandLine) -> int:
+    options = arguments.options(Options, USAGE)
     out = Path(options.out).expanduser() if options.out else None
-    hold_tournament(composer, words, out, options)
+    hold_tournament(arguments.composer, arguments.words, out, options)
     return 0
 
 

@@ -18,8 +18,8 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from rlexp.cli.config.overrides import Override, apply, merge, spell
-from rlexp.cli.config.yaml_source import YamlSource
+from rlexp.config.overrides import Override, apply, merge, spell
+from rlexp.config.yaml_source import YamlSource
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled

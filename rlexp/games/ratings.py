@@ -23,7 +23,7 @@ class Entrant(NamedTuple):
 
 def round_robin(entrants: Sequence[Entrant], games: int) -> np.ndarray:
     """Entry [i, j] holds the wins, draws and losses of entrant i against entrant j."""
-    from rlexp.experiment.evaluation import Examiner
+    from rlexp.experiment.evaluation import Evaluator
 
     results = np.zeros((len(entrants), len(entrants), 3), int)
     for pair in itertools.combinations(range(len(entrants)), 2):
@@ -31,9 +31,9 @@ def round_robin(entrants: Sequence[Entrant], games: int) -> np.ndarray:
         host, guest = sorted(pair, key=lambda k: not entrants[k].config.agent.learns)
         config = entrants[host].config.model_copy(update={"epsilon": 0.0, "test_seed": 0})
         suite = config.env.match(entrants[guest].as_opponent).with_episodes(games)
-        examiner = Examiner(config, suite)
-        with closing(examiner.env):
-            episodes = examiner.score(entrants[host].weights).episodes
+        evaluator = Evaluator(config, suite)
+        with closing(evaluator.env):
+            episodes = evaluator.score(entrants[host].weights).episodes
         results[host, guest] = [episodes[name].sum() for name in ("success", "draw", "loss")]
         results[guest, host] = results[host, guest, ::-1]
     return results

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rlexp.cli.arguments import parse_options
+from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Positive, Settings, Whole
 from rlexp.core.task import Player
@@ -31,8 +31,8 @@ class Options(Settings):
     """Decides the serves; null for new ones each time."""
 
 
-def run(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, Options, USAGE)
+def run(arguments: Arguments) -> None:
+    words, options = arguments.words, arguments.options(Options, USAGE)
     if len(words) != 2:
         raise InputError("play takes two players, as in: python -m rlexp play human strong")
     names, players = zip(*map(_seat, words), strict=True)

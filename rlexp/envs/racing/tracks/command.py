@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from rlexp.cli.arguments import parse_options
+from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Count, Settings, Whole
@@ -61,27 +61,26 @@ class ConvertOptions(Settings):
     """Reflect the track, so that it turns the other way."""
 
 
-def run(arguments: list[str]) -> None:
-    commands: dict[str, Callable[[list[str]], None]] = {
+def run(arguments: Arguments) -> None:
+    commands: dict[str, Callable[[Arguments], None]] = {
         "fetch": _fetch,
         "show": _show,
         "generate": _generate,
         "convert": _convert,
     }
-    if not arguments or arguments[0] in ("--help", "-h", "help"):
+    if (name := next(iter(arguments.words), "help")) == "help":
         print(USAGE)
         return
-    name, *rest = arguments
     if name not in commands:
         raise InputError(f"There is no command `tracks {name}`. {suggest(name, commands)}")
     try:
-        commands[name](rest)
+        commands[name](arguments)
     except OSError as error:
         raise InputError(f"tracks {name} failed: {error}") from error
 
 
-def _fetch(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, FetchOptions, _FETCH)
+def _fetch(arguments: Arguments) -> None:
+    words, options = arguments.words[1:], arguments.options(FetchOptions, _FETCH)
     _require(not words, "takes a folder as from=DIR", _FETCH)
     circuits = competition.catalogue()
     if options.folder is None:
@@ -91,8 +90,8 @@ def _fetch(arguments: list[str]) -> None:
     print(f"{len(circuits.checksums)} circuits are installed in {competition.circuits_dir()}")
 
 
-def _show(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, ShowOptions, _SHOW)
+def _show(arguments: Arguments) -> None:
+    words, options = arguments.words[1:], arguments.options(ShowOptions, _SHOW)
     _require(bool(words), "needs a track", _SHOW)
     out = Path(options.out).expanduser() if options.out else None
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -131,8 +130,8 @@ def _draw(tracks: Sequence[Track], out: Path | None) -> None:
         print("No window can open here. To save the map, add out=map.png")
 
 
-def _generate(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, GenerateOptions, _GENERATE)
+def _generate(arguments: Arguments) -> None:
+    words, options = arguments.words[1:], arguments.options(GenerateOptions, _GENERATE)
     _require(not words, "takes the place to write as out=FILE or out=DIR", _GENERATE)
     out = Path(options.out).expanduser()
     is_file = bool(out.suffix) and not out.is_dir()
@@ -148,8 +147,8 @@ def _generate(arguments: list[str]) -> None:
         print(f"Wrote {path}")
 
 
-def _convert(arguments: list[str]) -> None:
-    words, options = parse_options(arguments, ConvertOptions, _CONVERT)
+def _convert(arguments: Arguments) -> None:
+    words, options = arguments.words[1:], arguments.options(ConvertOptions, _CONVERT)
     _require(len(words) == 1, "needs one track", _CONVERT)
     track, *others = load_tracks(words)
     _require(not others, f"needs one track, and {words[0]} holds {len(others) + 1}", _CONVERT)

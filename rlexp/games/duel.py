@@ -4,19 +4,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from rlexp.cli.arguments import describe_options, split_options, split_words
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, parse_single
-from rlexp.cli.config.planning import command_line, is_labelled, label_of, run_config
+from rlexp.cli.arguments import CommandLine, split_options
 from rlexp.cli.launching.running import list_jobs, print_job, print_news
-from rlexp.cli.tournament import hold_tournament
 from rlexp.cli.views.terminal import Display
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, parse_single
+from rlexp.config.planning import command_line, is_labelled, label_of, run_config
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
 from rlexp.core.task import RIVAL
 from rlexp.experiment.catalogue import Catalogue
-from rlexp.experiment.duel import Duellist, train_together
 from rlexp.experiment.progress import Stop
+from rlexp.games.duellists import Duellist, train_together
+from rlexp.games.tournament import hold_tournament
 
 USAGE = """\
 python -m rlexp duel AGENT AGENT [overrides]      two agents learn against each other
@@ -38,11 +38,10 @@ class Options(Settings):
     """Check and list the two runs, and train neither."""
 
 
-def run(arguments: list[str], composer: Composer, flags: set[str]) -> int:
-    if "help" in flags:
-        print(USAGE, *describe_options(Options), sep="\n")
-        return 0
-    agents, texts = split_words(arguments)
+def run(arguments: CommandLine) -> int:
+    arguments.help_if_asked(USAGE, Options)
+    agents, texts = arguments.words, arguments.assignments
+    composer = arguments.composer
     if len(agents) != 2:
         raise InputError("duel takes two agents, as in: python -m rlexp duel q dqn")
     typed = [parse_single(text) for text in texts]

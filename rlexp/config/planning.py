@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from rlexp.cli.config.composer import Composer
-from rlexp.cli.config.overrides import Override, check_job_count, expand, parse, spell
+from rlexp.config.composer import Composer
+from rlexp.config.overrides import Override, check_job_count, expand, parse, spell
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, Positive, Settings, absolute
 from rlexp.core.task import RIVAL, SELF

@@ -1,0 +1,1 @@
+"""Games for two players: the commands play, duel and tournament."""
