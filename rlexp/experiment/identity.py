@@ -20,7 +20,7 @@ Inputs = dict[str, Facts]
 """The facts of the `task`, and those of the `agent` and its training."""
 
 # The files here that train an agent and pick its best checkpoint.
-_LOOP = ("training", "evaluation", "duel")
+_LOOP = ("training", "evaluation")
 
 
 def digest(value: Any, length: int = 10) -> str:

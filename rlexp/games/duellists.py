@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from rlexp.core.errors import InputError
+from rlexp.core.sources import syntax_digest
 from rlexp.core.task import Player
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
@@ -27,7 +29,8 @@ class Duellist(TrainJob):
         place = list(sides).index(self)
         self.settings_digest = digest([[settings for settings, _ in planned], place, rounds])
         rivals_code = planned[1 - place][1]["agent"]
-        self.inputs = self.inputs | {"agent": rivals_code | self.inputs["agent"]}
+        turns = {"rlexp:duel": digest(syntax_digest(Path(__file__)))}
+        self.inputs = self.inputs | {"agent": rivals_code | self.inputs["agent"] | turns}
 
 
 def train_together(
