@@ -12,9 +12,10 @@ import pytest
 from hypothesis import settings
 
 from rlexp.cli.main import execute
-from rlexp.config.composer import Composer, use_modules_in
+from rlexp.config.composer import Composer
 from rlexp.config.overrides import parse_single
 from rlexp.config.planning import run_config
+from rlexp.config.search_path import SearchPath, use_modules_in
 
 OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -87,12 +88,20 @@ def spawn(workdir):
 
 @pytest.fixture(scope="session")
 def configure():
-    composer = Composer([str(OWN)])
+    composer = Composer(SearchPath([str(OWN)]))
     return lambda line="": run_config(composer.compose([*map(parse_single, line.split())]).tree)
 
 
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("other people's data is not in ../shared")
+        end = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
+        end("other people's data is not in ../shared")
     return SHARED
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    """For input that must be refused. Else the test would sit through a whole run."""
+    for name in ("attempt", "launch"):
+        monkeypatch.setattr(f"rlexp.cli.launching.running.{name}", lambda *_: pytest.fail("it ran"))

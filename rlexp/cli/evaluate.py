@@ -7,16 +7,19 @@ from typing import Any, Literal
 from rlexp.cli.arguments import CommandLine, describe_options, split_options
 from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
 from rlexp.config.composer import Composer
-from rlexp.config.overrides import Override, apply, expand, merge, parse
-from rlexp.config.planning import Evals, Invalid, Launch, command_line, label_of, refusal
+from rlexp.config.defaults import defaults_under
+from rlexp.config.interpolation import needs_resolving
+from rlexp.config.launch import Evals, JobOptions, Launch
+from rlexp.config.overrides import Override, apply, merge, parse
+from rlexp.config.planning import Invalid, command_line, label_of, refusal
+from rlexp.config.sweeps import expand
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.settings import Count, Positive, Settings
 from rlexp.core.text import dotted, slug
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run, find_runs, walk_runs
 from rlexp.experiment.identity import digest
-from rlexp.experiment.jobs import STALL_S, EvalJob, Job
+from rlexp.experiment.jobs import EvalJob, Job
 from rlexp.experiment.stored import stored_tree
 from rlexp.reports.files.folder import check_report_folder
 
@@ -33,35 +36,24 @@ _TEST_KEYS = ("suite", "episodes", "epsilon", "test_seed")
 _CHANGEABLE = ("env", "reward", *_TEST_KEYS)
 
 
-class Options(Settings):
+class Options(JobOptions):
     record: bool = False
     """Write every step to steps.csv."""
     out: str | None = None
-    """Where to write; by default a folder under the run's evals/."""
+    """The folder to write the results to; by default one under the run's evals/."""
     checkpoint: Literal["best", "last"] = "best"
-    """The best on validation, or the last."""
-    jobs: Count | None = None
-    """With -m, how many run at once."""
-    stall_s: Positive | None = STALL_S
-    """A job that makes no progress for this many seconds is ended; null for never."""
-    dry_run: bool = False
-    """Check and list the jobs, and run none."""
+    """The checkpoint to score: the best on validation, or the last."""
 
 
 def run(arguments: CommandLine) -> int:
-    composer, flags = arguments.composer, arguments.flags
-    if "help" in flags:
-        shared = [
-            line for line in describe_options(RunConfig) if line.strip().startswith(_TEST_KEYS)
-        ]
-        print(USAGE, *shared, *describe_options(Options), sep="\n")
-        return 0
-    words, texts = arguments.words, arguments.assignments
+    composer, words = arguments.composer, arguments.words
+    tests = [line for line in describe_options(RunConfig) if line.strip().startswith(_TEST_KEYS)]
+    arguments.help_if_asked("\n".join([USAGE, *tests]), Options)
     if len(words) != 1:
         raise InputError("eval takes one run's folder: python -m rlexp eval RUN [overrides]")
-    combinations = expand([parse(text) for text in texts])
+    combinations = expand([parse(text, composer.files.options) for text in arguments.assignments])
     options, catalogue = split_options(combinations[0], Options)[0], Catalogue()
-    if "multirun" not in flags:
+    if not arguments.flags.multirun:
         if len(combinations) > 1:
             raise InputError("These values make a sweep. Add -m: python -m rlexp eval -m ...")
         job = _plan(composer, catalogue, find_run(words[0]), combinations[0], sweeping=False)
@@ -81,7 +73,7 @@ def run(arguments: CommandLine) -> int:
         raise refusal(invalid, jobs)
     directory = Path(options.out or words[0]).expanduser()
     check_report_folder(directory / "report")
-    failures = run_sweep(jobs, options.jobs, composer)
+    failures = run_sweep(jobs, options.jobs)
 
     from rlexp.cli.report import report_runs
 
@@ -122,21 +114,21 @@ def _wanted(runs: Sequence[Job], wanted: Sequence[Evals]) -> list[tuple[Job, lis
 
 
 def _apply_all(composer: Composer, tree: dict[str, Any], overrides: list[Override]) -> RunConfig:
-    for override in sorted(overrides, key=lambda o: not composer.is_group(o)):
+    files = composer.files
+    for override in sorted(overrides, key=lambda o: not files.is_group(o)):
         top = override.key.replace("/", ".").split(".")[0]
         if override.key == "env" or (top in RunConfig.model_fields and top not in _CHANGEABLE):
             raise InputError(
                 f"{override}: that is part of how the agent was trained. Here you can change "
                 f"env.*, reward.*, {', '.join(_TEST_KEYS)}."
             )
-        if composer.is_group(override):
-            preset = _preset(composer, override)
-            if override.key == "reward":
-                preset = merge(composer.preset("reward", tree["env"]["name"]), preset)
-            tree = merge(apply(tree, Override(override.key.replace("/", "."), None)), preset)
+        if files.is_group(override):  # it replaces that part, as in training
+            under = defaults_under(tree, files)["reward"] if override.key == "reward" else None
+            tree = apply(tree, Override(override.key.replace("/", "."), None))
+            tree = merge(tree | ({"reward": under} if under else {}), _preset(composer, override))
         else:
-            tree = apply(tree, composer.checked_value(override))
-    return build_config(tree)
+            tree = apply(tree, files.checked_value(override))
+    return build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
 
 
 def _plan(
@@ -157,7 +149,7 @@ def _plan(
         out /= f"{slug(label)}-{digest([typed, config.suite, str(folder.path)], 6)}"
     command = command_line(composer, ["eval", str(folder.path)], overrides)
     choices = folder.read_summary()["choices"]
-    presets = [_preset(composer, o) for o in changes if composer.is_group(o)]
+    presets = [_preset(composer, o) for o in changes if composer.files.is_group(o)]
     return EvalJob(
         config, label, command, choices, catalogue, folder, options.checkpoint, typed,
         options.record, out, presets, stall_s=options.stall_s,
@@ -165,7 +157,9 @@ def _plan(
 
 
 def _preset(composer: Composer, choice: Override) -> dict[str, Any]:
-    return composer.preset(choice.key, composer.checked_choice(choice).value)
+    if not isinstance(option := composer.files.checked_choice(choice).value, str):
+        raise InputError(f"{choice}: choose one. To sweep, add -m and drop the brackets.")
+    return composer.files.preset(choice.key, option)
 
 
 def finished_runs(location: str) -> list[RunFolder]:

@@ -3,22 +3,21 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from contextvars import copy_context
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from rlexp.cli.supervisor import supervised
 from rlexp.core import recorder
-from rlexp.core.errors import HelpShown, InputError, NotFiniteError, suggest
+from rlexp.core.errors import HelpShown, InputError, NotFiniteError
 from rlexp.core.outputs import may_overwrite
 from rlexp.core.plugins import describe
 from rlexp.experiment.progress import Interrupted
 
-_MODULES = {name: f"rlexp.cli.{name}" for name in ("watch", "report", "runs", "export")}
-_MODULES |= {name: f"rlexp.games.{name}" for name in ("play", "duel", "tournament")}
-_MODULES |= {"eval": "rlexp.cli.evaluate", "tracks": "rlexp.envs.racing.tracks.command"}
+_INFO_TOPICS = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
@@ -29,6 +28,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main() -> NoReturn:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"), PYGAME_HIDE_SUPPORT_PROMPT="1")
+    for stream in (sys.stdout, sys.stderr):  # a pipe on Windows has no ε or †
+        cast(io.TextIOWrapper, stream).reconfigure(errors="backslashreplace")
     # The libraries make millions of objects that never die, and sweeping them takes a second.
     gc.set_threshold(200_000)
     status = supervised(lambda: execute(sys.argv[1:]))
@@ -67,39 +68,54 @@ def execute(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    from rlexp.cli.arguments import CommandLine
-    from rlexp.config.composer import use_modules_in  # here, where Ctrl-C is caught
+    from rlexp.cli.arguments import CommandLine  # here, where Ctrl-C is caught
+    from rlexp.cli.commands import find_command
+    from rlexp.config.composer import Composer
+    from rlexp.config.overrides import parse_single
+    from rlexp.config.search_path import SearchPath, use_modules_in
 
-    parser = _Parser(add_help=False, allow_abbrev=False)
-    parser.add_argument("words", nargs="*")
-    parser.add_argument("-m", "--multirun", action="store_true")
-    parser.add_argument("-h", "--help", action="store_true")
-    parser.add_argument("-c", "--cfg", choices=["job"])
-    parser.add_argument("-cd", "--config-dir", action="append", default=[])
-    parsed = parser.parse_intermixed_args(arguments)
-    flags = {flag for flag in ("multirun", "help", "cfg") if getattr(parsed, flag)}
-    use_modules_in(Path.cwd(), *parsed.config_dir)
+    flags = _parser().parse_intermixed_args(arguments)
+    texts = flags.texts
+    for text in _taken_from(texts, "overwrite"):
+        if (value := text.partition("=")[2].lower()) not in ("true", "false"):
+            raise InputError(f"{text}: it should be true or false.")
+        may_overwrite.set(value == "true")
+    for text in _taken_from(texts, "hydra.searchpath"):
+        folders = parse_single(text).value
+        flags.config_dir += map(str, folders if isinstance(folders, list) else [folders])
+    use_modules_in(Path.cwd())
+    files = SearchPath(flags.config_dir, flags.config_path, flags.config_name)
     recorder.start()
 
-    command, rest = "train", _less_overwrite(parsed.words)
-    if rest and "=" not in rest[0]:
-        command, *rest = rest
-        if command not in _MODULES:
-            advice = suggest(command, _MODULES)
-            raise InputError(f"There is no command {command}. {advice} Options are key=value.")
-    if parsed.cfg and command != "train":
-        raise InputError(
-            f"--cfg shows the config of a run to be trained. Leave it out of {command}."
-        )
-    module = importlib.import_module(_MODULES.get(command, "rlexp.cli.train"))
-    return module.run(CommandLine(rest, frozenset(flags), parsed.config_dir)) or 0
+    module = "rlexp.cli.train"
+    if texts and "=" not in texts[0] and not texts[0].startswith("~"):
+        name = texts.pop(0)
+        module = find_command(name, files).module
+        if flags.cfg or flags.info:
+            raise InputError(f"--cfg and --info show a run to be trained. Leave it out of {name}.")
+    return importlib.import_module(module).run(CommandLine(texts, flags, Composer(files))) or 0
 
 
-def _less_overwrite(words: list[str]) -> list[str]:
-    """Every command takes overwrite=, so it is read here."""
-    own = [word for word in words if word.lstrip("+").startswith("overwrite=")]
-    for word in own:
-        if (value := word.partition("=")[2].lower()) not in ("true", "false"):
-            raise InputError(f"{word}: it should be true or false.")
-        may_overwrite.set(value == "true")
-    return [word for word in words if word not in own]
+def _parser() -> _Parser:
+    """Hydra's flags, under its names."""
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("texts", nargs="*")
+    parser.add_argument("-h", "--help", "--hydra-help", action="store_true")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-r", "--run", action="store_false", dest="multirun")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("-p", "--package")
+    parser.add_argument("--resolve", action="store_true")  # --cfg job always does
+    parser.add_argument("-i", "--info", nargs="?", const="all", choices=_INFO_TOPICS)
+    parser.add_argument("-sc", "--shell-completion", action="store_true")
+    parser.add_argument("-cd", "--config-dir", action="append", default=[])
+    parser.add_argument("-cp", "--config-path")
+    parser.add_argument("-cn", "--config-name", default="config")
+    return parser
+
+
+def _taken_from(texts: list[str], key: str) -> list[str]:
+    """Removes the arguments for a key that every command takes, and returns them."""
+    taken = [text for text in texts if text.lstrip("+").startswith(f"{key}=")]
+    texts[:] = [text for text in texts if text not in taken]
+    return taken

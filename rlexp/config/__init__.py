@@ -1,1 +1,1 @@
-"""From `key=value` arguments and YAML files to checked jobs."""
+"""From `key=value` arguments and YAML files to checked jobs. Hydra is used nowhere below this."""

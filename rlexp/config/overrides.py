@@ -1,30 +1,37 @@
-"""Reads `key=value` arguments in Hydra's grammar, sweeps included."""
+"""Overrides such as `agent.lr=0.1`. Hydra parses them, sweeps included, and applies them."""
 
 import itertools
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra.core.override_parser import types as grammar
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import QuotedString
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
 
+from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
 
-MOST_JOBS = 10_000
-_MOST_NESTING = 16
+MAX_JOBS = 10_000
+APPENDED_GROUPS = ("aug", "experiment")  # outside the defaults list, so Hydra wants a `+`
+_MAX_NESTING = 16
 _TEXT_KEYS = ("root", "name", "out", "variant", "baseline", "case")  # root=2024.10 is no number
 
 
 class Override(NamedTuple):
     key: str
     value: Any
+    prefix: str = ""  # `+` appends a config group, and `~` deletes a key or a group
 
     def __str__(self) -> str:
-        prefix = "+" if self.key in ("aug", "experiment") else ""
+        if self.prefix == "~" and self.value is None:
+            return f"~{self.key}"
+        prefix = self.prefix or "+" * (self.key in APPENDED_GROUPS)
         return f"{prefix}{self.key}={spell(self.value)}"
 
 
@@ -47,34 +54,31 @@ def spell(value: Any) -> str:
     return "'" + re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + (m[2] and "\\'"), value) + "'"
 
 
-def parse(text: str) -> list[Override]:
-    """One override for each value that `text` sweeps over."""
-    key, equals, value = text.partition("=")
-    if not equals or not key.strip("+") or key.startswith(("~", "-")):
-        raise InputError(f"{text} is not of the form key=value. See python -m rlexp --help")
-    if sum(value.count(bracket) for bracket in "[{(") > _MOST_NESTING and re.search(
-        rf"([\[{{(][^\]}})]*){{{_MOST_NESTING}}}", value
+def parse(text: str, options_of: Callable[[str], list[str]] = lambda group: []) -> list[Override]:
+    """One override for each value that `text` sweeps over. `glob` picks from `options_of`."""
+    if not (parts := re.fullmatch(r"(~|\+{0,2})([^-+~=][^=]*)(?:=(.*))?", text, re.DOTALL)) or (
+        parts[3] is None and parts[1] != "~"
     ):
-        raise InputError(f"{key} is nested more than {_MOST_NESTING} deep.")
-    key = key.lstrip("+")
-    # Hydra's grammar has no place for accents, `=` or brackets in a bare path, so quote for it.
-    for attempt in (value, _quote_items(value), spell(value)):
-        try:
-            parsed = _parser().parse_override(f"key={attempt}")
-        except HydraException as error:
-            if re.match(r"(range|choice|sort|int|float)\(", value):
-                raise InputError(f"{text}: {str(error).splitlines()[0]}") from error
-            continue
-        if not parsed.is_sweep_override():
-            is_text = key in _TEXT_KEYS and isinstance(parsed.value(), int | float)
-            return [Override(key, value if is_text else parsed.value())]
-        if not (parsed.is_choice_sweep() or parsed.is_range_sweep()) or "glob(" in value:
-            raise InputError(f"{text}: sweep over a list, such as 1,2,3, or over range(1,4).")
-        values = list(itertools.islice(parsed.sweep_iterator(), MOST_JOBS + 1))
-        if not values:
-            raise InputError(f"{text} sweeps over nothing. Give it at least one value.")
-        return [Override(key, _plain(item)) for item in values]
-    raise InputError(f"{text} cannot be read. Put its value in single quotes.")
+        raise InputError(f"{text} is not of the form key=value. See python -m rlexp --help")
+    prefix, key, typed = parts[1][:1], re.sub(r"\[(\d+)]", r".\1", parts[2]), parts[3]
+    parsed = _parse_value(key, "null" if typed is None else typed)
+    if not parsed.is_sweep_override():
+        is_text = key in _TEXT_KEYS and isinstance(parsed.value(), int | float)
+        return [Override(key, typed if is_text else parsed.value(), prefix)]
+    if parsed.is_interval_sweep():
+        raise InputError(f"{text}: interval() is for searches. Use search.space, or a list.")
+    if key.startswith(("hydra.", "hydra/")):
+        raise InputError(
+            f"{text}: Hydra's own settings cannot be swept. If that is one value, quote it: "
+            f'"{prefix}{key}={spell(typed)}"'
+        )
+    if isinstance(glob := parsed.value(), grammar.Glob):
+        values: list[Any] = glob.filter(options_of(key))
+    else:
+        values = list(itertools.islice(parsed.sweep_iterator(), MAX_JOBS + 1))
+    if not values:
+        raise InputError(f"{text} sweeps over nothing. Give it at least one value.")
+    return [Override(key, grammar.Override._convert_value(value), prefix) for value in values]
 
 
 def parse_single(text: str) -> Override:
@@ -84,36 +88,45 @@ def parse_single(text: str) -> Override:
     return first
 
 
-def expand(sweeps: Sequence[list[Override]]) -> list[list[Override]]:
-    """Every combination. Of two sweeps of one key, the later holds."""
-    by_key: dict[str, list[Override]] = {}
-    for sweep in sweeps:
-        by_key.pop(sweep[0].key, None)
-        by_key[sweep[0].key] = sweep
-    combinations = list(itertools.islice(itertools.product(*by_key.values()), MOST_JOBS + 1))
-    check_job_count(len(combinations))
-    return [list(combination) for combination in combinations]
+def apply(tree: Tree, override: Override) -> Tree:
+    """A copy of `tree` with one key set or deleted.
+
+    Any key may be new, as with Hydra's `++`: typos are found later, with better advice.
+    """
+    top = override.key.partition(".")[0]  # OmegaConf is slow, so it gets only this part
+    kind = grammar.OverrideType.DEL if override.prefix == "~" else grammar.OverrideType.FORCE_ADD
+    change = grammar.Override(kind, override.key, grammar.ValueType.ELEMENT, override.value)
+    change.input_line = str(override)
+    part = OmegaConf.create({top: tree[top]} if top in tree else {})
+    try:
+        ConfigLoaderImpl._apply_overrides_to_config([change], part)
+    except (HydraException, ValueError, TypeError) as error:
+        problem = str(error.__cause__ or error).splitlines()[0].removesuffix(".")
+        raise InputError(f"{override}: {problem}. --cfg job shows the config.") from error
+    others = {key: value for key, value in tree.items() if key != top}
+    return others | cast(Tree, OmegaConf.to_container(part))
 
 
-def check_job_count(count: int) -> None:
-    if count > MOST_JOBS:
-        raise InputError(f"This sweep has more than {MOST_JOBS:,} jobs. Split it, or use a search.")
-
-
-def apply(tree: dict[str, Any], override: Override) -> dict[str, Any]:
-    """A copy of `tree` with one dotted key set."""
-    nested = override.value
-    for part in reversed(override.key.split(".")):
-        nested = {part: nested}
-    return merge(tree, nested)
-
-
-def merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+def merge(under: Tree, over: Tree) -> Tree:
+    """As OmegaConf.merge, which would take most of the time that planning a sweep may."""
     merged = dict(under)
     for key, value in over.items():
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merge(merged[key], value) if both else value
     return merged
+
+
+def _parse_value(key: str, typed: str) -> grammar.Override:
+    if re.search(rf"([\[{{(][^\]}})\[{{(]*){{{_MAX_NESTING + 1}}}", typed):
+        raise InputError(f"{key} is nested more than {_MAX_NESTING} deep.")
+    # Hydra's grammar has no place for accents, `=` or brackets in a bare path, so quote for it.
+    for attempt in (typed, _quote_items(typed), spell(typed)):
+        try:
+            return _parser().parse_override(f"key={attempt}")
+        except HydraException as error:
+            if re.match(r"(range|choice|glob|sort|shuffle|int|float)\(", typed):
+                raise InputError(f"{key}={typed}: {str(error).splitlines()[0]}") from error
+    raise InputError(f"{key}={typed} cannot be read. Put its value in single quotes.")
 
 
 @cache
@@ -125,11 +138,3 @@ def _quote_items(value: str) -> str:
     is_list = value.startswith("[") and value.endswith("]")
     items = ",".join(spell(item.strip()) for item in (value[1:-1] if is_list else value).split(","))
     return f"[{items}]" if is_list else items
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return value.text if isinstance(value, QuotedString) else value

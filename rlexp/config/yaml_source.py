@@ -9,13 +9,14 @@ from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
+from rlexp.config.hydra_settings import check_hydra_key
 from rlexp.core.errors import InputError
 from rlexp.core.files import read_limited
 from rlexp.core.text import dotted
+from rlexp.core.trust import run_folder_around
 from rlexp.core.yaml_limits import MOST_BYTES, check_size
 
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
-_HYDRA_KEYS = ("hydra.sweeper.params.", "hydra.launcher.", "hydra/launcher.")  # that have effect
 
 
 class YamlSource(FileConfigSource):
@@ -50,12 +51,9 @@ class YamlSource(FileConfigSource):
 
 
 def _check_hydra_keys(tree: dict[str, Any], path: Path) -> None:
-    """Hydra takes all of its own settings, though here it neither sweeps nor makes folders."""
     keys = list(dotted({"hydra": tree.get("hydra") or {}}))
     keys += re.findall(r"\bhydra/\w+", str(tree.get("defaults")))
+    if keys and (run := run_folder_around(path)):  # a launcher or a search path can run code
+        raise InputError(f"{path} lies in the run folder {run}, so it may not hold {keys[0]}.")
     for key in keys:
-        if not f"{key}.".startswith(_HYDRA_KEYS):
-            raise InputError(
-                f"{path}: {key} has no effect. Of Hydra's own settings, a file may hold "
-                "hydra.sweeper.params and the launcher's. Use root and name to place runs."
-            )
+        check_hydra_key(key, f"{path}: ")

@@ -10,6 +10,7 @@ Options = TypeVar("Options", bound=Settings)
 class Command(NamedTuple):
     module: str  # it has `run(arguments)`, which may return an exit status
     summary: str  # for --help
+    follows_sweeps: bool = False  # then an experiment may name it, and it has `after_sweep`
 
 
 class Arguments(Protocol):

@@ -14,7 +14,7 @@ from functools import cache, wraps
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import PACKAGE_DIR, cache_dir
@@ -62,6 +62,11 @@ def is_recording() -> bool:
 
 def current() -> Recording:
     return _recording or start()
+
+
+def set_variable(name: str, value: str) -> None:
+    """As if the user had set it before the command."""
+    os.environ[name] = cast(dict, current().surroundings.variables)[name] = value
 
 
 def note_module(files: Sequence[Path], *, is_agents: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -21,6 +22,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pydantic import Field
 
+from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
 
@@ -32,9 +34,6 @@ if TYPE_CHECKING:
 Policy = Callable[[np.ndarray], np.ndarray]
 """Maps a batch of observations to a batch of actions."""
 Columns = dict[str, np.ndarray]
-
-# Players that are not saved runs: the agent itself, and the other agent of a duel.
-SELF, RIVAL = "self", "rival"
 
 
 @runtime_checkable
@@ -165,7 +164,7 @@ class Setup:
     reward: Mapping[str, float]
     aug: Mapping[str, Augmentation] = field(default_factory=dict)
     suite: Suite | None = None  # None while training
-    players: Mapping[str, Player] = field(default_factory=dict)  # see `Task.players`
+    players: dict[str, Player] = field(default_factory=dict)  # see `Task.players`
     cores: int = 1  # that it may use; results must not depend on them
 
 
@@ -185,6 +184,7 @@ class Task(Plugin):
     reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change what is paid
     packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
+    commands: ClassVar[Mapping[str, Command]] = {}  # that it adds to `python -m rlexp`
     evaluation_batch: ClassVar[int] = 1024
 
     frame_stack: Annotated[Count, Field(le=64)] = 1
@@ -248,12 +248,14 @@ class Task(Plugin):
         return []
 
     def players(self) -> tuple[str, ...]:
-        """Learnt policies that take part in training: `self`, `rival`, or the paths of runs."""
+        """Learnt policies that act inside the task, such as opponents.
+
+        An absolute path names a saved run, and any other name stands for the agent itself.
+        """
         return ()
 
-    def match(self, opponent: str) -> Suite:
-        """Games against a baseline or a run. Their metrics must include `draw` and `loss`."""
-        raise InputError(f"env={self.name} is not a game for two players.")
+    def saved_players(self) -> list[str]:
+        return list(filter(os.path.isabs, self.players()))
 
     def hints(self) -> list[str]:
         """Lines to print with the results."""

@@ -1,5 +1,6 @@
 """Keeps users' text as text, wherever it is written."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -22,7 +23,8 @@ def slug(text: str, longest: int = 80) -> str:
 
 def folder_name(text: str) -> str:
     """The user's own name for one folder, which cannot lead out of its parent."""
-    return re.sub(r"[/\\\x00-\x1f]|^\.", "_", text)
+    on_windows = r'|[:*?"<>|]' if os.name == "nt" else ""
+    return re.sub(rf"[/\\\x00-\x1f]|^\.{on_windows}", "_", text)
 
 
 def dotted(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -92,8 +92,8 @@ class RunConfig(Settings):
         """Raise InputError for anything that would stop training."""
         if unweighted := [term for term in self.env.reward_terms if term not in self.reward]:
             raise InputError(
-                f"env={self.env.name} has no weight for reward.{unweighted[0]}. Choose a preset "
-                f"with reward=, or give every term a weight in reward/{self.env.name}.yaml."
+                f"env={self.env.name} has no weight for reward.{unweighted[0]}. Give it one, 0 to "
+                f"switch it off, or give every term a weight in reward/{self.env.name}.yaml."
             )
         self.env.check(self.aug)
         if (width := self.env.interface().width) > MOST_INPUTS:
@@ -130,8 +130,6 @@ def plain(value: Any) -> Any:
 def build_config(tree: Mapping[str, Any]) -> RunConfig:
     """Check a composed or stored config, and give it its types."""
     task, agent = build_plugin(Task, tree, "env"), build_plugin(Agent, tree, "agent")
-    if len(task.reward_terms) == 1 and not tree.get("reward"):
-        tree = {**tree, "reward": {task.reward_terms[0]: 1.0}}
     config = validate(RunConfig, {**tree, "env": task, "agent": agent})
     for kind, given, known in (
         ("reward term", config.reward, task.reward_terms),
@@ -154,7 +152,7 @@ def plugin_class(base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
     if not isinstance(node, dict) or not isinstance(target, str) or "." not in target.strip("."):
         raise InputError(
             f"The {key} file needs `_target_: module.Class`, or a `defaults` list that extends "
-            f"another {key}."
+            f"another {key}. A --config-name file can start with `defaults: [config, _self_]`."
         )
     found = load_class(target, base, f"{key}._target_")
     if missing := sorted(found.__abstractmethods__):

@@ -12,7 +12,7 @@ from rlexp.core.files import PACKAGE_DIR
 from rlexp.core.inputs import Facts, portable
 from rlexp.core.settings import Plugin
 from rlexp.core.sources import is_library, module_files, syntax_digest
-from rlexp.core.task import RIVAL, SELF, Suite, Task
+from rlexp.core.task import Suite, Task
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import find_run
 
@@ -118,7 +118,7 @@ def _data_digest(task: Task) -> str:
 
 
 def _player_digest(player: str) -> str:
-    if player in (SELF, RIVAL):
+    if not Path(player).is_absolute():
         return player
     with find_run(player).saved_agent().open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

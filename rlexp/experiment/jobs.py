@@ -8,12 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import Facts, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
-from rlexp.core.task import RIVAL
 from rlexp.core.text import folder_name, listed, slug
 from rlexp.experiment.behaviour import SURE_STEPS
 from rlexp.experiment.catalogue import Catalogue, facts_of
@@ -86,13 +85,10 @@ class Job(ABC):
 class TrainJob(Job):
     """Call `place` before anything else. Seeds of one config can share a copy up to then."""
 
-    has_rival: ClassVar[bool] = False
     yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
 
     def __post_init__(self, catalogue: Catalogue) -> None:
         config = self.config
-        if RIVAL in config.env.players() and not self.has_rival:
-            raise InputError(f"There is a {RIVAL} only in a duel: python -m rlexp duel q dqn")
         config.check_training()
         self.settings_digest, self.inputs = self._as_planned = self._identify()
         super().__post_init__(catalogue)

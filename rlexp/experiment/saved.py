@@ -13,7 +13,7 @@ from gymnasium import spaces
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
-from rlexp.core.task import RIVAL, SELF, Player, Policy, Task, reset_policy
+from rlexp.core.task import Player, Policy, Task, reset_policy
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
 from rlexp.experiment.stored import stored_tree
@@ -73,10 +73,10 @@ class SavedAgent:
 
 
 def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[str, Player]:
-    """The players that a task asks for: saved runs, and `own` for `self` and `rival`."""
+    """The players that a task asks for: saved runs, and `own` for the agent itself."""
     players = {}
     for name in names:
-        if name not in (SELF, RIVAL):
+        if Path(name).is_absolute():
             saved = SavedAgent.open(name)
             saved.check_fits(task)
             players[name] = Player(saved.policy(), saved.config.env)

@@ -9,8 +9,7 @@ from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
 from rlexp.core.policies import Relay
-from rlexp.core.streams import stream_key
-from rlexp.core.task import RIVAL, SELF, Player, Policy, Setup
+from rlexp.core.task import Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Evaluator
@@ -31,17 +30,20 @@ class Trainer:
     """
 
     def __init__(
-        self, config: RunConfig, folder: RunFolder, clock: Clock, cores: int = 1, side: int = 0
+        self,
+        config: RunConfig,
+        folder: RunFolder,
+        clock: Clock,
+        cores: int = 1,
+        seed: int | None = None,
     ) -> None:
-        """The second `side` of a duel has the same seed in its config, yet must start apart."""
         self.config, self.folder, self.clock = config, folder, clock
         task, agent = config.env, config.agent
-        self._mirror_image: Policy  # the agent as of the last point on its curves, for self-play
-        players = load_players(task.players(), task, Relay(lambda: self._mirror_image))
-        self._players = players
+        self._frozen_policy: Policy  # the agent as of the last point on its curves, for self-play
+        players = load_players(task.players(), task, Relay(lambda: self._frozen_policy))
         setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
         self.env = task.make_env(setup)
-        seed = stream_key("side", side, config.seed) % 2**32 if side else config.seed
+        seed = config.seed if seed is None else seed
         self.env.reset(seed=seed)
         self.learner = agent.learner(self.env, seed, config.train.steps, config.device)
         self.evaluator = Evaluator(config, task.validation_suite(), cores=cores)
@@ -70,12 +72,9 @@ class Trainer:
             folder.checkpoint("best").unlink(missing_ok=True)
             if config.init_from:
                 self.learner.load_weights(SavedAgent.open(config.init_from).weights)
-            self._freeze(self.learner.weights() if SELF in players else None)
+            plays_itself = players.keys() - task.saved_players()
+            self._freeze(self.learner.weights() if plays_itself else None)
         self.curves = Curves(folder, config, rows)
-
-    def face(self, rival: Player) -> None:
-        """From now on, `rival` plays where the task asks for the other agent of a duel."""
-        self._players[RIVAL] = rival
 
     def train(
         self, notify: Callable[[Progress], None], stop: Stop, pause_at: int | None = None,
@@ -113,7 +112,7 @@ class Trainer:
     def _freeze(self, weights: Tree | None) -> None:
         self._frozen = weights
         if weights is not None:
-            self._mirror_image = self.config.agent.policy(weights, self.env.interface)
+            self._frozen_policy = self.config.agent.policy(weights, self.env.interface)
 
     def _log(self, validate: bool) -> None:
         training_s = self.clock.wall_seconds - self._set_up_s

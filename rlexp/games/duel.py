@@ -12,10 +12,10 @@ from rlexp.config.overrides import Override, parse_single
 from rlexp.config.planning import command_line, is_labelled, label_of, run_config
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Settings
-from rlexp.core.task import RIVAL
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.progress import Stop
 from rlexp.games.duellists import Duellist, train_together
+from rlexp.games.task import RIVAL, in_duel
 from rlexp.games.tournament import hold_tournament
 
 USAGE = """\
@@ -33,7 +33,7 @@ _START = (Override("env", "pong"), Override("env.opponent", RIVAL))
 
 class Options(Settings):
     rounds: Annotated[Count, Field(le=10_000)] = 20
-    """In each, both sides in turn spend an equal share of their train.steps."""
+    """The number of rounds. In each, both sides in turn spend a share of their train.steps."""
     dry_run: bool = False
     """Check and list the two runs, and train neither."""
 
@@ -47,6 +47,7 @@ def run(arguments: CommandLine) -> int:
     typed = [parse_single(text) for text in texts]
     options, _ = split_options(typed, Options)
     catalogue = Catalogue()
+    in_duel.set(True)
     sides = [_plan(composer, catalogue, agents, place, typed) for place in range(2)]
     if sides[0].config.seed != sides[1].config.seed:
         raise InputError("A duel has one seed. Give seed= with no prefix.")
@@ -74,7 +75,7 @@ def _plan(
 ) -> Duellist:
     own, other = f"{_SIDES[place]}.", f"{_SIDES[1 - place]}."
     changes = [
-        Override(o.key.removeprefix(own), o.value)
+        o._replace(key=o.key.removeprefix(own))
         for o in sorted(typed, key=lambda o: o.key.startswith(own))
         if o.key not in Options.model_fields and not o.key.startswith(other)
     ]
@@ -97,5 +98,5 @@ def _plan(
         command,
         composition.choices,
         catalogue,
-        yaml_files=composer.own_files(),
+        yaml_files=composer.files.own_files(),
     )

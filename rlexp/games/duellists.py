@@ -13,6 +13,7 @@ from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
 from rlexp.experiment.summary import RunLog
+from rlexp.games.task import RIVAL
 
 _TRAINED = ("finished", "to score")
 
@@ -20,8 +21,6 @@ _TRAINED = ("finished", "to score")
 @dataclass(eq=False)
 class Duellist(TrainJob):
     """One side of a duel. Once `train_together` has trained it, it is scored as any run is."""
-
-    has_rival = True
 
     def bind(self, sides: Sequence["Duellist"], rounds: int) -> None:
         """Make its identity cover the other side too."""
@@ -40,6 +39,7 @@ def train_together(
 
     A turn ends with a checkpoint, so the two checkpoints always fit together.
     """
+    from rlexp.core.streams import stream_key
     from rlexp.experiment.training import Trainer
 
     with ExitStack() as stack:
@@ -52,7 +52,9 @@ def train_together(
         logs = {side: RunLog(side, side.folder, Clock()) for side in sides}
         for side, folder in zip(sides, folders, strict=True):
             logs[side].begin()
-            trainer = Trainer(side.config, folder, logs[side].clock, side=len(trainers))
+            # Both configs have one seed, yet two agents of one kind must start apart.
+            seed = stream_key("side", 1, side.config.seed) % 2**32 if trainers else None
+            trainer = Trainer(side.config, folder, logs[side].clock, seed=seed)
             trainers.append(stack.enter_context(closing(trainer)))
         stack.enter_context(stop.on_signals())
         for number in range(1, rounds + 1):
@@ -60,7 +62,7 @@ def train_together(
                 turn_ends_at = side.config.train.steps * number // rounds
                 if learner.env.steps < turn_ends_at:
                     policy = rival.config.agent.policy(rival.learner.weights(), rival.env.interface)
-                    learner.face(Player(policy, rival.config.env))
+                    learner.env.setup.players[RIVAL] = Player(policy, rival.config.env)
                     learner.train(partial(notify, side), stop, turn_ends_at, logs[side].checkpoint)
                 if stop.requested:
                     raise Interrupted

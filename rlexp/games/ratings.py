@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from rlexp.core.agent import Tree
 from rlexp.experiment.config import RunConfig
+from rlexp.games.task import TwoPlayerGame
 
 _ELO_PER_NAT = 400 / np.log(10)
 _MEAN_RATING = 1000
@@ -30,7 +31,8 @@ def round_robin(entrants: Sequence[Entrant], games: int) -> np.ndarray:
         # A run plays in its own settings; as an opponent, a script needs none.
         host, guest = sorted(pair, key=lambda k: not entrants[k].config.agent.learns)
         config = entrants[host].config.model_copy(update={"epsilon": 0.0, "test_seed": 0})
-        suite = config.env.match(entrants[guest].as_opponent).with_episodes(games)
+        game = cast(TwoPlayerGame, config.env)
+        suite = game.match(entrants[guest].as_opponent).with_episodes(games)
         evaluator = Evaluator(config, suite)
         with closing(evaluator.env):
             episodes = evaluator.score(entrants[host].weights).episodes
@@ -49,8 +51,8 @@ def ratings(results: np.ndarray) -> np.ndarray:
 
     points = results[..., 0] + (results[..., 1] + 1) / 2
 
-    def surprise(strengths: np.ndarray) -> float:
+    def negative_log_likelihood(strengths: np.ndarray) -> float:
         return -float((points * log_expit(strengths[:, None] - strengths)).sum())
 
-    strengths = minimize(surprise, np.zeros(len(points)), jac="3-point").x
+    strengths = minimize(negative_log_likelihood, np.zeros(len(points)), jac="3-point").x
     return _MEAN_RATING + _ELO_PER_NAT * (strengths - strengths.mean())

@@ -1,9 +1,9 @@
 """`tournament`: every player against every other."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -17,9 +17,10 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.settings import Count, Settings
 from rlexp.experiment.folder import RunFolder
-from rlexp.experiment.jobs import check_writable
+from rlexp.experiment.jobs import TrainJob, check_writable
 from rlexp.experiment.saved import SavedAgent
 from rlexp.games.ratings import Entrant, ratings, round_robin
+from rlexp.games.task import TwoPlayerGame
 
 USAGE = """\
 python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a folder of runs
@@ -31,9 +32,9 @@ TOURNAMENT_FILES = ("matches.csv", "ratings.csv")
 
 class Options(Settings):
     episodes: Annotated[Count, Field(le=1_000_000)] = 1000
-    """Games for each pair."""
+    """The number of games that each pair plays."""
     out: str | None = None
-    """A folder for matches.csv and ratings.csv."""
+    """The folder to write matches.csv and ratings.csv to."""
     env: str = "pong"
     """The task that the scripts belong to."""
 
@@ -43,6 +44,18 @@ def run(arguments: CommandLine) -> int:
     out = Path(options.out).expanduser() if options.out else None
     hold_tournament(arguments.composer, arguments.words, out, options)
     return 0
+
+
+def after_sweep(composer: Composer, jobs: list[TrainJob], scripts: Any) -> Callable[[], None]:
+    """For an experiment's `tournament: [...]`. Checks now what the result will do later."""
+    out, scripts = jobs[0].study / "tournament", scripts if isinstance(scripts, list) else [scripts]
+    OutputFolder(out).check_replaceable(TOURNAMENT_FILES)
+    for script in scripts:
+        list(_entrants(composer, str(script), jobs[0].choices["env"]))
+    options = Options(env=jobs[0].choices["env"])
+    return lambda: hold_tournament(
+        composer, [*(str(job.folder.path) for job in jobs), *scripts], out, options
+    )
 
 
 def hold_tournament(
@@ -57,8 +70,9 @@ def hold_tournament(
     entrants = _with_distinct_titles(list(found.values()))
     if len(entrants) < 2:
         raise InputError("A tournament needs two players, as in: tournament runs/pong strong")
-    for entrant in entrants:
-        entrant.config.env.match(entrant.as_opponent)  # refuses a task that is no game for two
+    for task in (entrant.config.env for entrant in entrants):
+        if not isinstance(task, TwoPlayerGame):
+            raise InputError(f"env={task.name} is not a game for two players.")
     results = round_robin(entrants, options.episodes)
     rated = ratings(results)
     order = sorted(range(len(entrants)), key=lambda k: -rated[k])

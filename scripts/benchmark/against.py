@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import yaml
 from peers import SAME_SETTINGS
 
 BURSTS, BURST_S = 15, 0.25
@@ -19,14 +20,13 @@ BURSTS, BURST_S = 15, 0.25
 
 def serve() -> None:
     """A line of overrides starts a learner. That line, and each empty one, gets a burst's rate."""
-    from rlexp.config.composer import Composer
-    from rlexp.config.overrides import parse_single
-    from rlexp.config.planning import run_config
     from rlexp.core.task import Setup
+    from rlexp.experiment.config import build_config
 
     for line in sys.stdin:
         if line.strip():
-            config = run_config(Composer().compose([*map(parse_single, line.split())]).tree)
+            command = [sys.executable, "-Pm", "rlexp", "--cfg", "job", *line.split()]
+            config = build_config(yaml.safe_load(subprocess.check_output(command)))
             env = config.env.make_env(Setup(config.agent.num_envs, config.reward))
             env.reset(seed=0)
             learner = config.agent.learner(env, 0, 10**9, "cpu")

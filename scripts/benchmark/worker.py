@@ -82,9 +82,10 @@ def _started(seed: str, overrides: tuple[str, ...]) -> tuple[Any, Any]:
     """The config of a command line, and its training environment."""
     import torch
 
-    from rlexp.config.composer import Composer, use_modules_in
+    from rlexp.config.composer import Composer
     from rlexp.config.overrides import parse_single
     from rlexp.config.planning import run_config
+    from rlexp.config.search_path import use_modules_in
     from rlexp.core.task import Setup
 
     torch.set_num_threads(1)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import Override, parse, parse_single
-from rlexp.config.planning import list_requests, plan, plan_all
+from rlexp.config.planning import plan, plan_all
+from rlexp.config.sweeps import list_requests
 from rlexp.core.files import bundled
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import Train
@@ -61,7 +62,7 @@ from rlexp.experiment.config import Train
         ("--multi", "unrecognized"),
     ],
 )
-def test_bad_input_gets_one_message_and_leaves_nothing(cli, workdir, line, message):
+def test_bad_input_gets_one_message_and_leaves_nothing(cli, workdir, no_training, line, message):
     (workdir / "broken.yaml").write_text("track: [")
     result = cli(line)
     assert result.code == 2
@@ -83,13 +84,13 @@ def write(path, text):
 def test_tuned_files_touch_only_the_agent_and_training():
     composer = Composer()
     for path in bundled("conf").glob("tuned/*.yaml"):
-        assert composer.preset("tuned", path.stem).keys() == {"agent", "train"}, path.name
+        assert composer.files.preset("tuned", path.stem).keys() == {"agent", "train"}, path.name
 
 
 def test_every_tuned_file_suits_its_agent(configure):
     composer = Composer()
     for path in bundled("conf").glob("tuned/*.yaml"):
-        tuned, agent = composer.preset("tuned", path.stem), path.stem.rpartition("_")[2]
+        tuned, agent = composer.files.preset("tuned", path.stem), path.stem.rpartition("_")[2]
         settings = type(configure(f"env=corridor agent={agent}").agent)
         assert settings(name=agent, **tuned["agent"]).num_envs > 1, path.name
         assert Train(**tuned["train"]).steps > 1000, path.name
@@ -161,7 +162,7 @@ def test_hydra_settings_that_would_do_nothing_are_refused_in_a_file(cli, workdir
     write(workdir / "mine/experiment/study.yaml", text)
     result = cli("-m --config-dir mine +experiment=study")
     assert result.code == 2 and result.err.count("\n") == 1
-    assert f"study.yaml: {key} has no effect" in result.err and "root and name" in result.err
+    assert f"study.yaml: {key} has no effect" in result.err and "Leave it out" in result.err
     assert not (workdir / "runs").exists()
 
 

@@ -2,64 +2,106 @@
 
 import os
 import pickle
+import re
+import signal
+import subprocess
 import sys
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from hydra.core.utils import setup_globals
+from hydra.types import HydraContext
+from omegaconf import DictConfig, OmegaConf
 
-from rlexp.config.composer import Composer
+from rlexp.config.composer import Composer, job_settings
 from rlexp.config.overrides import Override
+from rlexp.config.sweeps import Request
 from rlexp.core import recorder
-from rlexp.core.errors import InputError, import_extra
+from rlexp.core.errors import InputError
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending, Listener, attempt
 from rlexp.experiment.progress import Stop
 
+_MAX_ARRAY_SIZE = 1000  # within Slurm's default limit
+# submitit takes a late pre-emption for a timeout, and by default requeues after no timeout.
+_MAX_TIMEOUTS = 20
+
 
 @dataclass
-class _Worker:
+class Worker:
     """Travels to the node. After pre-emption it is called again, and the run resumes."""
 
     jobs: list[bytes]  # pickled, so that `attempt` can record what each imports
     working_dir: Path
+    variables: dict[str, str]
 
     def __call__(self, config: DictConfig) -> Ending:
         os.chdir(self.working_dir)
-        return attempt(self.jobs[config.job], lambda progress: None, Stop())
+        os.environ.update(self.variables)
+        # submitit's handler requeues the job and exits, so it must wait for a checkpoint.
+        number = getattr(signal, f"SIG{os.environ.get('SUBMITIT_PREEMPT_SIGNAL', 'USR2')}", None)
+        stop, requeue = Stop(), number and signal.getsignal(number)
+        if number and callable(requeue):
+            signal.signal(number, lambda *_: setattr(stop, "requested", True))
+        ending = attempt(self.jobs[config.job], lambda progress: None, stop)
+        if number and callable(requeue) and stop.requested and ending.status != "finished":
+            requeue(number, None)
+        return ending
 
 
-def launch_with_hydra(
-    composer: Composer,
-    settings: Sequence[Override],
-    jobs: list[Job],
-    logs: Path,
-    listener: Listener,
-) -> None:
-    if any("submitit" in str(override.value) for override in settings):
-        import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
-    own = [Override("hydra.sweep.dir", str(logs.absolute())), Override("hydra.job.name", "rlexp")]
-    config = composer.load("config", [str(o) for o in (*own, *settings)], RunMode.MULTIRUN)
-    launcher = Plugins.instance().instantiate_launcher(
-        hydra_context=HydraContext(composer.loader, Callbacks()),
-        task_function=_Worker([*map(pickle.dumps, jobs)], Path.cwd()),
-        config=config,
-    )
-    # Importing a task may have set variables, which on the node would pass for the user's.
-    typed = recorder.current().surroundings.variables
-    os.environ.clear()
-    os.environ.update(typed)
-    # The node must find the user's own modules before it can unpack its job.
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-    try:
-        results = launcher.launch([[f"+job={k}"] for k in range(len(jobs))], initial_job_idx=0)
-    except RuntimeError as error:
-        raise InputError(
-            f"The cluster did not finish the sweep; the same command resumes it. {error}"
-        ) from error
-    for job, result in zip(jobs, results, strict=True):
-        listener.ended(job, result.return_value)
+class Cluster:
+    def __init__(self, composer: Composer, request: Request) -> None:
+        """Checks the launcher's settings, before any job is planned."""
+        composition, self.files = composer.compose(request.overrides), composer.files
+        hydra = job_settings(composition, request.overrides, 0)
+        self.config = OmegaConf.create(composition.tree | {"hydra": hydra})
+        given = repr([composition.arguments, self.files.own_files()])
+        if "max_num_timeout" in hydra.launcher and "max_num_timeout" not in given:
+            self.config.hydra.launcher.max_num_timeout = _MAX_TIMEOUTS
+
+    def launch(self, jobs: list[Job], listener: Listener) -> None:
+        hydra, logs = self.config.hydra, Path(jobs[0].config.root).expanduser() / ".cluster"
+        hydra.sweep.dir = str(logs.absolute())
+        # The node needs no config: it gets its job whole.
+        hydra.job.config_name, hydra.overrides.hydra = None, []
+        on_node = [str(Override("hydra.sweep.dir", hydra.sweep.dir)), "hydra.output_subdir=null"]
+        # Importing a task may have set variables, which on the node would pass for the user's.
+        typed = recorder.current().surroundings.variables
+        os.environ.clear()
+        os.environ.update(typed)
+        # The node must find the user's own modules before it can unpack its job.
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+        size = _array_size()
+        for array in (jobs[first : first + size] for first in range(0, len(jobs), size)):
+            worker = Worker([*map(pickle.dumps, array)], Path.cwd(), dict(hydra.job.env_set))
+            results = self._submit(worker, [[f"+job={k}", *on_node] for k in range(len(array))])
+            for job, result in zip(array, results, strict=True):
+                listener.ended(job, result.return_value)
+
+    def _submit(self, worker: Worker, overrides: list[list[str]]) -> Any:
+        setup_globals()
+        HydraConfig.instance().set_config(self.config)
+        launcher = Plugins.instance().instantiate_launcher(
+            hydra_context=HydraContext(self.files.loader, Callbacks()),
+            task_function=worker,
+            config=self.config,
+        )
+        try:
+            return launcher.launch(overrides, initial_job_idx=0)
+        except RuntimeError as error:
+            raise InputError(
+                f"The cluster did not finish the sweep; the same command resumes it. {error}"
+            ) from error
+
+
+def _array_size() -> int:
+    with suppress(OSError, subprocess.SubprocessError):  # there may be no Slurm
+        settings = subprocess.check_output(["scontrol", "show", "config"], text=True, timeout=30)
+        if limit := re.search(r"MaxArraySize\s*=\s*(\d+)", settings):
+            return min(max(1, int(limit[1])), _MAX_ARRAY_SIZE)
+    return _MAX_ARRAY_SIZE

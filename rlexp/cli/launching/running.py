@@ -2,11 +2,9 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
+from rlexp.cli.launching.cluster import Cluster
 from rlexp.cli.views.terminal import Display, print_results, print_table
-from rlexp.config.composer import Composer
-from rlexp.config.overrides import Override
 from rlexp.config.planning import Invalid
 from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job, TrainJob
@@ -79,9 +77,7 @@ def print_job(job: Job) -> None:
     print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
 
 
-def run_sweep(
-    jobs: Sequence[Job], workers: int | None, composer: Composer, cluster: Sequence[Override] = ()
-) -> int:
+def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None = None) -> int:
     """Run what is not finished, and return the number of jobs that did not end so."""
     pending = [job for job in jobs if job.status() != "finished"]
     print_news(pending)
@@ -92,10 +88,7 @@ def run_sweep(
         return 0
     with Display(len(pending), itemised=True) as display:
         if cluster:
-            from rlexp.cli.launching.cluster import launch_with_hydra
-
-            logs = Path(pending[0].config.root).expanduser() / ".cluster"
-            launch_with_hydra(composer, cluster, pending, logs, display)
+            cluster.launch(pending, display)
         else:
             preload = [module for job in pending for module in job.heavy_modules()]
             share_spare_cores(pending, workers)

@@ -2,17 +2,19 @@
 
 import json
 import shlex
+import sqlite3
 import warnings
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote
 
 import yaml
 
 from rlexp.cli.views.terminal import Display
 from rlexp.config.composer import Composer
+from rlexp.config.launch import Range, Search
 from rlexp.config.overrides import Override
-from rlexp.config.planning import Request, plan
+from rlexp.config.planning import plan
+from rlexp.config.sweeps import Request
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.task import Task
@@ -22,7 +24,6 @@ from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.launcher import Ending
 from rlexp.experiment.progress import Progress
-from rlexp.experiment.search import Range, Search
 
 _WINNER = "best.yaml"
 _WARM_UP_SHARE = 0.25  # of a trial's steps, before it may be pruned
@@ -69,7 +70,7 @@ class Trials:
         self.study.sampler = optuna.samplers.TPESampler(seed=search.seed + len(self.study.trials))
 
     def pending(self) -> Iterator[Job]:
-        """First the trials that an earlier sitting left unfinished, then new ones."""
+        """First the trials that an earlier command left unfinished, then new ones."""
         for earlier in self.study.get_trials():
             if not earlier.state.is_finished():
                 yield self._start(self.optuna.Trial(self.study, earlier._trial_id))
@@ -120,8 +121,7 @@ class Trials:
         kept = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train", "init_from")}
         text = yaml.safe_dump({"defaults": groups} | kept, sort_keys=False, allow_unicode=True)
         self.outputs.write({_WINNER: f"# @package _global_\n{text}".encode()})
-        folders = [*self.composer.config_dirs, str(winner.study)]
-        flags = [word for folder in folders for word in ("--config-dir", folder)]
+        flags = [*self.composer.files.flags, "--config-dir", str(winner.study)]
         return (
             f"Best on validation ({best.value:.4g}): {winner.label}\n"
             f"Confirm it on fresh seeds: python -m rlexp -m {shlex.join(flags)} "
@@ -129,8 +129,11 @@ class Trials:
         )
 
     def _open(self, name: str) -> Any:
+        # Versions of SQLAlchemy disagree on how to quote a path in a URL, so this opens the file.
+        path = self.base.study.absolute() / "search.db"
+        opening = {"creator": lambda: sqlite3.connect(path, check_same_thread=False)}
         return self.optuna.create_study(
-            storage=f"sqlite:///{quote(str(self.base.study.absolute() / 'search.db'))}",
+            storage=self.optuna.storages.RDBStorage("sqlite:///search.db", opening),
             study_name=name,
             direction="maximize",
             pruner=self.optuna.pruners.MedianPruner(n_startup_trials=4),

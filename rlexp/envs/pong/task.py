@@ -11,7 +11,8 @@ from pydantic import AfterValidator, Field
 
 from rlexp.core.errors import suggest
 from rlexp.core.settings import Count, absolute
-from rlexp.core.task import RIVAL, SELF, Columns, Feature, Interface, Metric, Setup, Suite, Task
+from rlexp.core.task import Columns, Feature, Interface, Metric, Setup, Suite
+from rlexp.games.task import RIVAL, SELF, TwoPlayerGame
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
@@ -57,7 +58,7 @@ def _checked(players: str | tuple[str, ...]) -> str | tuple[str, ...]:
 Pool = Annotated[str | tuple[str, ...], AfterValidator(_checked)]
 
 
-class Pong(Task):
+class Pong(TwoPlayerGame):
     family = "pong"
     heavy_modules = ("rlexp.envs.pong.env",)
     reward_terms = ("win", "loss", "draw", "hit", "stuck_hit")

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from pydantic import Field, TypeAdapter, ValidationError
 
+from rlexp.core.commands import Command
 from rlexp.core.errors import InputError
 from rlexp.core.settings import NonNegative, Positive, Share
 from rlexp.core.task import (
@@ -66,6 +67,11 @@ class Racing(Task):
         "off_too_long", "lap", "lap_cones", "wrong_way", "standstill", "crawl", "stall",
     )  # fmt: skip
     augmentations = ("mirror", "warp", *PROBES)
+    commands: ClassVar = {
+        "tracks": Command(
+            "rlexp.envs.racing.tracks.command", "fetch, show, generate or convert racing tracks"
+        )
+    }
     baselines: ClassVar = {"pursuit": "knows the map, its true pose and the friction"}
     metrics: ClassVar = {
         "success": Metric("Laps", "higher", percent=True),
