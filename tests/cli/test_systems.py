@@ -48,7 +48,7 @@ def test_slurm_gets_its_settings_in_arrays_within_its_limit(cli, workdir, monkey
     monkeypatch.setattr("submitit.Job.results", lambda job: [finished])
     monkeypatch.setattr("submitit.Job.__del__", lambda job: None)
     monkeypatch.setattr("subprocess.check_output", lambda *_, **__: "MaxArraySize      = 3\n")
-    monkeypatch.setattr("os.environ", os.environ.copy())
+    monkeypatch.setenv("PYTHONPATH", os.environ.get("PYTHONPATH", ""))  # the launcher sets it
     cli(
         f"-m {QUICK} seed=range(5) hydra/launcher=submitit_slurm hydra.launcher.exclude='n1,n2' "
         "+hydra.launcher.additional_parameters.mail-type=END hydra.launcher.name=${agent.name}"
