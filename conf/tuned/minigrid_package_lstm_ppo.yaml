@@ -1,4 +1,5 @@
 # The policy must stay random for long, or it settles for guessing before it finds the cue.
+# The cue is two of a thousand inputs, and stands out only once they are normalised.
 agent:
   num_envs: 64
   rollout_steps: 2048
@@ -10,6 +11,7 @@ agent:
   adam_eps: 1.0e-5
   entropy_weight: 0.05
   memory_steps: 16
+  normalise_observations: true
 train:
-  steps: 2_000_000
+  steps: 1_000_000
   validations: 10
