@@ -54,14 +54,16 @@ class Showing(gymnasium.Env):
 
     def __init__(self, kind, continuous=False):
         self.observation_space = SPACES[kind]
+        # As in MiniGrid, tile codes are declared up to 255 and stay small.
+        self.noise = spaces.Box(0, 10, (7, 7, 3), np.uint8) if kind == "tiles" else SPACES[kind]
         self.action_space = spaces.Box(-1, 1, (1,)) if continuous else spaces.Discrete(3)
 
     def reset(self, *, seed=None, options=None):
-        self.observation_space.seed(seed)
-        return self.observation_space.sample(), {}
+        self.noise.seed(seed)
+        return self.noise.sample(), {}
 
     def step(self, action):
-        return self.observation_space.sample(), 1.0, False, False, {}
+        return self.noise.sample(), 1.0, False, False, {}
 
 
 SPACES = {
