@@ -4,8 +4,8 @@ from rlexp.core.errors import InputError
 from rlexp.core.inputs import describe_keys
 from rlexp.core.text import listed
 from rlexp.experiment.folder import find_runs
-from rlexp.experiment.versions import Merges, add_merges
-from rlexp.reports.reading.records import Record, read_record
+from rlexp.experiment.merges import Merges, add_merges
+from rlexp.reports.data.records import Record, read_record
 
 
 def merge(first: str, second: str) -> None:
@@ -15,9 +15,7 @@ def merge(first: str, second: str) -> None:
     if len(tasks := sorted({record.task for record in records})) > 1:
         raise InputError(f"These runs are of different tasks: {listed(tasks)}. Merge one task's.")
     merges = Merges(record.folder for record in records)
-    ours, theirs = (
-        _facts(name, side, merges) for name, side in zip((first, second), sides, strict=True)
-    )
+    ours, theirs = _facts(first, sides[0], merges), _facts(second, sides[1], merges)
     if not (differences := merges.conflicts(ours, theirs)):
         print("These runs already count as one version. Seeds pool where the settings are equal.")
         return

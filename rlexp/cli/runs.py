@@ -5,15 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from rlexp.cli.merge import merge
-from rlexp.cli.views.terminal import print_results, spell_mean
+from rlexp.cli.views.terminal import format_mean, print_results
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import describe_keys
 from rlexp.core.settings import Settings
 from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
-from rlexp.reports.reading.records import Summary, own_evals, read_summary
-from rlexp.reports.reading.versions import Today
+from rlexp.experiment.summary import Summary
+from rlexp.reports.data.versions import CurrentInputs
 
 USAGE = """\
 python -m rlexp runs [DIR]    list the runs in DIR, by default in runs/
@@ -44,15 +44,15 @@ def run(arguments: Arguments) -> None:
 
 
 def _list(folders: list[RunFolder]) -> None:
-    lines, unread, statuses, today = [], [], Counter[str](), Today()
+    lines, unread, statuses, now = [], [], Counter[str](), CurrentInputs()
     for folder in folders:
         try:
-            summary = read_summary(folder)
+            summary = folder.read_summary()
         except InputError as error:
             unread.append(f"Left out: {error}")
             continue
-        status = summary.status if summary.run is None else f"{summary.status} eval"
-        status += ", outdated" * bool(_changes(today, folder, summary))
+        status = folder.status(summary) + " eval" * summary.is_eval
+        status += ", outdated" * bool(_changes(now, folder, summary))
         statuses[status] += 1
         lines.append([status, *_progress(folder, summary), _headline(summary), str(folder.path)])
     # Plain columns: rich takes seconds over a thousand rows, and would fold the paths.
@@ -66,13 +66,13 @@ def _list(folders: list[RunFolder]) -> None:
 
 
 def _describe(folder: RunFolder) -> None:
-    summary = read_summary(folder)
-    steps, duration = _progress(folder, summary)
+    summary = folder.read_summary()
+    status, (steps, duration) = folder.status(summary), _progress(folder, summary)
     score, at_steps = summary.validation.get("score"), summary.validation.get("steps") or 0
-    hardware = summary.hardware
+    hardware = filter(None, map(summary.hardware.get, ("processor", "gpu", "system")))
     facts = {
         "Folder": folder.path,
-        "Status": f"{summary.status}, {steps} steps in {duration}",
+        "Status": f"{status}, {steps} steps in {duration}",
         "Error": summary.error and f"{summary.error} (see log.txt)",
         "Eval of": summary.run,
         "Command": summary.command,
@@ -82,33 +82,30 @@ def _describe(folder: RunFolder) -> None:
         "Started": f"{summary.created.astimezone():%Y-%m-%d %H:%M}",
         "Validation": score is not None
         and f"{summary.score_label} {score:.4g}, at step {at_steps:,.0f}",
-        "Hardware": ", ".join(
-            str(v) for k in ("processor", "gpu", "system") if (v := hardware.get(k))
-        ),
+        "Hardware": ", ".join(map(str, hardware)),
         "Git commit": summary.git_commit,
         "Inputs": listed(describe_keys([k for own in summary.inputs.values() for k in own]), 20),
-        "Changed": listed(describe_keys(_changes(Today(), folder, summary)), 20),
+        "Changed": listed(describe_keys(_changes(CurrentInputs(), folder, summary)), 20),
         "Versions": ", ".join(f"{name} {version}" for name, version in summary.versions.items()),
     }
     print(*(f"{name:<12}{fact}" for name, fact in facts.items() if fact), sep="\n")
     if summary.suites:
-        print_results(summary.model_dump())
-    elif summary.status in ("interrupted", "failed"):
+        print_results(summary, summary.suites)
+    elif status in ("interrupted", "failed"):
         print("\nIts command goes on from its last checkpoint.")
-    if evals := own_evals(folder):
+    if evals := folder.evals():
         print("Evals")
         _list(evals)
 
 
-def _changes(today: Today, folder: RunFolder, summary: Summary) -> list[str]:
-    sides = ("task", "agent") if summary.run is None else ()
-    return [key for side in sides for key in today.changes(folder, summary, side)]
+def _changes(now: CurrentInputs, folder: RunFolder, summary: Summary) -> list[str]:
+    return [key for side in ("task", "agent") for key in now.changes(folder, summary, side)]
 
 
 def _progress(folder: RunFolder, summary: Summary) -> tuple[str, str]:
     steps, seconds = summary.steps, summary.wall_seconds
     if summary.status != "finished" and not steps:  # only its curves know how far it has come
-        with suppress(OSError, ValueError, LookupError, TypeError):
+        with suppress(InputError, ValueError, LookupError, TypeError):
             last = folder.read_rows("progress.csv")[-1]
             steps, seconds = int(last["steps"]), float(last["wall_seconds"])
     return f"{steps:,}", f"{seconds:,.0f} s"
@@ -117,7 +114,7 @@ def _progress(folder: RunFolder, summary: Summary) -> tuple[str, str]:
 def _headline(summary: Summary) -> str:
     """The first metric, on the first suite."""
     for suite, means in summary.suites.items():
-        for key, metric in summary.metrics.items():
+        for key, metric in summary.table_metrics.items():
             if (value := means.get(key)) is not None:
-                return f"{suite}: {metric.label} {spell_mean(value, metric.percent)}"
+                return f"{suite}: {metric.label} {format_mean(value, metric.percent)}"
     return ""

@@ -58,7 +58,7 @@ class OutputFolder:
         return bool(self._written)
 
     def names(self) -> list[str]:
-        """Of the files here that rlexp wrote, edited since or not."""
+        """The files here that rlexp wrote, whether or not they have been edited since."""
         return [path.name for path in sorted(self.path.glob("*")) if path.name in self._written]
 
     def is_ours(self, name: str) -> bool:
@@ -74,9 +74,10 @@ class OutputFolder:
         self._written |= {path.name: _fingerprint(path) for path in paths if _is_plain(path)}
 
     def write(self, files: Mapping[str, bytes | Path], remove: Iterable[str] = ()) -> None:
-        """Each is its content, or a file on the same disk to move here.
+        """Each value of `files` is the content, or a file on the same disk to move here.
 
-        Until all are in place the manifest lists old and new alike, so a kill disowns none.
+        Until all are in place the manifest lists old and new alike, so that after a kill
+        every file still counts as rlexp's.
         """
         self.check_replaceable(files)
         new = {name: _fingerprint(self.path / name, content) for name, content in files.items()}
@@ -118,7 +119,7 @@ def _refuse(users_files: Iterable[Path]) -> None:
 
 
 def _fingerprint(path: Path, content: bytes | Path | None = None) -> str:
-    """Of `path` as it is, or as it would be with `content`."""
+    """A digest of the name and bytes of `path`, as it is or as it would be with `content`."""
     named, source = hashlib.sha256(os.fsencode(path.name)), path if content is None else content
     if isinstance(source, bytes):
         named.update(source)

@@ -1,13 +1,12 @@
 """Finds the stored run that a job asks for, if all that the run depended on is still the same."""
 
 import os
-from collections import ChainMap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
@@ -16,14 +15,15 @@ from rlexp.core.task import Task
 from rlexp.experiment.behaviour import behaviour, varies_by_process
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest, task_digest
-from rlexp.experiment.versions import Merges
+from rlexp.experiment.merges import Merges
+from rlexp.experiment.summary import Summary
 
 _ROLLOUTS_S = 0.1  # for the first task of a command; a sweep over many gives each less
 
 
 class Stored(NamedTuple):
     folder: RunFolder
-    summary: dict[str, Any]
+    summary: Summary
 
 
 class Place(NamedTuple):
@@ -37,72 +37,66 @@ class Catalogue:
 
     def __init__(self) -> None:
         self._behaviours: dict[str, Facts] = {}
-        self._study = cache(_read_study)
+        self._runs = cache(_read_study)
+        self._merges = cache(lambda study: Merges(run.folder for run in self._runs(study)))
         self._current = cache(_current)
 
-    def behaviour(self, task: Task, summaries: Iterable[dict[str, Any]], declared: Facts) -> Facts:
-        """Its rollout's digests, unless they differ from those of `summaries` by mere chance."""
+    def behaviour(self, task: Task, summaries: Iterable[Summary], declared: Facts) -> Facts:
+        """The digests of its seeded rollout; none if the rollout differs in every process."""
         if (key := task_digest(task)) not in self._behaviours:
             found = behaviour(task, _ROLLOUTS_S / (1 + len(self._behaviours)) ** 2)
             facts = {f"behaviour:{key}/{steps}": value for steps, value in found.items()}
-            rivals = [each for each in summaries if Merges().conflicts(facts, facts_of(each))]
-            is_unexplained = any(not self.changes(each, declared, Merges()) for each in rivals)
+            differing = [each for each in summaries if Merges().conflicts(facts, each.facts)]
+            is_unexplained = any(not self.changes(each, declared) for each in differing)
             if is_unexplained and varies_by_process(task, found, _ROLLOUTS_S):
                 facts = {}
             self._behaviours[key] = facts
         return self._behaviours[key]
 
-    def summaries(self, study: Path) -> Iterator[dict[str, Any]]:
-        return (run.summary for runs in self._study(study)[0].values() for run in runs)
+    def summaries(self, study: Path) -> Iterable[Summary]:
+        return (run.summary for run in self._runs(study))
 
-    def today(self, summary: dict[str, Any], declared: Facts) -> dict[str, str | None]:
-        """What has become of each input of a stored run."""
-        former = str(summary.get("working_folder"))
+    def current_inputs(self, summary: Summary, declared: Facts) -> dict[str, str | None]:
+        """The value that each input of a stored run has now."""
         return {
-            key: declared[key] if key in declared else self._current(key, former)
-            for key in facts_of(summary)
+            key: declared[key] if key in declared else self._current(key, summary.working_folder)
+            for key in summary.facts
         }
 
-    def changes(self, summary: dict[str, Any], declared: Facts, merges: Merges) -> list[str]:
-        return merges.conflicts(facts_of(summary), self.today(summary, declared))
+    def changes(self, summary: Summary, declared: Facts, merges: Merges | None = None) -> list[str]:
+        return (merges or Merges()).conflicts(summary.facts, self.current_inputs(summary, declared))
 
     def vanished(self, study: Path, settings: str) -> Inputs:
         """Files that earlier runs read and that are gone, which sets a new run apart from them."""
         found: Inputs = {"task": {}, "agent": {}}
-        for run in self._study(study)[0].get(settings, []):
-            today = self.today(run.summary, {})
-            for side, gone in found.items():
-                keys = (key for key in run.summary["inputs"][side] if key.startswith("file:"))
-                gone |= {key: ABSENT for key in keys if today[key] == ABSENT}
+        for summary in (each for each in self.summaries(study) if each.settings_digest == settings):
+            now = self.current_inputs(summary, {})
+            for side, keys in summary.inputs.items():
+                files = (key for key in keys if key.startswith("file:"))
+                found[side] |= {key: ABSENT for key in files if now[key] == ABSENT}
         return found
 
     def place(
         self, study: Path, label: str, settings: str, seed: int, declared: Facts, new_hash: str
     ) -> Place:
         """`new_hash` names a new version, unless an outdated one already has that name."""
-        by_settings, by_label, merges = self._study(study)
-        runs = by_settings.get(settings, [])
-        for run in (run for run in runs if run.summary.get("seed") == seed):
-            is_finished = run.summary["status"] == "finished"
-            if not self.changes(run.summary, declared, merges if is_finished else Merges()):
-                return Place(run.summary["hash"], run.folder, [])
+        merges = self._merges(study)
+        runs = [run for run in self._runs(study) if run.summary.settings_digest == settings]
+        for folder, summary in (run for run in runs if run.summary.seed == seed):
+            is_finished = summary.status == "finished"
+            if not self.changes(summary, declared, merges if is_finished else None):
+                return Place(summary.hash, folder, [])
 
-        outdated = {r.summary["hash"] for r in runs if self.changes(r.summary, declared, Merges())}
-        for run in runs:
-            if run.summary["hash"] not in outdated:
-                return Place(run.summary["hash"], None, [])
+        summaries = [run.summary for run in runs]
+        outdated = {each.hash for each in summaries if self.changes(each, declared)}
+        if current := [each.hash for each in summaries if each.hash not in outdated]:
+            return Place(current[0], None, [])
         while new_hash in outdated:
             new_hash = digest(new_hash)
-        for earlier in runs or by_label.get(label, []):
-            if "inputs" not in earlier.summary:
-                return Place(new_hash, None, ["format:"])
-            return Place(new_hash, None, self.changes(earlier.summary, declared, merges))
+        for earlier in summaries or (each for each in self.summaries(study) if each.label == label):
+            changes = self.changes(earlier, declared, merges) if earlier.inputs else ["format:"]
+            return Place(new_hash, None, changes)
         return Place(new_hash, None, [])
-
-
-def facts_of(summary: dict[str, Any]) -> Facts:
-    inputs = summary.get("inputs", {})
-    return dict(ChainMap(inputs.get("task", {}), inputs.get("agent", {})))
 
 
 def _current(key: str, former_working_folder: str) -> str | None:
@@ -113,16 +107,11 @@ def _current(key: str, former_working_folder: str) -> str | None:
     return surroundings.current(key)
 
 
-def _read_study(study: Path) -> tuple[dict[str, list[Stored]], dict[str, list[Stored]], Merges]:
-    """Its runs by their settings and by their labels, finished and newer ones first."""
+def _read_study(study: Path) -> list[Stored]:
+    """Finished runs first, and newer ones before older."""
     runs = []
     for path in study.glob("*/seed*") if os.path.isdir(study) else ():  # noqa: PTH112
-        with suppress(InputError):  # a job that lands on it says what is wrong
+        with suppress(InputError):  # the job that would use this folder reports the damage
             runs.append(Stored(RunFolder(path), RunFolder(path).read_summary()))
-    runs.sort(key=lambda r: (r.summary["status"] == "finished", str(r.summary.get("created"))))
-    by_settings: dict[str, list[Stored]] = {}
-    by_label: dict[str, list[Stored]] = {}
-    for run in reversed(runs):
-        by_settings.setdefault(str(run.summary.get("settings_digest")), []).append(run)
-        by_label.setdefault(str(run.summary.get("label")), []).append(run)
-    return by_settings, by_label, Merges(run.folder for run in runs)
+    runs.sort(key=lambda run: (run.summary.status == "finished", run.summary.created))
+    return runs[::-1]

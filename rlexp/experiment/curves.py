@@ -18,7 +18,7 @@ Row = dict[str, float]
 
 
 class Curves:
-    """Starts both files afresh from `rows`, so that a resumed run never doubles back."""
+    """Starts both files afresh from `rows`, so that a resumed run logs no step twice."""
 
     def __init__(self, folder: RunFolder, config: RunConfig, rows: list[Row]) -> None:
         self.folder, self.rows = folder, list(rows)
@@ -27,7 +27,8 @@ class Curves:
         self._path = folder.path / f"events.out.tfevents.{time.time_ns()}.rlexp"
         self._began = time.time() - (rows[-1]["wall_seconds"] if rows else 0.0)
         # With no experiment declared, TensorBoard shows the keys and scores of all runs.
-        settings = hparams.hparams_pb(_hyperparameters(config), trial_id=_run_name(folder))
+        name = "/".join(folder.path.absolute().parts[-3:])
+        settings = hparams.hparams_pb(_hyperparameters(config), trial_id=name)
         header = [Event(file_version="brain.Event:2"), Event(summary=settings)]
         self._append([*header, *map(self._event, rows)])
         self.flush()
@@ -56,10 +57,6 @@ class Curves:
             RecordWriter(records).write(event.SerializeToString())
         with self._path.open("ab") as file:
             file.write(records.getvalue())
-
-
-def _run_name(folder: RunFolder) -> str:
-    return "/".join(folder.path.absolute().parts[-3:])
 
 
 def _hyperparameters(config: RunConfig) -> dict[str, Any]:

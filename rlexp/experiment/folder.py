@@ -5,7 +5,7 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +13,17 @@ from typing import Any, Literal
 
 import yaml
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
 from rlexp.core.archive import check_format
+from rlexp.core.csv_writer import csv_text
 from rlexp.core.errors import InputError
 from rlexp.core.files import read_limited, write_text
-from rlexp.core.text import spreadsheet_safe
 from rlexp.core.yaml_limits import FastLoader, check_size
+from rlexp.experiment.summary import Summary
 
-STATUSES = ("running", "finished", "failed", "interrupted")
-_PARTS = ("checkpoints", "code", "evals")  # the folders within a run
-_SURELY_SMALL = 5000  # characters of YAML, which need no counting
+_SUBFOLDERS = ("checkpoints", "code", "evals")
+_MAX_UNCHECKED_YAML_CHARS = 5000
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class RunFolder:
         return FileLock(self.path / ".lock")
 
     def is_busy(self) -> bool:
-        """Whether a live process is working in it."""
+        """Whether a live process holds its lock."""
         if not (self.path / ".lock").exists():
             return False
         try:
@@ -47,6 +48,12 @@ class RunFolder:
         except OSError:  # a read-only copy
             return False
 
+    def status(self, summary: Summary) -> str:
+        """The status as it is now: the stored one, `pruned`, or `interrupted` after a kill."""
+        if summary.pruned and summary.status != "finished":
+            return "pruned"
+        return "interrupted" if self._was_killed(summary) else summary.status
+
     def checkpoint(self, which: Literal["best", "last", "resume"]) -> Path:
         return self.path / "checkpoints" / f"{which}.npz"
 
@@ -55,7 +62,7 @@ class RunFolder:
         wanted, last = self.checkpoint(which), self.checkpoint("last")
         if wanted.is_file():
             return wanted
-        if self.read_summary()["status"] == "finished":
+        if self.read_summary().status == "finished":
             other: Literal["best", "last"] = "last" if which == "best" else "best"
             advice = f", or give checkpoint={other}" if self.checkpoint(other).is_file() else ""
             raise InputError(f"{wanted} is missing. Restore it{advice}.")
@@ -63,44 +70,46 @@ class RunFolder:
             return last
         raise InputError(f"{self.path} has no such checkpoint yet. Run its command again.")
 
-    def holds_eval(self) -> bool:
-        with suppress(InputError):
-            return "run" in self.read_summary()
-        return False
+    def evals(self) -> list["RunFolder"]:
+        return [RunFolder(path) for path in sorted(self.path.glob("evals/[!.]*")) if path.is_dir()]
 
     def note_death(self, message: str) -> None:
         """Mark the run as failed, for a process that could not do so by itself."""
         with suppress(OSError, InputError):
             with (self.path / "log.txt").open("a", encoding="utf-8") as log:
                 print(message, file=log)
-            summary = self.read_summary()
-            if summary["status"] == "running" and not self.is_busy():
-                self.write_summary(summary | {"status": "failed", "error": message})
+            if self._was_killed(summary := self.read_summary()):
+                summary.status, summary.error = "failed", message
+                self.write_summary(summary)
 
     def has_summary(self) -> bool:
         return (self.path / "summary.json").is_file()
 
-    def read_summary(self) -> dict[str, Any]:
-        summary = self._read("summary.json", json.loads)
-        if not isinstance(summary.get("format"), int):
-            raise InputError(f"{self.path / 'summary.json'} is not from rlexp.")
-        check_format(summary["format"], self.path)
-        if summary.get("status") not in STATUSES or not isinstance(summary.get("suites"), dict):
-            raise InputError(f"{self.path / 'summary.json'} is damaged: no status or no suites.")
-        if not _is_inputs(summary.get("inputs", {"task": {}, "agent": {}})):
-            raise InputError(f"{self.path / 'summary.json'} is damaged: see its inputs.")
-        return summary
+    def read_summary(self) -> Summary:
+        tree, path = self._read("summary.json", json.loads), self.path / "summary.json"
+        if not isinstance(tree.get("format"), int):
+            raise InputError(f"{path} is not from rlexp.")
+        check_format(tree["format"], self.path)
+        try:
+            return Summary.model_validate(tree)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = problem["loc"][0] if problem["loc"] else problem["ctx"]["error"]
+            raise InputError(
+                f"{path} is damaged: see its {key}. Restore it, or move its folder away."
+            ) from error
 
     def read_config(self) -> dict[str, Any]:
         def parse(text: str) -> Any:
-            if len(text) > _SURELY_SMALL or "*" in text:  # an alias may stand for millions
+            if len(text) > _MAX_UNCHECKED_YAML_CHARS or "*" in text:  # an alias can expand hugely
                 check_size(text, self.path / "config.yaml")
             return yaml.load(text, FastLoader)
 
         return self._read("config.yaml", parse)
 
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
-        write_text(self.path / "summary.json", json.dumps(summary, indent=1, allow_nan=False))
+    def write_summary(self, summary: Summary) -> None:
+        text = json.dumps(summary.model_dump(exclude_unset=True), indent=1, allow_nan=False)
+        write_text(self.path / "summary.json", text)
 
     def write_config(self, config: Mapping[str, Any]) -> None:
         text = yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True)
@@ -111,43 +120,27 @@ class RunFolder:
             text = read_limited(self.path / name, 2**32).decode("utf-8-sig")
             return list(csv.DictReader(io.StringIO(text, newline="")))
         except (OSError, ValueError, csv.Error) as error:
-            raise self._unreadable(name, error) from error
+            raise unreadable(self.path / name, error) from error
 
-    def write_rows(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        rows = list(rows)
-        columns = list(dict.fromkeys(column for row in rows for column in row))
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-        write_text(self.path / name, text.getvalue())
+    def write_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        write_text(self.path / name, csv_text(rows))
 
-    def _read(self, name: str, parse: Any) -> dict[str, Any]:
+    def _was_killed(self, summary: Summary) -> bool:
+        return summary.status == "running" and not self.is_busy()
+
+    def _read(self, name: str, parse: Callable[[str], Any]) -> dict[str, Any]:
         try:
             tree = parse(read_limited(self.path / name).decode("utf-8-sig"))
         except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-            raise self._unreadable(name, error) from error
+            raise unreadable(self.path / name, error) from error
         if not isinstance(tree, dict):
             raise InputError(f"{self.path / name} is not from rlexp.")
         return tree
 
-    def _unreadable(self, name: str, error: Exception) -> InputError:
-        cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"
-        return InputError(f"{self.path / name} is {cause}.")
 
-
-def _is_inputs(inputs: Any) -> bool:
-    sides = [inputs.get("task"), inputs.get("agent")] if isinstance(inputs, dict) else [None]
-    return all(
-        isinstance(facts, dict) and all(isinstance(value, str) for value in facts.values())
-        for facts in sides
-    )
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return spreadsheet_safe(value)
-    return "" if value != value else value  # NaN
+def unreadable(path: Path, error: Exception) -> InputError:
+    cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"
+    return InputError(f"{path} is {cause}.")
 
 
 def walk_runs(directory: Path) -> Iterator[RunFolder]:
@@ -164,7 +157,7 @@ def walk_runs(directory: Path) -> Iterator[RunFolder]:
         if "summary.json" in files or has_agent or (is_seed and not folders):
             yield folder
             # A stray summary.json must not hide the runs below it.
-            folders[:] = [n for n in folders if not (has_agent or is_seed) or n not in _PARTS]
+            folders[:] = [n for n in folders if not (has_agent or is_seed) or n not in _SUBFOLDERS]
         folders[:] = sorted(name for name in folders if not name.startswith("."))
 
 
@@ -189,7 +182,7 @@ def find_run(location: str | Path) -> RunFolder:
 
 
 def locate(study: Path, label: str, digest: str, seed: int) -> RunFolder:
-    """Where a run lies or will lie. Its hash decides; the first command to run it names it."""
+    """Where a run lies or will lie. The hash identifies it, whichever label it first got."""
     names = os.listdir(study) if study.is_dir() else []  # noqa: PTH208
     name = min((n for n in names if n.endswith(f"-{digest}")), default=f"{label}-{digest}")
     return RunFolder(study / name / f"seed{seed}")

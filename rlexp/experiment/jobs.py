@@ -1,22 +1,19 @@
 """Checked units of work. Planning one is quick, and loads neither torch nor rlexp's simulators."""
 
-from __future__ import annotations
-
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import Facts, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
-from rlexp.core.task import RIVAL
 from rlexp.core.text import folder_name, listed, slug
 from rlexp.experiment.behaviour import SURE_STEPS
-from rlexp.experiment.catalogue import Catalogue, facts_of
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder, claim, locate
 from rlexp.experiment.identity import (
@@ -28,23 +25,23 @@ from rlexp.experiment.identity import (
     suite_key,
     task_code,
 )
-from rlexp.experiment.progress import Progress, Stop
+from rlexp.experiment.merges import Merges
+from rlexp.experiment.progress import Progress
 from rlexp.experiment.saved import SavedAgent, load_players
-from rlexp.experiment.versions import Merges
 
 Notify = Callable[[Progress], None]
 STALL_S = 600.0
-_EVAL_FILES = ("summary.json", "config.yaml", "episodes.csv", "steps.csv")
+_EVAL_FILES = ("summary.json", "config.yaml", "episodes.csv")
 
 
 @dataclass(eq=False)
 class Job(ABC):
     config: RunConfig
     label: str
-    command: str  # reproduces it
+    command: str  # the command line that reproduces it
     choices: dict[str, str]  # the config groups that it was composed from
     catalogue: InitVar[Catalogue]
-    cores: int = field(default=1, kw_only=True)  # that its launcher leaves to it
+    cores: int = field(default=1, kw_only=True)  # that it may use
     stall_s: float | None = field(default=STALL_S, kw_only=True)
 
     def __post_init__(self, catalogue: Catalogue) -> None:
@@ -65,15 +62,8 @@ class Job(ABC):
         """`finished` if there is nothing to do, else the state that it was left in."""
 
     @abstractmethod
-    def execute(self, notify: Notify, stop: Stop) -> None: ...
-
-    @abstractmethod
     def news(self) -> str:
         """What has changed since the run was trained, if anything, as a sentence."""
-
-    def claim_folder(self) -> RunFolder:
-        self.folder.path.mkdir(parents=True, exist_ok=True)
-        return self.folder
 
     def memory_bytes(self) -> int:
         return 0
@@ -86,13 +76,10 @@ class Job(ABC):
 class TrainJob(Job):
     """Call `place` before anything else. Seeds of one config can share a copy up to then."""
 
-    has_rival: ClassVar[bool] = False
     yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
 
     def __post_init__(self, catalogue: Catalogue) -> None:
         config = self.config
-        if RIVAL in config.env.players() and not self.has_rival:
-            raise InputError(f"There is a {RIVAL} only in a duel: python -m rlexp duel q dqn")
         config.check_training()
         self.settings_digest, self.inputs = self._as_planned = self._identify()
         super().__post_init__(catalogue)
@@ -101,21 +88,20 @@ class TrainJob(Job):
             SavedAgent.open(config.init_from).check_starts(config)
         self.study = Path(config.root).expanduser() / folder_name(config.name or config.env.name)
         check_writable(self.study, f"root={config.root}")
-        behaviour = catalogue.behaviour(
-            config.env, catalogue.summaries(self.study), self.declared()
-        )
+        stored = catalogue.summaries(self.study)
+        behaviour = catalogue.behaviour(config.env, stored, self.declared())
         self.inputs = self.inputs | {"task": self.inputs["task"] | behaviour}
 
     def place(self, catalogue: Catalogue) -> None:
-        """Find its run among the stored ones, or else give it a hash that no outdated run has."""
+        """Find its stored run, or else give it a hash that no outdated run has."""
         declared = self.declared()
         # How far a rollout gets depends on the clock, and the names of data files do not count.
-        lasting = {
+        stable = {
             key: value
             for key, value in declared.items()
             if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{SURE_STEPS}")
         }
-        new_hash = digest([self.settings_digest, sorted(lasting.values())])
+        new_hash = digest([self.settings_digest, sorted(stable.values())])
         self.hash, self._stored, self._changes = catalogue.place(
             self.study, self.label, self.settings_digest, self.config.seed, declared, new_hash
         )
@@ -156,13 +142,9 @@ class TrainJob(Job):
             summary = folder.read_summary()
         except InputError:
             return "damaged"
-        if summary["status"] == "running" and not folder.is_busy():
-            return "interrupted"
-        scored = {name: suite["key"] for name, suite in summary.get("suite_details", {}).items()}
-        is_scored = has_episodes and self.suite_keys.items() <= scored.items()
-        return (
-            "to score" if summary["status"] == "finished" and not is_scored else summary["status"]
-        )
+        is_scored = has_episodes and self.suite_keys.items() <= summary.suite_keys.items()
+        status = folder.status(summary)
+        return "to score" if status == "finished" and not is_scored else status
 
     def adopt(self) -> None:
         """Take a finished run into this study, though another command may have trained it."""
@@ -181,17 +163,12 @@ class TrainJob(Job):
         """Raise InputError if the inputs are no longer those that the job was placed by."""
         is_same = self._identify() == self._as_planned
         if is_same and self.status() not in ("new", "to score"):
-            is_same = not Catalogue().changes(self.folder.read_summary(), self.declared(), Merges())
+            is_same = not Catalogue().changes(self.folder.read_summary(), self.declared())
         if not is_same:
             raise InputError(
                 "Its code or data changed while it waited, so its result would be filed under "
                 "the wrong hash. Give the command again."
             )
-
-    def execute(self, notify: Notify, stop: Stop) -> None:
-        from rlexp.experiment.run import run
-
-        run(self, notify, stop)
 
     def _identify(self) -> tuple[str, Inputs]:
         return settings_digest(self.config), declared_inputs(self.config)
@@ -220,13 +197,13 @@ class EvalJob(Job):
         SavedAgent.open(self.run.path, self.checkpoint).check_fits(self.config.env)
         super().__post_init__(catalogue)
         self.changes = self._changes_since_training(catalogue)
-        # A group's name, and the task's, may stand for something else tomorrow.
+        # A config group or the task's code may be edited later, so their content counts.
         conditions = [self.presets, task_code(self.config.env), self.changes]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         check_writable(self.folder.path, f"out={self.folder.path}")
         if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
             raise InputError(f"out={self.folder.path} already holds a run. Choose another folder.")
-        self.outputs().check_replaceable(self.file_names())
+        self.outputs().check_replaceable(_EVAL_FILES + ("steps.csv",) * self.record)
 
     @property
     def folder(self) -> RunFolder:
@@ -240,12 +217,10 @@ class EvalJob(Job):
 
     def outputs(self) -> OutputFolder:
         outputs = OutputFolder(self.folder.path)
-        if not outputs.has_manifest and self.folder.holds_eval():  # 0.1.0 wrote no manifest
-            outputs.adopt(_EVAL_FILES)
+        with suppress(InputError):  # 0.1.0 wrote no manifest with its evals
+            if not outputs.has_manifest and self.folder.read_summary().is_eval:
+                outputs.adopt([*_EVAL_FILES, "steps.csv"])
         return outputs
-
-    def file_names(self) -> tuple[str, ...]:
-        return _EVAL_FILES if self.record else _EVAL_FILES[:-1]
 
     def status(self) -> str:
         return "new"  # scoring takes seconds, and the run may have trained on since
@@ -254,20 +229,15 @@ class EvalJob(Job):
         changed = listed(describe_keys(list(self.changes)))
         return changed and f"Changed since training: {changed}. This scores today's task and code."
 
-    def execute(self, notify: Notify, stop: Stop) -> None:
-        from rlexp.experiment.scoring import evaluate_again
-
-        evaluate_again(self)
-
     def _changes_since_training(self, catalogue: Catalogue) -> Facts:
-        """The inputs that differ, with their values today. rlexp's learners take no part."""
+        """The inputs that differ, with their values today. rlexp's own learners do not count."""
         summary, task = self.run.read_summary(), self.config.env
         declared = catalogue.behaviour(task, [summary], {})
         with suppress(InputError):  # a saved agent can be scored without its training files
             declared = declared | data_facts(task)
-        today = catalogue.today(summary, declared)
-        changed = Merges([self.run]).conflicts(facts_of(summary), today)
-        of_task = summary.get("inputs", {}).get("task", {})
+        today = catalogue.current_inputs(summary, declared)
+        changed = Merges([self.run]).conflicts(summary.facts, today)
+        of_task = summary.inputs.get("task", {})
         return {k: str(today[k]) for k in changed if k in of_task or not k.startswith("rlexp:")}
 
 

@@ -21,7 +21,7 @@ class Interrupted(BaseException):
 
 
 class Clock:
-    """The time that a run has taken, over all its sittings."""
+    """The time that a run has taken, including the time before any interruption."""
 
     def __init__(self) -> None:
         self._wall_origin, self._cpu_origin = time.monotonic(), time.process_time()
@@ -52,7 +52,7 @@ class Stop:
                 raise KeyboardInterrupt
             self.requested = True
 
-        # A cluster's launcher has its own plans for SIGTERM.
+        # A cluster's launcher may have its own handler for SIGTERM, which stays.
         ours = (signal.SIG_DFL, signal.default_int_handler)
         numbers = [n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) in ours]
         if threading.current_thread() is not threading.main_thread():

@@ -3,65 +3,69 @@
 import os
 import subprocess
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from rlexp.core import recorder
 from rlexp.core.files import atomic_write
-from rlexp.core.inputs import ABSENT, Facts, file_digest
+from rlexp.core.inputs import ABSENT, file_digest
 from rlexp.core.reads import absolute_path, has_changed
 from rlexp.core.sources import is_library
-from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, data_paths, texts_in, values_of
+from rlexp.experiment.jobs import TrainJob
+from rlexp.experiment.summary import Summary
 
-_MOST_HINTS = 200
+_MAX_DATA_FILES = 200
 
 
 class Provenance:
-    def __init__(
-        self, folder: RunFolder, config: RunConfig, known: Inputs, yaml_files: Mapping[Path, str]
-    ) -> None:
-        """`known` holds what was declared, and what an earlier sitting recorded."""
-        self.folder, self.known, self.yaml_files = folder, known, yaml_files
+    def __init__(self, job: TrainJob, folder: RunFolder) -> None:
+        self.job, self.folder = job, folder
+        # A resumed run keeps what it recorded before it was interrupted.
+        earlier = folder.read_summary().inputs if folder.has_summary() else {}
+        self._known = {side: own | earlier.get(side, {}) for side, own in job.inputs.items()}
         self.recording = recorder.current()
         self._keys: dict[Path, str] = {}
         self._first_values: dict[str, str | None] = {}
         self._copied: set[Path] = set()
-        roots, tree = self.recording.surroundings.roots, config.dump()
-        declared = {
-            *data_paths(config.env),
-            *texts_in(values_of(config.env, config.env.test_settings)),
-        }
-        # Compiled code may open these, which no hook would see.
+        task, tree = job.config.env, job.config.dump()
+        declared = {*data_paths(task), *texts_in(values_of(task, task.test_settings))}
+        # Compiled code may open a file that a setting names, which the audit hook cannot see.
         for side in ("env", "agent"):
             for text in set(texts_in(tree[side])) - declared:
                 if os.path.isfile(text):  # noqa: PTH113  # takes any text
                     path = absolute_path(text)
                     self.recording.note_file(path, is_agents=side == "agent", may_be_output=True)
-        self._unchanging = {
-            "working_folder": str(roots[0]),
-            "folders": [_relative(root, folder.path) for root in roots],
-            "git_commit": _git_commit([*(path.parent for path in self._own_code()), roots[0]][0]),
-            "data_files": self._data_files(config),
-        }
+
+    def describe_project(self, summary: Summary) -> None:
+        """Set the fields that say where the user's code and data lie."""
+        roots = self.recording.surroundings.roots
+        summary.working_folder = str(roots[0])
+        summary.folders = [_relative(root, self.folder.path) for root in roots]
+        summary.git_commit = _git_commit(next((p.parent for p in self._own_code()), roots[0]))
+        # These outdate no run. They let a report tell which version of the data is the current one.
+        paths = [Path(path) for path in data_paths(self.job.config.env)]
+        files = [file for path in paths for file in (path, *sorted(path.glob("[!.]*.*")))]
+        files = [file for file in files if file.is_file() and file.name != "summary.json"]
+        summary.data_files = {self._key(f): file_digest(f) for f in files[:_MAX_DATA_FILES]}
 
     def check(self, *, is_last: bool = False) -> None:
         self.recording.check(is_last=is_last)
 
-    def record(self) -> dict[str, Any]:
-        """Copy any new code, and give the entries of summary.json."""
-        for path, text in (self._own_code() | self._yaml()).items():
+    def copy_code(self) -> None:
+        """Mirrors the working folder, so that the run's command works in a copy of code/."""
+        roots = self.recording.surroundings.roots
+        yaml_files = {path: text.encode() for path, text in self.job.yaml_files.items()}
+        for path, text in (self._own_code() | yaml_files).items():
             if path not in self._copied:
                 self._copied.add(path)
-                with atomic_write(self.folder.path / "code" / self._name_of_copy(path)) as file:
+                home = next(filter(path.is_relative_to, roots), Path(path.anchor))
+                with atomic_write(self.folder.path / "code" / path.relative_to(home)) as file:
                     file.write(text)
-        return {"inputs": self.inputs(), **self._unchanging}
 
     def inputs(self) -> Inputs:
-        recording, found = self.recording, {side: dict(own) for side, own in self.known.items()}
+        recording, found = self.recording, {side: dict(own) for side, own in self._known.items()}
         written, suffixes = set(recording.written), defaultdict[Path, set[str]](set)
 
         def add(key: str, is_agents: bool, value: str | None = None) -> None:
@@ -80,16 +84,16 @@ class Provenance:
             add(key, read.is_agents, "mixed" if read.changes else read.digest)
             if read.digest != ABSENT and not read.may_be_output and read.source is None:
                 suffixes[path.parent].add(path.suffix)
-        places = {place for path in written for place in (path, path.parent)}
+        outputs = {place for path in written for place in (path, path.parent)}
         for folder, is_agents in list(recording.listed.items()):
-            # Only files like those that were read count, and nothing where outputs pile up.
-            is_quiet = folder not in (*places, *recording.surroundings.roots)
-            for suffix in suffixes.get(folder, [""] * is_quiet):
-                if (key := self._key(folder)).startswith("file:") and (suffix or is_quiet):
+            # Only names with the suffix of a file that was read count, and none among outputs.
+            holds_inputs = folder not in (*outputs, *recording.surroundings.roots)
+            for suffix in suffixes.get(folder, [""] * holds_inputs):
+                if (key := self._key(folder)).startswith("file:") and (suffix or holds_inputs):
                     add(f"folder:{key.removeprefix('file:')}/*{suffix}", is_agents)
         for name, is_agents in list(recording.variables.items()):
             value = recording.surroundings.variables.get(name)
-            if not value or Path(value).absolute() not in places:  # else it names an output
+            if not value or Path(value).absolute() not in outputs:  # else it names an output
                 add(f"variable:{name}", is_agents)
         return found
 
@@ -101,22 +105,6 @@ class Provenance:
     def _own_code(self) -> dict[Path, bytes]:
         reads = list(self.recording.reads.items())
         return {p: r.source for p, r in reads if r.source is not None and not is_library(p)}
-
-    def _yaml(self) -> dict[Path, bytes]:
-        return {path: text.encode() for path, text in self.yaml_files.items()}
-
-    def _name_of_copy(self, path: Path) -> Path:
-        """As seen from the working folder, so that the run's command works in a copy of code/."""
-        roots = self.recording.surroundings.roots
-        home = next(filter(path.is_relative_to, roots), Path(path.anchor))
-        return path.relative_to(home)
-
-    def _data_files(self, config: RunConfig) -> Facts:
-        """These bind nothing. They let a report tell which version of the data is today's."""
-        paths = [Path(path) for path in data_paths(config.env)]
-        files = [file for path in paths for file in (path, *sorted(path.glob("[!.]*.*")))]
-        files = [file for file in files if file.is_file() and file.name != "summary.json"]
-        return {self._key(file): file_digest(file) for file in files[:_MOST_HINTS]}
 
 
 def _relative(path: Path, start: Path) -> str:

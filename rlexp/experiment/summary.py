@@ -1,95 +1,95 @@
-"""The parts of summary.json that say what ran, where and how."""
+"""summary.json: the status, results and provenance of a run, or of an eval of a run."""
 
-import os
-import platform
-import sys
-from contextlib import suppress
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
-import psutil
+from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, model_validator
 
-from rlexp.core.archive import FORMAT
-from rlexp.core.libraries import loaded_versions
-from rlexp.experiment.folder import RunFolder
-from rlexp.experiment.jobs import Job, TrainJob
-from rlexp.experiment.progress import Clock
-from rlexp.experiment.provenance import Provenance
+from rlexp.core.inputs import Facts
+from rlexp.core.task import Metric
+
+Status = Literal["running", "finished", "failed", "interrupted"]
+# Unknown keys are kept, so that rewriting a file loses nothing.
+_CONFIG = ConfigDict(extra="allow", allow_inf_nan=False, defer_build=True)
 
 
-class RunLog:
-    """A training run's summary.json, which grows as the run does."""
+class SuiteDetails(BaseModel):
+    model_config = _CONFIG
 
-    def __init__(self, job: TrainJob, folder: RunFolder, clock: Clock) -> None:
-        self.job, self.folder, self.clock = job, folder, clock
-        earlier = folder.read_summary().get("inputs", {}) if folder.has_summary() else {}
-        known = {side: own | earlier.get(side, {}) for side, own in job.inputs.items()}
-        self.provenance = Provenance(folder, job.config, known, job.yaml_files)
-        self.summary = new_summary(job, hash=job.hash, settings_digest=job.settings_digest)
-
-    def begin(self) -> dict[str, Any]:
-        self.folder.write_config(self.job.config.dump())
-        self.save("running")
-        return self.summary
-
-    def checkpoint(self) -> None:
-        """A checkpoint must hold the effect of no input that the summary does not yet name."""
-        self.provenance.check()
-        self.save("running")
-
-    def save(self, status: str, **entries: Any) -> None:
-        self.summary |= entries | self.provenance.record()
-        self.folder.write_summary(stamp(self.summary, status, self.clock))
+    key: str  # a digest of the suite's episodes and test settings
+    cases: int
+    episodes: int  # of each case
+    trained_on: list[str] = []  # the cases that training also used
 
 
-def new_summary(job: Job, **identity: Any) -> dict[str, Any]:
-    task, agent = job.config.env, job.config.agent
-    return {
-        "format": FORMAT,
-        "status": "running",
-        "steps": 0,
-        "cpu_seconds": 0.0,
-        "wall_seconds": 0.0,
-        "suites": {},
-        "suite_details": {},
-        "validation": {},
-        **identity,
-        "label": job.label,
-        "seed": job.config.seed,
-        "command": job.command,
-        "choices": job.choices,
-        "created": datetime.now(UTC).isoformat(),
-        "metrics": {name: metric._asdict() for name, metric in task.metrics.items()},
-        "score_label": task.score_label,
-        "agent_note": task.baselines.get(agent.name, ""),
-        "test_settings": [f"env.{key}" for key in task.test_settings],
-        "reward_settings": [f"env.{key}" for key in task.reward_settings],
-    }
+class Summary(BaseModel):
+    """Only the fields that were read or set are written."""
 
+    model_config = _CONFIG
 
-def stamp(summary: dict[str, Any], status: str, clock: Clock) -> dict[str, Any]:
-    summary.update(
-        status=status,
-        wall_seconds=round(clock.wall_seconds, 3),
-        cpu_seconds=round(clock.cpu_seconds, 3),
-        hardware=hardware(),
-        versions=loaded_versions(),
-    )
-    return summary
+    format: int
+    status: Status  # as last written; `RunFolder.status` also notices a killed run
+    steps: int = 0
+    cpu_seconds: float = 0.0
+    wall_seconds: float = 0.0
+    suites: dict[str, dict[str, float | None]]  # suite -> metric -> mean
+    suite_details: dict[str, SuiteDetails]
+    validation: dict[str, int | float | None]  # the best checkpoint's steps and means
+    hash: str
+    label: str = ""
+    seed: int
+    command: str = ""
+    choices: dict[str, str] = {}
+    created: Annotated[AwareDatetime, PlainSerializer(datetime.isoformat)]
+    metrics: dict[str, Annotated[Metric, PlainSerializer(Metric._asdict)]]
+    score_label: str = "Score"
+    agent_note: str = ""
+    test_settings: list[str] = []
+    reward_settings: list[str] = []
+    hardware: dict[str, Any] = {}
+    versions: dict[str, str] = {}
+    error: str = ""
+    pruned: bool = False
 
+    # Format 1 has only `rules`, a digest of the task's code. Format 2 has the others.
+    rules: str = ""
+    settings_digest: str = ""
+    inputs: dict[str, Facts] = {}  # of the `task` and of the `agent`
+    data_files: Facts = {}
+    working_folder: str = ""
+    folders: list[str] = []  # the user's module folders, relative to the run's
+    git_commit: str | None = None
 
-def hardware() -> dict[str, Any]:
-    processor = platform.machine()
-    with suppress(OSError, IndexError):
-        processor = Path("/proc/cpuinfo").read_text().split("model name\t: ")[1].splitlines()[0]
-    torch, numba = sys.modules.get("torch"), sys.modules.get("numba")
-    return {
-        "system": platform.system(),
-        "processor": processor,
-        "cores": os.cpu_count(),
-        "memory_gb": round(psutil.virtual_memory().total / 1e9, 1),
-        "gpu": torch.cuda.get_device_name() if torch and torch.cuda.is_initialized() else None,
-        "torch_threads": torch and torch.get_num_threads(),
-        "numba_threads": numba and numba.config.NUMBA_NUM_THREADS,
-    }
+    # Only an eval has these.
+    run: str | None = None  # the folder of the run that it scored
+    checkpoint: str = "best"
+    overrides: dict[str, Any] = {}
+    changes: Facts = {}  # the inputs that had changed since training
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.suites.keys() != self.suite_details.keys():
+            raise ValueError("suite_details")
+        if self.inputs and not (self.inputs.keys() == {"task", "agent"} and self.settings_digest):
+            raise ValueError("inputs")
+        return self
+
+    @property
+    def is_eval(self) -> bool:
+        return self.run is not None
+
+    @property
+    def facts(self) -> Facts:
+        """The inputs of the agent and of the task together."""
+        return self.inputs.get("agent", {}) | self.inputs.get("task", {})
+
+    @property
+    def suite_keys(self) -> dict[str, str]:
+        return {name: details.key for name, details in self.suite_details.items()}
+
+    @property
+    def table_metrics(self) -> dict[str, Metric]:
+        """0.1.0 labelled the episode length Steps, which reads as training steps in a table."""
+        if (length := self.metrics.get("length")) and length.label == "Steps":
+            return self.metrics | {"length": length._replace(label="Episode length")}
+        return self.metrics

@@ -9,9 +9,11 @@ import pandas as pd
 
 from rlexp.core.errors import InputError
 from rlexp.experiment.folder import find_runs
-from rlexp.reports.reading.csv_files import read_episodes, read_progress
-from rlexp.reports.reading.records import Record, with_own_evals
-from rlexp.reports.reading.study import Block, load_studies
+from rlexp.reports.data.blocks import Block
+from rlexp.reports.data.frames import read_episodes, read_progress
+from rlexp.reports.data.records import Record
+from rlexp.reports.data.study import load_studies
+from rlexp.reports.statistics import Statistic
 from rlexp.reports.tables.notes import version_notes
 
 _NAMES = ["task", "group", "hash", "seed"]
@@ -34,21 +36,17 @@ class Results(NamedTuple):
 
 def load_results(directory: str | Path) -> Results:
     """Holds the runs that a report would, under the same labels. Warns of what it leaves out."""
-    studies, unread = load_studies(with_own_evals(find_runs(directory)))
+    studies, unread = load_studies(find_runs(directory), Statistic())
     notes = [*unread.values(), *(note for study in studies for note in study.notes)]
     notes += [f"{study.task}: {note}" for study in studies for note in version_notes(study)]
-    names: dict[Record, dict[str, Any]] = {
-        record: {
-            "task": study.task,
-            "group": group.label,
-            "hash": group.hash,
-            "seed": record.summary.seed,
-        }
+    keys = {
+        record: (study.task, group.label, group.hash, record.summary.seed)
         for study in studies
         for group in study.groups
         for record in (*group.runs, *group.copies, *group.evals)
     }
-    runs = [record for record in names if not record.is_eval]
+    names = {record: dict(zip(_NAMES, key, strict=True)) for record, key in keys.items()}
+    runs = [record for record in names if not record.summary.is_eval]
     finished = [run for run in runs if run.is_finished]
 
     def scores(blocks: Iterable[Block]) -> pd.DataFrame:
@@ -63,7 +61,7 @@ def load_results(directory: str | Path) -> Results:
         frames = {}
         for run in finished:
             try:
-                frames[tuple(names[run].values())] = read(run)
+                frames[keys[run]] = read(run)
             except InputError as error:
                 notes.append(f"Left out of one frame: {error}")
         if not frames:
@@ -83,8 +81,7 @@ def load_results(directory: str | Path) -> Results:
 
 
 def _facts(run: Record) -> dict[str, Any]:
-    facts = run.summary.model_dump(
-        include={"status", "steps", "created", "wall_seconds", "cpu_seconds", "command"}
-    )
+    names = ("created", "command", "steps", "wall_seconds", "cpu_seconds")
+    facts = {"status": run.status} | {name: getattr(run.summary, name) for name in names}
     score = run.summary.validation.get("score")
     return facts | {"validation_score": score, "path": str(run.folder.path)}

@@ -5,67 +5,127 @@ Student's t is used because a bootstrap over three seeds covers the truth only t
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, Self, TypeVar
 
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from rlexp.core.task import Metric
+
 K = TypeVar("K")
-FEWEST_SEEDS_FOR_IQM = 8
+StatisticName = Literal["interval", "deviation", "iqm"]
+MIN_SEEDS_FOR_IQM = 8
+
+
+class MetricFormat(NamedTuple):
+    """How the values of a metric are printed in one study."""
+
+    heading: str
+    better: str | None = None
+    scale: int = 1  # 100 for a percentage
+    digits: int = 2  # after the point
+
+    @classmethod
+    def of(cls, metric: Metric, values: Iterable[float | None] = ()) -> Self:
+        """With fewer digits for large values, and more for tiny ones."""
+        if metric.percent:
+            return cls(f"{metric.label} (%)", metric.better, scale=100, digits=1)
+        magnitude = math.floor(math.log10(max((abs(v) for v in values if v), default=1)))
+        digits = min(max(0, min(2, 3 - magnitude), -magnitude), 15)
+        return cls(metric.label, metric.better, digits=digits)
+
+    @property
+    def is_percent(self) -> bool:
+        return self.scale == 100
+
+    def is_proportion(self, values: Sequence[float]) -> bool:
+        return self.is_percent and 0 <= min(values) <= max(values) <= 1
+
+    def text(self, value: float, sign: str = "") -> str:
+        return f"{value * self.scale:{sign}z.{self.digits}f}"
 
 
 class Sample(list[float]):
-    """A value from each seed, and what could make their mean look better than the group is."""
+    """A value from each seed, and the failures that could bias their mean."""
 
     def __init__(
-        self, values: Iterable[float] = (), success: float = 1.0, is_flattered: bool = False,
-        lacks_seeds: bool = False,
+        self, values: Iterable[float] = (), success: float = 1.0, is_biased: bool = False,
+        has_missing_seeds: bool = False,
     ) -> None:  # fmt: skip
         super().__init__(values)
-        self.success = success  # the share of its episodes that succeeded
-        self.is_flattered = is_flattered  # failed episodes may have improved the values
-        self.lacks_seeds = lacks_seeds  # some seeds failed, or were stopped
+        self.success = success  # the fraction of its episodes that succeeded
+        self.is_biased = is_biased  # failed episodes may have improved the values
+        self.has_missing_seeds = has_missing_seeds  # some seeds failed, or were stopped
 
-    def may_beat(self, rivals: Iterable["Sample"]) -> bool:
-        """Whether a lead over `rivals` would be earned, and not the gain of failing more."""
-        fails_more = any(rival and rival.success > self.success + 1e-9 for rival in rivals)
-        return not (self.is_flattered or self.lacks_seeds or fails_more)
+    def may_beat(self, others: Iterable["Sample"]) -> bool:
+        """Whether a lead over `others` counts, which it does not if failures could explain it."""
+        fails_more = any(other and other.success > self.success + 1e-9 for other in others)
+        return not (self.is_biased or self.has_missing_seeds or fails_more)
 
 
 class Estimate(NamedTuple):
     value: float
-    error: float  # the standard error
-    freedom: float  # its degrees of freedom; 0 for a single seed
+    standard_error: float
+    degrees_of_freedom: float  # 0 for a single seed
     seeds: int
 
     @property
     def margin(self) -> float | None:
-        """Half the width of the 95% interval.
+        """The margin of error: half the width of the 95% interval.
 
         There is none for one seed, nor for seeds that are all equal: three perfect scores do not
         show that a fourth seed would be perfect, as an interval of no width would claim.
         """
-        if self.freedom == 0 or self.error == 0:
+        if self.degrees_of_freedom == 0 or self.standard_error == 0:
             return None
-        return float(stdtrit(self.freedom, 0.975)) * self.error
+        return float(stdtrit(self.degrees_of_freedom, 0.975)) * self.standard_error
 
-    def interval(self, *, is_share: bool = False) -> tuple[float, float] | None:
-        """For a share it is Korn and Graubard's (1998), which stays between 0 and 1.
+    def interval(self, *, is_proportion: bool = False) -> tuple[float, float] | None:
+        """For a proportion it is Korn and Graubard's (1998), which stays between 0 and 1.
 
         That is Clopper and Pearson's interval, for as many trials as would vary like these seeds.
         """
         if (margin := self.margin) is None:
             return None
-        if not (is_share and 0 < self.value < 1):
+        if not (is_proportion and 0 < self.value < 1):
             return self.value - margin, self.value + margin
         trials = self.value * (1 - self.value) * (ndtri(0.975) / margin) ** 2
-        wins, losses = trials * self.value, trials * (1 - self.value)
-        return float(betaincinv(wins, losses + 1, 0.025)), float(
-            betaincinv(wins + 1, losses, 0.975)
-        )
+        successes, failures = trials * self.value, trials * (1 - self.value)
+        low = betaincinv(successes, failures + 1, 0.025)
+        return float(low), float(betaincinv(successes + 1, failures, 0.975))
 
     @property
     def excludes_zero(self) -> bool:
         return (margin := self.margin) is not None and abs(self.value) > margin
+
+
+class Statistic(NamedTuple):
+    """How a report aggregates seeds: its option `statistic=`."""
+
+    name: StatisticName = "interval"
+
+    @property
+    def average(self) -> str:
+        if self.name == "iqm":
+            return f"Interquartile mean (below {MIN_SEEDS_FOR_IQM} seeds, the mean)"
+        return "Mean"
+
+    @property
+    def legend(self) -> str:
+        spread = "± standard deviation" if self.name == "deviation" else "and 95% interval"
+        return f"{self.average} {spread} over seeds."
+
+    def estimate(self, values: Sequence[float]) -> Estimate:
+        return interquartile_mean(values) if self.name == "iqm" else mean(values)
+
+    def interval(self, values: Sequence[float], metric: MetricFormat) -> tuple[float, float] | None:
+        """The 95% interval, or one standard deviation to each side."""
+        estimate, is_proportion = self.estimate(values), metric.is_proportion(values)
+        if self.name != "deviation":
+            return estimate.interval(is_proportion=is_proportion)
+        if (deviation := standard_deviation(values)) is None:
+            return None
+        low, high = estimate.value - deviation, estimate.value + deviation
+        return (max(low, 0.0), min(high, 1.0)) if is_proportion else (low, high)
 
 
 def mean(values: Sequence[float]) -> Estimate:
@@ -74,27 +134,28 @@ def mean(values: Sequence[float]) -> Estimate:
 
 def interquartile_mean(values: Sequence[float]) -> Estimate:
     """Without the best and the worst quarter; the plain mean where the seeds are too few."""
-    return _trimmed_mean(values, len(values) // 4 if len(values) >= FEWEST_SEEDS_FOR_IQM else 0)
+    return _trimmed_mean(values, len(values) // 4 if len(values) >= MIN_SEEDS_FOR_IQM else 0)
 
 
-def deviation(values: Sequence[float]) -> float | None:
-    return mean(values).error * math.sqrt(len(values)) if len(values) > 1 else None
+def standard_deviation(values: Sequence[float]) -> float | None:
+    return mean(values).standard_error * math.sqrt(len(values)) if len(values) > 1 else None
 
 
 def difference(plus: Sequence[Estimate], minus: Sequence[Estimate]) -> Estimate:
-    """A sum of independent estimates less another, with Welch's degrees of freedom."""
+    """Of independent estimates, with the Welch–Satterthwaite degrees of freedom."""
     parts = [*plus, *minus]
     value = sum(part.value for part in plus) - sum(part.value for part in minus)
-    variance, seeds = sum(part.error**2 for part in parts), min(part.seeds for part in parts)
+    variance = sum(part.standard_error**2 for part in parts)
+    seeds = min(part.seeds for part in parts)
     if seeds == 1:
         return Estimate(value, 0.0, 0, seeds)
     if variance == 0:
         return Estimate(value, 0.0, seeds - 1, seeds)
-    freedom = 1 / sum((part.error**2 / variance) ** 2 / part.freedom for part in parts)
-    return Estimate(value, math.sqrt(variance), freedom, seeds)
+    terms = ((part.standard_error**2 / variance) ** 2 / part.degrees_of_freedom for part in parts)
+    return Estimate(value, math.sqrt(variance), 1 / sum(terms), seeds)
 
 
-def clear_best(estimates: Mapping[K, Estimate], better: str | None) -> K | None:
+def significant_best(estimates: Mapping[K, Estimate], better: str | None) -> K | None:
     """The leader, if the interval of its difference from each of the others excludes zero."""
     if better is None or len(estimates) < 2:
         return None

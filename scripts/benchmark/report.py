@@ -36,11 +36,12 @@ def copy_into_grid(sample: RunFolder, directory: Path, count: int) -> None:
         folder.write_config(config | {"agent": agent, "seed": seed})
         suites = {
             suite: {name: mean and mean * rng.uniform(0.9, 1) for name, mean in means.items()}
-            for suite, means in summary["suites"].items()
+            for suite, means in summary.suites.items()
         }
-        validation = summary["validation"] | {"score": rng.normal(40, 2)}
-        changes = {"hash": digest, "seed": seed, "suites": suites, "validation": validation}
-        folder.write_summary(summary | changes)
+        validation = summary.validation | {"score": rng.normal(40, 2)}
+        identity = {"hash": digest, "settings_digest": digest, "seed": seed}
+        results = {"suites": suites, "validation": validation}
+        folder.write_summary(summary.model_copy(update=identity | results))
 
 
 def measure(title: str, *arguments: str) -> None:
@@ -58,7 +59,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         copy_into_grid(sample, Path(directory), options.runs)
         measure("report", "report", directory)
-        measure("report again", "report", directory)
+        measure("tables only", "report", directory, "figures=false")
         measure("runs", "runs", directory)
 
 

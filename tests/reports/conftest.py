@@ -12,6 +12,7 @@ import pytest
 from rlexp.cli import report as report_command
 from rlexp.cli.arguments import CommandLine
 from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.summary import Summary
 
 METRICS = {
     "success": {"label": "Laps", "better": "higher", "percent": True},
@@ -58,38 +59,36 @@ class Lab:
         values = {k: np.broadcast_to(np.array(v, float), shape) for k, v in results.items()}
         folder.write_rows(
             "episodes.csv",
-            (
+            [
                 {"suite": suite, "case": case, "episode": episode}
                 | {name: float(table[i, j]) for name, table in values.items()}
                 for i, suite in enumerate(suites)
                 for j, case in enumerate(cases)
                 for episode in range(2)
-            ),
+            ],
         )
         curve = [{"steps": s, "wall_seconds": s / 100, "train/return": s + seed} for s in (1, 1000)]
         folder.write_rows("progress.csv", progress or curve)
         folder.write_config(_nested(settings))
         details = {"cases": len(cases), "episodes": 2, "trained_on": []}
-        folder.write_summary(
-            {
-                "format": 1,
-                "status": "finished",
-                "steps": 1000,
-                "hash": digest,
-                "seed": seed,
-                "created": self._now(),
-                "command": f"python -m rlexp agent={settings['agent.name']} seed={seed}",
-                "choices": {"env": settings["env.name"], "agent": settings["agent.name"]},
-                "metrics": METRICS,
-                "suites": {
-                    suite: {name: _mean(table[i]) for name, table in values.items()}
-                    for i, suite in enumerate(suites)
-                },
-                "suite_details": {suite: details | {"key": key + suite} for suite in suites},
-                "validation": {"steps": 900, "score": score},
-            }
-            | (summary or {})
-        )
+        usual = {
+            "format": 1,
+            "status": "finished",
+            "steps": 1000,
+            "hash": digest,
+            "seed": seed,
+            "created": self._now(),
+            "command": f"python -m rlexp agent={settings['agent.name']} seed={seed}",
+            "choices": {"env": settings["env.name"], "agent": settings["agent.name"]},
+            "metrics": METRICS,
+            "suites": {
+                suite: {name: _mean(table[i]) for name, table in values.items()}
+                for i, suite in enumerate(suites)
+            },
+            "suite_details": {suite: details | {"key": key + suite} for suite in suites},
+            "validation": {"steps": 900, "score": score},
+        }
+        folder.write_summary(Summary.model_validate(usual | (summary or {})))
         return folder
 
     def seeds(self, settings, gains, **more):
@@ -99,8 +98,8 @@ class Lab:
         path = path or run.path / "evals" / f"eval{next(self._minutes)}"
         parent = run.read_summary()
         summary = {"run": str(run.path), "overrides": overrides, "steps": steps}
-        summary |= {key: parent[key] for key in ("hash", "choices")}
-        folder = self.run(None, parent["seed"], path=path, summary=summary, **results)
+        summary |= {"hash": parent.hash, "choices": parent.choices}
+        folder = self.run(None, parent.seed, path=path, summary=summary, **results)
         folder.write_config(_nested(overrides, run.read_config()))
         return folder
 

@@ -2,11 +2,6 @@
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
-
-from rlexp.reports.figures import drawing
-from rlexp.reports.figures.chart import Panel
-from rlexp.reports.figures.curves import Series
 
 FAILED = {"status": "failed", "suites": {}, "suite_details": {}, "validation": {}}
 
@@ -131,13 +126,6 @@ def test_tables_and_captions_name_the_task_the_budget_and_the_checkpoint(lab):
     assert captions and all("Training steps: 1k" in caption for caption in captions)
     assert all(c.startswith(("Left: ", "Right: ")) for c in captions)
     assert all("best checkpoint" in c for c in captions if "Learning curves" not in c)
-
-
-def test_a_bars_interval_is_drawn_whole():
-    series = Series(*np.array([[0.0], [146], [-106], [398], [3]]))
-    figure: Figure = drawing.bars([Panel({"a": series}, "Return")], ["a"], ["test"])
-    low, high = figure.axes[0].get_ylim()
-    assert low <= -106 and high >= 398
 
 
 def test_a_seed_scored_with_two_test_settings_shows_both(lab):

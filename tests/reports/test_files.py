@@ -16,7 +16,6 @@ from rlexp.cli.report import report_runs
 from rlexp.core.archive import save_tree
 from rlexp.core.errors import InputError
 from rlexp.experiment.folder import RunFolder
-from rlexp.reports.figures.chart import Chart
 from rlexp.reports.files.latex import escape
 
 HOSTILE = [
@@ -96,7 +95,7 @@ def test_hostile_names_stay_text_in_the_page_and_in_csv(lab):
     assert {row["case"] for row in lab.rows("cases_50_a_b_1_x")} == expected
 
 
-def test_every_kind_of_figure_is_drawn_once_and_again_only_when_it_changes(lab, monkeypatch):
+def test_every_kind_of_figure_is_drawn(lab):
     curve = [
         {"steps": s, "wall_seconds": s, "train/return": s, "agent/epsilon": 1 / s} for s in (1, 2)
     ]
@@ -129,15 +128,6 @@ def test_every_kind_of_figure_is_drawn_once_and_again_only_when_it_changes(lab, 
         assert (np.array(image.convert("RGB")) == (255, 0, 255)).all(axis=2).mean() > 0.05
     assert {row["curve"] for row in lab.rows("curves")} == {"train/return", "agent/epsilon"}
 
-    drawn = []
-    monkeypatch.setattr(Chart, "render", lambda c: drawn.append(c.name) or {"png": b"", "pdf": b""})
-    lab.report("figures=true")
-    assert drawn == []
-    lab.eval(first, {"env.wind": 2}, cases=("a",))
-    (folder / "grid.pdf").unlink()
-    lab.report("figures=true")
-    assert drawn == ["grid", "probe_env_wind"]
-
 
 def test_a_picture_that_cannot_be_drawn_is_named_and_left_out(lab, capsys):
     run = lab.run(suites=("test",), cases=("a",), summary={"steps": 0})
@@ -165,6 +155,7 @@ DAMAGE = {
     "text for a mean": ("summary.json", lambda text: text.replace(": 20.0", ': "fast"')),
     "NaN for a mean": ("summary.json", lambda text: text.replace(": 20.0", ": NaN")),
     "no hash": ("summary.json", lambda text: text.replace('"hash"', '"hush"')),
+    "no details": ("summary.json", lambda text: text.replace("suite_details", "other")),
     "half a config": ("config.yaml", lambda text: text[:30]),
     "no config": ("config.yaml", None),
 }
@@ -201,10 +192,10 @@ def test_damaged_episodes_are_named_and_cost_only_the_tables_of_cases(lab, capsy
 
 
 def test_damaged_curves_and_sketches_cost_only_their_figures(lab, capsys):
-    _, run = lab.seeds({}, [1, 3])
-    for name in ("progress.csv", "sketches.npz"):
+    runs = lab.seeds({}, [1, 3], cases=("a",))
+    for run, name in itertools.product(runs, ("progress.csv", "sketches.npz")):
         (run.path / name).write_bytes(b"\xff\x00")
-    lab.report()
+    lab.report("figures=true")
     printed = capsys.readouterr().out
     assert "progress.csv is damaged" in printed
     assert "sketches.npz is damaged" in printed
@@ -212,7 +203,7 @@ def test_damaged_curves_and_sketches_cost_only_their_figures(lab, capsys):
 
 
 def test_a_sweeps_report_says_what_is_missing(lab, capsys, monkeypatch):
-    monkeypatch.setattr(Chart, "render", lambda chart: {"png": b"", "pdf": b""})
+    monkeypatch.setattr("rlexp.reports.charts.draw_charts", lambda study: [])
     unscored = {"suites": {}, "suite_details": {}, "validation": {}}
     runs = [
         lab.run(),
@@ -247,10 +238,12 @@ def test_a_folder_with_nothing_readable_is_refused(lab):
         lab.report()
 
 
-def test_reports_load_no_simulator_and_runs_loads_no_pandas():
+def test_tables_load_no_simulator_nor_matplotlib_and_runs_loads_no_pandas(lab):
+    lab.seeds({}, [1, 2])
     program = (
         "import sys, rlexp.cli.runs; assert 'pandas' not in sys.modules; "
-        "import rlexp.cli.report, rlexp.reports.results; "
+        "import rlexp.cli.main, rlexp.reports.results; "
+        "assert rlexp.cli.main.execute(['report', sys.argv[1], 'figures=false']) == 0; "
         "assert not {'torch', 'numba', 'matplotlib'} & set(sys.modules)"
     )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", program, lab.root]).returncode == 0

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlexp.reports.reading.labels import Config, find_factors, name_all
+from rlexp.reports.data.labels import Config, find_factors, make_labels
 
 
 def means(rows):
@@ -47,12 +47,12 @@ def test_variants_go_by_name_with_the_baseline_first(lab):
 def test_different_configs_get_different_labels(points):
     keys = ["agent.x", "env.x", "agent.y", "env.z", "reward.w", "train.v", "agent.u"]
     configs = [Config({"agent": a}, dict(zip(keys, rest, strict=True))) for a, *rest in points]
-    assert len(set(name_all(find_factors(configs)))) == len(points)
+    assert len(set(make_labels(find_factors(configs)))) == len(points)
 
 
 def test_a_label_of_many_keys_is_cut_short():
     configs = [Config({}, {f"agent.k{k}": trial + k for k in range(9)}) for trial in (0, 10)]
-    assert name_all(find_factors(configs))[0] == "k0=0 k1=1 k2=2 k3=3 +5 more"
+    assert make_labels(find_factors(configs))[0] == "k0=0 k1=1 k2=2 k3=3 +5 more"
 
 
 def test_two_hashes_of_release_0_1_with_equal_configs_are_versions_the_newest_first(lab):
@@ -60,7 +60,7 @@ def test_two_hashes_of_release_0_1_with_equal_configs_are_versions_the_newest_fi
     lab.eval(old[0], {"env.wind": 1})
     lab.seeds({}, [10, 20], code="new")
     lab.report()
-    name = old[0].read_summary()["hash"][:6]
+    name = old[0].read_summary().hash[:6]
     found = [(row["task"], row["mean"], row["seeds"]) for row in lab.rows(metric="return")]
     assert found == [("toy", "15.0", "2"), (f"toy (version {name})", "2.0", "3")]
     assert [path.name for path in lab.root.glob("report/*evals.csv")] == [

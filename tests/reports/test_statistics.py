@@ -4,7 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from rlexp.reports.statistics import clear_best, deviation, difference, interquartile_mean, mean
+from rlexp.reports.statistics import (
+    difference,
+    interquartile_mean,
+    mean,
+    significant_best,
+    standard_deviation,
+)
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
 TRIALS = 4000
@@ -26,7 +32,7 @@ def test_the_interval_is_students(values):
     expected, estimate = stats.ttest_1samp(values, 0).confidence_interval(), mean(values)
     assert estimate.value - estimate.margin == pytest.approx(expected.low, abs=1e-9)
     assert estimate.value + estimate.margin == pytest.approx(expected.high, abs=1e-9)
-    assert deviation(values) == pytest.approx(np.std(values, ddof=1))
+    assert standard_deviation(values) == pytest.approx(np.std(values, ddof=1))
 
 
 @quick
@@ -44,8 +50,8 @@ def test_interquartile_means_are_compared_as_yuen_does(ours, theirs):
     assert interquartile_mean(ours).value == pytest.approx(stats.trim_mean(ours, 0.25))
     expected = stats.ttest_ind(ours, theirs, equal_var=False, trim=0.25)
     estimate = difference([interquartile_mean(ours)], [interquartile_mean(theirs)])
-    assert estimate.value / estimate.error == pytest.approx(expected.statistic, abs=1e-9)
-    assert estimate.freedom == pytest.approx(expected.df)
+    assert estimate.value / estimate.standard_error == pytest.approx(expected.statistic, abs=1e-9)
+    assert estimate.degrees_of_freedom == pytest.approx(expected.df)
 
 
 def test_with_few_seeds_the_interquartile_mean_is_the_mean():
@@ -87,19 +93,23 @@ def test_coverage_of_the_interquartile_mean_at_eight_seeds():
 @pytest.mark.parametrize("rivals", [2, 6])
 def test_among_equals_a_best_is_rarely_marked(rivals):
     trials = np.random.default_rng(0).normal(size=(1000, rivals, 3)).tolist()
-    marked = [clear_best(dict(enumerate(map(mean, each))), "higher") is not None for each in trials]
+    marked = [
+        significant_best(dict(enumerate(map(mean, each))), "higher") is not None for each in trials
+    ]
     assert np.mean(marked) <= 0.05
 
 
 @pytest.mark.parametrize("values", [[3.0], [1.0, 1.0, 1.0], [0.1 + 0.2, 0.3, 0.3]])
 def test_one_seed_or_equal_seeds_give_no_interval_and_no_best(values):
     assert mean(values).margin is None
-    assert clear_best({"ours": mean(values), "theirs": mean([0.0, 0.0, 0.0])}, "higher") is None
+    assert (
+        significant_best({"ours": mean(values), "theirs": mean([0.0, 0.0, 0.0])}, "higher") is None
+    )
 
 
 def test_the_best_follows_the_metrics_direction():
     estimates = {"low": mean([1, 1.1, 0.9]), "high": mean([5.0, 5.0, 5.0])}
-    assert [clear_best(estimates, way) for way in ("higher", "lower", None)] == [
+    assert [significant_best(estimates, way) for way in ("higher", "lower", None)] == [
         "high",
         "low",
         None,
@@ -108,15 +118,15 @@ def test_the_best_follows_the_metrics_direction():
 
 @quick
 @given(st.lists(st.integers(0, 400).map(lambda n: n / 400), min_size=2, max_size=14))
-def test_the_interval_of_a_share_holds_its_mean_and_stays_a_share(values):
+def test_the_interval_of_a_proportion_holds_its_mean_and_stays_a_proportion(values):
     estimate = mean(values)
-    low, high = estimate.interval(is_share=True) or (estimate.value, estimate.value)
+    low, high = estimate.interval(is_proportion=True) or (estimate.value, estimate.value)
     assert 0 <= low <= estimate.value <= high <= 1
 
 
 def test_many_all_or_nothing_seeds_give_clopper_and_pearsons_interval():
     expected = stats.binomtest(300, 1000).proportion_ci(method="exact")
-    found = mean([1.0] * 300 + [0.0] * 700).interval(is_share=True)
+    found = mean([1.0] * 300 + [0.0] * 700).interval(is_proportion=True)
     assert found == pytest.approx(tuple(expected), abs=1e-4)
 
 
@@ -130,9 +140,9 @@ def test_many_all_or_nothing_seeds_give_clopper_and_pearsons_interval():
     ],
     ids=["near 90%", "widely spread", "all or nothing"],
 )
-def test_coverage_of_a_share(draw, truth, seeds):
+def test_coverage_of_a_proportion(draw, truth, seeds):
     trials = draw(np.random.default_rng(0), (TRIALS, seeds)).tolist()
-    intervals = [ends for each in trials if (ends := mean(each).interval(is_share=True))]
+    intervals = [ends for each in trials if (ends := mean(each).interval(is_proportion=True))]
     found = np.mean([low <= truth <= high for low, high in intervals])
     print(f"coverage {found:.1%}, none in {1 - len(intervals) / TRIALS:.1%}")
     assert found > 0.91

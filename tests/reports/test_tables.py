@@ -4,8 +4,8 @@ import math
 import pandas as pd
 import pytest
 
-from rlexp.reports.figures.curves import learning_curve
-from rlexp.reports.tables.table import Style
+from rlexp.reports.data.series import learning_curve
+from rlexp.reports.statistics import Statistic
 
 T_2, T_4, T_8 = 4.302653, 2.776445, 2.306004  # Student's 97.5% points, from a printed table
 
@@ -172,7 +172,7 @@ def test_three_uneven_logs_give_one_curve_with_a_band_and_a_count_at_each_point(
         for steps, offset in (([0, 10, 20, 30], -1), ([0, 5, 20], 0), ([0, 10], 1))
     ]
     logs[0].loc[1, "y"] = math.nan
-    curve = learning_curve(logs, "steps", "y", Style())
+    curve = learning_curve(logs, "steps", "y", Statistic())
     assert curve.x.tolist() == [0, 5, 10, 20, 30]
     assert curve.seeds.tolist() == [3, 3, 3, 2, 1]
     assert curve.centre.tolist() == pytest.approx([0, 5, 10, 19.5, 29])

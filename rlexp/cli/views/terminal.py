@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import Any, Self
+from typing import Self
 
 from rich import box
 from rich import progress as bars
@@ -16,6 +16,7 @@ from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job
 from rlexp.experiment.launcher import Ending
 from rlexp.experiment.progress import Progress
+from rlexp.experiment.summary import Summary
 
 _PLAIN_LINE_EVERY_S = 5.0
 
@@ -32,31 +33,30 @@ def _make_console() -> Console:
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, title in enumerate(header):
-        table.add_column(
-            title, justify="left" if index < text_columns else "right", overflow="fold"
-        )
+        is_text = index < text_columns
+        table.add_column(title, justify="left" if is_text else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     _make_console().print(table)
 
 
-def print_results(summary: dict[str, Any]) -> None:
-    """One run's means, a row for each suite."""
-    metrics, rows, notes = summary["metrics"], [], []
-    for name, means in summary["suites"].items():
-        details = summary["suite_details"][name]
-        cells = [spell_mean(means.get(key), metric["percent"]) for key, metric in metrics.items()]
-        rows.append([name, f"{details['cases']} x {details['episodes']}", *cells])
-        if trained := details["trained_on"]:
-            notes.append(f"{name}: training also used {listed(trained)}.")
+def print_results(summary: Summary, suites: Iterable[str]) -> None:
+    """One run's means, a row for each of `suites`."""
+    metrics, rows, notes = summary.table_metrics, [], []
+    for name in suites:
+        means, details = summary.suites[name], summary.suite_details[name]
+        cells = [format_mean(means.get(key), metric.percent) for key, metric in metrics.items()]
+        rows.append([name, f"{details.cases} x {details.episodes}", *cells])
+        if details.trained_on:
+            notes.append(f"{name}: training also used {listed(details.trained_on)}.")
     print()
-    print_table(["Suite", "Episodes", *(metric["label"] for metric in metrics.values())], rows, 1)
-    if summary["agent_note"]:
-        notes.append(f"This agent {summary['agent_note']}.")
+    print_table(["Suite", "Episodes", *(metric.label for metric in metrics.values())], rows, 1)
+    if summary.agent_note:
+        notes.append(f"This agent {summary.agent_note}.")
     print("", *notes, sep="\n")
 
 
-def spell_mean(value: float | None, percent: bool) -> str:
+def format_mean(value: float | None, percent: bool) -> str:
     if value is None:
         return "-"
     return f"{value:.1%}" if percent else f"{value:.2f}"
@@ -99,9 +99,8 @@ class Display:
         self._tasks[job] = self._bars.add_task(title, total=None, score="starting")
 
     def progressed(self, job: Job, progress: Progress) -> None:
-        score = (
-            "" if progress.score is None else f"{job.config.env.score_label} {progress.score:.4g}"
-        )
+        label = job.config.env.score_label
+        score = "" if progress.score is None else f"{label} {progress.score:.4g}"
         steps, total, now = progress.steps, progress.total_steps, time.monotonic()
         if job not in self._first:
             self._first[job], self._printed_at[job] = (now, steps), now
@@ -111,9 +110,8 @@ class Display:
         is_due = now - self._printed_at[job] > _PLAIN_LINE_EVERY_S and steps > first_steps
         if is_due and not self.console.is_terminal:
             self._printed_at[job] = now
-            left = timedelta(
-                seconds=round((now - began) * max(0, total - steps) / (steps - first_steps))
-            )
+            steps_per_s = (steps - first_steps) / (now - began)
+            left = timedelta(seconds=round(max(0, total - steps) / steps_per_s))
             self.say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
 
     def ended(self, job: Job, ending: Ending) -> None:
@@ -124,9 +122,8 @@ class Display:
         if self.itemised:
             self.say(f"[{self.endings.total()}/{self.total_jobs}] {job.title}: {ending.status}")
             if ending.message:
-                self.say(
-                    f"  {ending.message.splitlines()[-1]}\n  See {job.folder.path / 'log.txt'}"
-                )
+                self.say(f"  {ending.message.splitlines()[-1]}")
+                self.say(f"  See {job.folder.path / 'log.txt'}")
 
     def say(self, line: str) -> None:
         self.console.print(line, soft_wrap=True)

@@ -1,1 +1,1 @@
-"""`choosing` makes each figure a `Chart` of plain data; `drawing` and `sketches` draw it."""
+"""One module for each kind of figure. A report calls `charts(study)` of every module here."""

@@ -1,4 +1,4 @@
-"""Tables as LaTeX that needs only booktabs, and that any name passes through as text."""
+"""Tables as LaTeX that needs only booktabs, with every name escaped."""
 
 import itertools
 import re
@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 
 from rlexp.reports.tables.table import Cell, Row, Table
 
-_MOST_LINES = 48  # of one tabular, which cannot break across pages
+_MAX_PAGE_LINES = 48  # of one tabular, which cannot break across pages
 _HEADING_WIDTH = 13
 _GREEK = ("alpha", "beta", "gamma", "delta", "varepsilon", "lambda", "mu", "sigma", "tau")
-_SIGNS = {
+_SYMBOLS = {
     **{sign: f"\\{sign}" for sign in "%&#$_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -84,12 +84,12 @@ def _tabulars(table: Table) -> Iterator[str]:
     width = names + table.has_seeds + 2 * len(table.headings)
     for page in _pages(table.rows):
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(header) + r" \\"]
-        section = None
+        subheading = None
         for row in page:
-            if row.section != section:
-                section = row.section
-                title = rf"\multicolumn{{{width}}}{{l}}{{\textit{{{escape(section)}}}}} \\"
-                lines += [r"\midrule", title] if section else [r"\midrule"]
+            if row.subheading != subheading:
+                subheading = row.subheading
+                title = rf"\multicolumn{{{width}}}{{l}}{{\textit{{{escape(subheading)}}}}} \\"
+                lines += [r"\midrule", title] if subheading else [r"\midrule"]
             cells = [*map(escape, row.names), *[str(row.seeds)] * table.has_seeds]
             cells += [_cell(cell, row) for cell in row.cells]
             lines.append(" & ".join(cells) + r" \\")
@@ -97,17 +97,17 @@ def _tabulars(table: Table) -> Iterator[str]:
 
 
 def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    """Breaks between sections, where they are short enough."""
+    """Breaks before a subheading, if the rows under it fit on a page."""
     page: list[Row] = []
-    for _, alike in itertools.groupby(rows, lambda row: row.section):
-        section = list(alike)
-        if page and len(page) + len({row.section for row in page}) + len(section) > _MOST_LINES:
+    for _, alike in itertools.groupby(rows, lambda row: row.subheading):
+        part, lines = list(alike), len(page) + len({row.subheading for row in page})
+        if page and lines + len(part) > _MAX_PAGE_LINES:
             yield page
             page = []
-        page += section
-        while len(page) > _MOST_LINES:
-            yield page[:_MOST_LINES]
-            page = page[_MOST_LINES:]
+        page += part
+        while len(page) > _MAX_PAGE_LINES:
+            yield page[:_MAX_PAGE_LINES]
+            page = page[_MAX_PAGE_LINES:]
     yield page
 
 
@@ -131,8 +131,8 @@ def _notes(table: Table) -> str:
 
 
 def _escape_character(character: str) -> str:
-    if character in _SIGNS:
-        return _SIGNS[character]
+    if character in _SYMBOLS:
+        return _SYMBOLS[character]
     if character.isspace():
         return " "
     if character.isascii() and character.isprintable():

@@ -3,24 +3,30 @@
 import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
-from rlexp.reports.contents import Part
-from rlexp.reports.files.folder import ReportFolder
-from rlexp.reports.reading.study import Study
+from rlexp.reports.data.study import Study
+from rlexp.reports.tables.table import Section, Table
 
-_MAIN = ("python", "rlexp", "torch", "stable-baselines3", "gymnasium", "numba", "numpy")
+_LIBRARIES = ("python", "rlexp", "torch", "stable-baselines3", "gymnasium", "numba", "numpy")
+
+
+class Image(NamedTuple):
+    section: Section
+    name: str
+    caption: str
+    files: dict[str, bytes]  # by suffix
 
 
 def render_page(
-    parts: Mapping[Study, Sequence[Part]], notes: Sequence[str], folder: ReportFolder
+    folder: Path,
+    tables: Mapping[Study, Sequence[Table]],
+    images: Mapping[Study, Sequence[Image]],
+    notes: Sequence[str],
+    earlier_figures: Sequence[str],
 ) -> str:
-    """The figures must already have been added to `folder`."""
-
-    def embedded(name: str) -> str:
-        return base64.b64encode(folder.files[f"{name}.png"]).decode()
-
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -28,11 +34,13 @@ def render_page(
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return templates.get_template("page.html").render(
-        title=folder.path.resolve().parent.name,
-        studies=parts,
+        title=folder.resolve().parent.name,
+        tables=tables,
+        images=images,
         notes=notes,
-        embedded=embedded,
+        earlier=[folder / name for name in earlier_figures if name.endswith(".png")],
         provenance=_provenance,
     )
 
@@ -48,7 +56,7 @@ def _provenance(study: Study) -> list[str]:
     ]
     for each in runs or evals:
         parts = [each.hardware.get("processor"), each.hardware.get("gpu")]
-        parts += [f"{name} {each.versions[name]}" for name in _MAIN if name in each.versions]
+        parts += [f"{name} {each.versions[name]}" for name in _LIBRARIES if name in each.versions]
         parts += [f"git commit {each.git_commit}"] * bool(each.git_commit)
         lines.append(", ".join(str(part) for part in parts if part))
     return list(dict.fromkeys(lines))

@@ -1,73 +1,58 @@
 """Each variant as a difference from the baseline."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from functools import partial
 
 from rlexp.core.text import listed
-from rlexp.reports.reading.groups import Group
-from rlexp.reports.reading.study import Block, Study
-from rlexp.reports.statistics import difference
-from rlexp.reports.tables.notes import GROUP_HEADINGS, caveats, command_for, is_comparable, names_of
-from rlexp.reports.tables.table import (
-    EXCLUDES_ZERO,
-    NO_VALUE,
-    Cell,
-    Effect,
-    Row,
-    Style,
-    Table,
-    marks_of,
-)
+from rlexp.reports.data.blocks import Block
+from rlexp.reports.data.groups import Group, group_by
+from rlexp.reports.data.study import Study
+from rlexp.reports.tables.contrasts import EXCLUDES_ZERO, Effect, contrast
+from rlexp.reports.tables.notes import GROUP_HEADINGS, caveats, command_for, names_of
+from rlexp.reports.tables.table import Cell, Row, Section, Table, make_cells
 
+ABLATION = Section(30, "Ablation")
 Effects = dict[Group, dict[str, Effect]]
-"""For each variant and metric, the variant less its baseline."""
+"""For each variant and metric, the variant minus its baseline."""
 
 
-def find_effects(study: Study, block: Block, style: Style) -> Effects:
-    effects: Effects = {}
-    for group, baseline in _pairs(block).items():
-        effects[group], both = {}, [block.records[group][0], block.records[baseline][0]]
-        for name, metric in study.metrics.items():
-            own, theirs = block.values(group, name), block.values(baseline, name)
-            if own and theirs and is_comparable(name, both):
-                change = difference([style.estimate(own)], [style.estimate(theirs)])
-                is_gain = (change.value > 0) == (metric.better == "higher")
-                winner, loser = (own, theirs) if is_gain else (theirs, own)
-                is_earned = metric.better is None or winner.may_beat([loser])
-                is_clear = change.excludes_zero and is_earned
-                effects[group][name] = Effect(change, is_clear, marks_of([own, theirs]))
-    return effects
+def tables(study: Study) -> Iterator[Table]:
+    return (_table(study, block, effects) for block, effects in find_effects(study).items())
 
 
-def ablation_table(name: str, study: Study, block: Block, effects: Effects, style: Style) -> Table:
-    headings = [metric.heading for metric in study.metrics.values()]
-    title = f"Differences from the baseline on {block.title}"
-    table = Table(name, title, ["Variant", *GROUP_HEADINGS[1:]], headings)
+def find_effects(study: Study) -> dict[Block, Effects]:
+    return {
+        block: {group: contrast(study, block, [group], [base]) for group, base in pairs.items()}
+        for block in study.blocks
+        if (pairs := _pairs(block))
+    }
+
+
+def _table(study: Study, block: Block, effects: Effects) -> Table:
+    name, title = f"ablation {block.title}", f"Differences from the baseline on {block.title}"
+    table = Table(ABLATION, name, title, ["Variant", *GROUP_HEADINGS[1:]], study.headings)
     table.bold_means = EXCLUDES_ZERO
-    pairs = _pairs(block)
-    baselines = list(dict.fromkeys(pairs.values()))
-    columns: list[Mapping[Group, Cell]] = []
+    pairs, columns = _pairs(block), []
     for key, metric in study.metrics.items():
-        scores = {baseline: block.values(baseline, key) for baseline in baselines}
-        changes = {g: own[key].cell(metric) for g, own in effects.items() if key in own}
-        columns.append(style.column(scores, metric, contest=False) | changes)
+        scores = {baseline: block.values(baseline, key) for baseline in pairs.values()}
+        changes = {g: own[key].cell() for g, own in effects.items() if key in own}
+        columns.append(make_cells(scores, metric, study.statistic, mark_best=False) | changes)
 
-    for baseline in baselines:
-        variants = [group for group in effects if pairs[group] is baseline]
+    for baseline, variants in group_by(pairs, pairs.__getitem__).items():
         for group in [baseline, *variants]:
-            cells = [column.get(group, Cell(NO_VALUE)) for column in columns]
-            section = "Baseline" if group is baseline else f"Change from {baseline.label}"
-            table.rows.append(
-                Row(names_of(group), cells, section, command_for(block.records[group]))
-            )
+            cells = [column.get(group, Cell()) for column in columns]
+            subheading = "Baseline" if group is baseline else f"Change from {baseline.label}"
+            command = command_for(block.records[group])
+            table.rows.append(Row(names_of(group), cells, subheading, command))
         table.data += [
-            {"task": study.task, "group": group.label, "baseline": baseline.label}
-            | {**block.columns, "metric": key, **effect.describe(study.metrics[key])}
+            {"group": group.label, "baseline": baseline.label, **block.columns, "metric": key}
+            | effect.csv_statistics()
             for group in variants
             for key, effect in effects[group].items()
         ]
     table.notes = [
-        f"{style.legend} Changes are ± their 95% Welch interval, with shares in percentage "
-        "points, and count the seeds of the smaller side.",
+        f"{study.statistic.legend} Changes are ± their 95% Welch interval, with shares in "
+        "percentage points, and count the seeds of the smaller side.",
         *caveats(study, [block], study.groups),
     ]
     if apart := [g.label for g in study.groups if g.finished and g not in block.records]:
@@ -79,14 +64,9 @@ def _pairs(block: Block) -> dict[Group, Group]:
     """Each variant's baseline. Where a sweep gave several, the one that shares its settings."""
     baselines = [group for group in block.records if group.is_baseline]
 
-    def nearest(group: Group) -> Group:
-        return min(
-            baselines,
-            key=lambda b: (
-                b.code is not group.code,
-                sum(b.settings.get(k) != v for k, v in group.settings.items()),
-            ),
-        )
+    def distance(group: Group, baseline: Group) -> tuple[bool, int]:
+        differences = sum(baseline.settings.get(k) != v for k, v in group.settings.items())
+        return baseline.code is not group.code, differences
 
     variants = [group for group in block.records if group.variant and not group.is_baseline]
-    return {group: nearest(group) for group in variants} if baselines else {}
+    return {g: min(baselines, key=partial(distance, g)) for g in variants if baselines}

@@ -1,4 +1,4 @@
-"""What a reader must know to read a table rightly."""
+"""The notes under a table, and the cells and commands that identify its rows."""
 
 import re
 import shlex
@@ -8,10 +8,11 @@ from functools import partial
 
 from rlexp.core.inputs import describe_keys
 from rlexp.core.text import listed
-from rlexp.reports.reading.groups import Group, created, split
-from rlexp.reports.reading.labels import spell_steps
-from rlexp.reports.reading.records import Record
-from rlexp.reports.reading.study import Block, Study, differ_in, rewards_differ
+from rlexp.reports.data.blocks import Block
+from rlexp.reports.data.groups import Group, group_by
+from rlexp.reports.data.labels import format_steps
+from rlexp.reports.data.records import Record, created
+from rlexp.reports.data.study import Study
 
 UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
 GROUP_HEADINGS = ["Group", "Training steps"]
@@ -21,12 +22,12 @@ _CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last c
 def names_of(group: Group) -> list[str]:
     """Its cells under `GROUP_HEADINGS`."""
     start = " after init_from" if group.settings.get("init_from") else ""
-    return [group.label, spell_steps(group.train_steps) + start]
+    return [group.label, format_steps(group.train_steps) + start]
 
 
 def budgets(groups: Iterable[Group]) -> str:
     """For a table or a figure that has no column for them."""
-    by_steps = split(groups, lambda group: names_of(group)[1])
+    by_steps = group_by(groups, lambda group: names_of(group)[1])
     if len(by_steps) == 1:
         return f"Training steps: {next(iter(by_steps))}."
     each = (f"{steps} for {listed([g.label for g in own])}" for steps, own in by_steps.items())
@@ -45,27 +46,23 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
     groups = list(groups)
     notes = [scored(blocks)] + [
         f"{listed([group.label for group in alike])}: this agent {note}."
-        for note, alike in split(groups, lambda group: group.newest.summary.agent_note).items()
+        for note, alike in group_by(groups, lambda group: group.newest.summary.agent_note).items()
         if note
     ]
     for block in blocks:
         shown = [group for group in groups if group in block.records]
-        for cases, alike in split(shown, partial(_trained_on, block)).items():
+        for cases, alike in group_by(shown, partial(_trained_on, block)).items():
             whose = "" if alike == shown else f" of {listed([group.label for group in alike])}"
             if cases:
                 notes.append(f"{block.suite}: training{whose} also used {listed(cases)}.")
         records = [block.records[group][0] for group in shown]
-        if differ_in("env.", records):
+        if any(each.settings_in("env.") != records[0].settings_in("env.") for each in records):
             notes.append("Each row is scored with its own env settings.")
-        if not all(is_comparable(metric, records) for metric in study.metrics):
+        if not all(block.is_comparable(metric, shown) for metric in study.metrics):
             notes.append(UNLIKE_RETURNS)
     if study.labels_hide_settings:
         notes.append("settings.csv has every difference between the groups.")
     return [*dict.fromkeys(notes), *_unfinished(groups), *version_notes(study)]
-
-
-def is_comparable(metric: str, records: Iterable[Record]) -> bool:
-    return metric != "return" or not rewards_differ(records)
 
 
 def version_notes(study: Study) -> list[str]:
@@ -78,7 +75,7 @@ def version_notes(study: Study) -> list[str]:
     facts = task.facts | study.groups[0].code.facts
     if values := [k.partition(":")[2] + v for k, v in facts.items() if v.startswith("=")]:
         notes.append(f"Trained with {listed(values)}.")
-    codes = split(study.groups, lambda group: group.code)
+    codes = group_by(study.groups, lambda group: group.code)
     for code in codes:
         if code.differences:
             notes.append(f"Code {code.name} differs in {_words(code.differences)}.")
@@ -102,7 +99,7 @@ def _words(keys: list[str]) -> str:
 def command_for(records: Sequence[Record]) -> str:
     """The command that makes these records again: one sweep over their seeds, where one will do."""
     ordered = sorted(records, key=lambda record: record.summary.seed)
-    if len(ordered) < 2 or ordered[0].is_eval:
+    if len(ordered) < 2 or ordered[0].summary.is_eval:
         return "\n".join(record.summary.command for record in ordered)
     try:
         words = shlex.split(max(records, key=created).summary.command)
@@ -116,8 +113,8 @@ def command_for(records: Sequence[Record]) -> str:
 def _unfinished(groups: Iterable[Group]) -> list[str]:
     by_status = defaultdict(list)
     for group in groups:
-        for run in (run.summary for run in group.runs if not run.is_finished):
-            by_status[run.status].append(f"{group.label} seed {run.seed}")
+        for run in (run for run in group.runs if not run.is_finished):
+            by_status[run.status].append(f"{group.label} seed {run.summary.seed}")
     return [f"Missing, {status}: {listed(names, 8)}." for status, names in by_status.items()]
 
 

@@ -1,26 +1,29 @@
 """A table of estimates, apart from how it is written out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rlexp.reports import statistics
-from rlexp.reports.reading.records import Metric
-from rlexp.reports.statistics import FEWEST_SEEDS_FOR_IQM, Estimate, Sample
+from rlexp.reports.statistics import MIN_SEEDS_FOR_IQM, Estimate, MetricFormat, Sample, Statistic
 
 K = TypeVar("K")
-Statistic = Literal["interval", "deviation", "iqm"]
-Datum = dict[str, Any]
-"""One row of a tidy CSV file."""
+CsvRow = dict[str, Any]
 
 NO_VALUE = "–"
 ALL_EQUAL = "(=)"
-FLATTERED, LACKS_SEEDS = "†", "‡"
-EXCLUDES_ZERO = "the interval excludes zero, with no correction for the number of comparisons"
+BIASED, MISSING_SEEDS = "†", "‡"
+
+
+class Section(NamedTuple):
+    """A heading of the page, under which tables and figures stand."""
+
+    order: int  # lower comes first
+    title: str
 
 
 class Cell(NamedTuple):
-    text: str
+    text: str = NO_VALUE
     spread: str = ""
     seeds: int = 0
     bold: bool = False
@@ -31,7 +34,7 @@ class Cell(NamedTuple):
 class Row:
     names: list[str]
     cells: list[Cell]
-    section: str = ""
+    subheading: str = ""
     command: str = ""  # reproduces it
 
     @property
@@ -46,12 +49,13 @@ class Row:
 
 @dataclass
 class Table:
+    section: Section
     name: str  # of its files, which tables of the same name share
     title: str
     name_headings: list[str]
-    headings: list[str]
+    headings: list[str] = field(default_factory=list)  # of the columns of cells
     rows: list[Row] = field(default_factory=list)
-    data: list[Datum] = field(default_factory=list)
+    data: list[CsvRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     bold_means: str = "ahead of every other by more than the 95% interval of the difference"
 
@@ -67,132 +71,63 @@ class Table:
     def footnotes(self) -> list[str]:
         """Its notes, after a key to the signs that it uses."""
         cells = [cell for row in self.rows for cell in row.cells]
+        spreads, marks = {cell.spread for cell in cells}, "".join(cell.marks for cell in cells)
         is_used = {
             f"Bold: {self.bold_means}.": any(cell.bold for cell in cells),
-            f"{ALL_EQUAL}: all seeds equal, so no interval.": any(
-                c.spread == ALL_EQUAL for c in cells
-            ),
+            f"{ALL_EQUAL}: all seeds equal, so no interval.": ALL_EQUAL in spreads,
             "One seed gives no interval.": any(cell.seeds == 1 for cell in cells),
-            f"{FLATTERED}: some episodes failed, which can improve this value, so it is never "
-            "marked best.": any(FLATTERED in cell.marks for cell in cells),
-            f"{LACKS_SEEDS}: some seeds did not finish, and this is the mean of the others, so it "
-            "is never marked best.": any(LACKS_SEEDS in cell.marks for cell in cells),
+            f"{BIASED}: some episodes failed, which can improve this value, so it is never "
+            "marked best.": BIASED in marks,
+            f"{MISSING_SEEDS}: some seeds did not finish, and this is the mean of the others, so "
+            "it is never marked best.": MISSING_SEEDS in marks,
             f"{NO_VALUE}: no value.": any(cell.text == NO_VALUE for cell in cells),
         }
         first, *rest = self.notes or [""]
         return [" ".join([first, *(sign for sign, used in is_used.items() if used)]).strip(), *rest]
 
 
-@dataclass(frozen=True)
-class Style:
-    """How the seeds of a cell are summed up."""
-
-    statistic: Statistic = "interval"
-
-    @property
-    def estimate(self) -> Callable[[Sequence[float]], Estimate]:
-        return statistics.interquartile_mean if self.statistic == "iqm" else statistics.mean
-
-    @property
-    def average(self) -> str:
-        if self.statistic == "iqm":
-            return f"Interquartile mean (below {FEWEST_SEEDS_FOR_IQM} seeds, the mean)"
-        return "Mean"
-
-    @property
-    def legend(self) -> str:
-        if self.statistic == "deviation":
-            return f"{self.average} ± standard deviation over seeds."
-        return f"{self.average} and 95% interval over seeds."
-
-    def ends(self, values: Sequence[float], metric: Metric) -> tuple[float, float] | None:
-        """Of the interval, or of one standard deviation to each side."""
-        estimate = self.estimate(values)
-        if self.statistic != "deviation":
-            return estimate.interval(is_share=_is_share(values, metric))
-        if (deviation := statistics.deviation(values)) is None:
-            return None
-        low, high = estimate.value - deviation, estimate.value + deviation
-        return (max(low, 0.0), min(high, 1.0)) if _is_share(values, metric) else (low, high)
-
-    def column(
-        self, samples: Mapping[K, Sample], metric: Metric, *, contest: bool = True
-    ) -> dict[K, Cell]:
-        """Cells that compete with one another, unless there is no fair `contest`."""
-        estimates = {key: self.estimate(values) for key, values in samples.items() if values}
-        best = statistics.clear_best(estimates, metric.better) if contest else None
-        cells = dict.fromkeys(samples, Cell(NO_VALUE))
-        for key, estimate in estimates.items():
-            sample = samples[key]
-            if self.statistic == "deviation":
-                spread = _plus_minus(statistics.deviation(sample), estimate, metric)
-            elif _is_share(sample, metric) and (ends := self.ends(sample, metric)):
-                spread = _bracket(ends, metric)
-            else:
-                spread = _plus_minus(estimate.margin, estimate, metric)
-            is_best = key == best and sample.may_beat(samples.values())
-            text = _number(estimate.value, metric)
-            cells[key] = Cell(text, spread, estimate.seeds, is_best, marks_of([sample]))
-        return cells
-
-
-class Effect(NamedTuple):
-    """A difference between groups."""
-
-    estimate: Estimate
-    is_clear: bool  # its interval excludes zero, and no failure can have caused that
-    marks: str
-    largest_share: float = 1.0  # that a difference of shares can reach
-
-    def ends(self, metric: Metric) -> tuple[float, float] | None:
-        ends = self.estimate.interval()
-        if ends and metric.percent and abs(self.estimate.value) <= self.largest_share:
-            return max(ends[0], -self.largest_share), min(ends[1], self.largest_share)
-        return ends
-
-    def cell(self, metric: Metric) -> Cell:
-        estimate, ends = self.estimate, self.ends(metric)
-        is_cut = ends is not None and ends != estimate.interval()
-        spread = _plus_minus(estimate.margin, estimate, metric)
-        spread = _bracket(ends, metric) if ends and is_cut else spread
-        text = _number(estimate.value, metric, "+")
-        return Cell(text, spread, estimate.seeds, self.is_clear, self.marks)
-
-    def describe(self, metric: Metric) -> Datum:
-        (low, high), estimate = self.ends(metric) or (None, None), self.estimate
-        return {"difference": estimate.value, "low": low, "high": high, "seeds": estimate.seeds}
+def make_cells(
+    samples: Mapping[K, Sample], metric: MetricFormat, statistic: Statistic, mark_best: bool = True
+) -> dict[K, Cell]:
+    estimates = {key: statistic.estimate(values) for key, values in samples.items() if values}
+    best = statistics.significant_best(estimates, metric.better) if mark_best else None
+    cells = dict.fromkeys(samples, Cell())
+    for key, estimate in estimates.items():
+        sample = samples[key]
+        if statistic.name == "deviation":
+            spread = plus_minus(statistics.standard_deviation(sample), estimate, metric)
+        elif metric.is_proportion(sample) and (ends := statistic.interval(sample, metric)):
+            spread = bracket(ends, metric)
+        else:
+            spread = plus_minus(estimate.margin, estimate, metric)
+        is_best = key == best and sample.may_beat(samples.values())
+        text = metric.text(estimate.value)
+        cells[key] = Cell(text, spread, estimate.seeds, is_best, marks_of([sample]))
+    return cells
 
 
 def marks_of(samples: Sequence[Sample]) -> str:
-    is_flattered = any(sample.is_flattered for sample in samples)
-    return FLATTERED * is_flattered + LACKS_SEEDS * any(sample.lacks_seeds for sample in samples)
+    is_biased = any(sample.is_biased for sample in samples)
+    return BIASED * is_biased + MISSING_SEEDS * any(each.has_missing_seeds for each in samples)
 
 
-def describe(values: Sequence[float], metric: Metric) -> Datum:
-    """Every statistic of a cell, unrounded, and with shares as fractions."""
-    datum = dict.fromkeys(["mean", "low", "high", "seeds", "deviation", "iqm"], None) | {"seeds": 0}
-    if not values:
-        return datum
-    low, high = Style().ends(values, metric) or (None, None)
-    is_enough = len(values) >= FEWEST_SEEDS_FOR_IQM
-    iqm = statistics.interquartile_mean(values).value if is_enough else None
-    centre, deviation = statistics.mean(values).value, statistics.deviation(values)
-    return dict(zip(datum, [centre, low, high, len(values), deviation, iqm], strict=True))
+def csv_statistics(values: Sequence[float], metric: MetricFormat) -> CsvRow:
+    """Every statistic of a cell, unrounded, and with percentages as fractions."""
+    row = dict.fromkeys(["mean", "low", "high", "seeds", "deviation", "iqm"]) | {"seeds": 0}
+    if values:
+        row["mean"], row["seeds"] = statistics.mean(values).value, len(values)
+        row["low"], row["high"] = Statistic().interval(values, metric) or (None, None)
+        row["deviation"] = statistics.standard_deviation(values)
+    if len(values) >= MIN_SEEDS_FOR_IQM:
+        row["iqm"] = statistics.interquartile_mean(values).value
+    return row
 
 
-def _is_share(values: Sequence[float], metric: Metric) -> bool:
-    return metric.percent and 0 <= min(values) <= max(values) <= 1
+def bracket(ends: tuple[float, float], metric: MetricFormat) -> str:
+    return f"[{metric.text(ends[0])}, {metric.text(ends[1])}]"
 
 
-def _number(value: float, metric: Metric, sign: str = "") -> str:
-    return f"{value * metric.scale:{sign}z.{metric.digits}f}"
-
-
-def _bracket(ends: tuple[float, float], metric: Metric) -> str:
-    return f"[{_number(ends[0], metric)}, {_number(ends[1], metric)}]"
-
-
-def _plus_minus(spread: float | None, estimate: Estimate, metric: Metric) -> str:
+def plus_minus(spread: float | None, estimate: Estimate, metric: MetricFormat) -> str:
     if spread is None:
         return ALL_EQUAL if estimate.seeds > 1 else ""
-    return f"± {_number(spread, metric)}"
+    return f"± {metric.text(spread)}"

@@ -1,15 +1,16 @@
 """Sorts runs by the version of what they depended on, so that unlike ones are never pooled."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from rlexp.core.inputs import ABSENT, Facts, Surroundings, own_folders
 from rlexp.experiment.folder import RunFolder
-from rlexp.experiment.versions import Merges
-from rlexp.reports.reading.records import Record, Summary
+from rlexp.experiment.merges import Merges
+from rlexp.experiment.summary import Summary
+from rlexp.reports.data.records import Record, created
 
 
 @dataclass(eq=False)
@@ -25,18 +26,21 @@ class Version:
     @property
     def name(self) -> str:
         """The start of the hash of its first run, which later runs leave as it is."""
-        return min(self.records, key=lambda record: record.summary.created).summary.hash[:6]
+        return min(self.records, key=created).summary.hash[:6]
 
 
-class Today:
-    """Looks up each input once, and runs no code for it."""
+class CurrentInputs:
+    """Looks up the present value of each input once, and runs no code for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, up_to_date: Collection[Path] = ()) -> None:
+        self.up_to_date = up_to_date  # the folders of runs that a sweep has just checked
         self._own_folders = own_folders()
-        self._value: Callable[[tuple[Path, ...], str], str | None] = cache(_value)
+        self._value = cache(lambda roots, key: Surroundings(roots, os.environ).current(key))
 
     def changes(self, folder: RunFolder, summary: Summary, side: str) -> list[str]:
         """The inputs of the `task` or the `agent` that are here, and no longer as they were."""
+        if summary.is_eval or folder.path in self.up_to_date:
+            return []
         facts = summary.inputs.get(side, {}) | (summary.data_files if side == "task" else {})
         home = folder.path.resolve() if summary.folders else Path()
         near = (Path(os.path.normpath(home / relative)) for relative in summary.folders)
@@ -53,26 +57,18 @@ class Today:
 
 
 def find_versions(
-    records: Iterable[Record], side: str, merges: Merges, today: Today, asked: Collection[Path] = ()
+    records: list[Record], side: str, merges: Merges, now: CurrentInputs
 ) -> list[Version]:
-    """The current one first, then the others from new to old.
+    """The current version first, then the others from new to old."""
+    changes = {record: now.changes(record.folder, record.summary, side) for record in records}
 
-    The runs in the folders `asked` are known to be current.
-    """
-    changes = {
-        record: today.changes(record.folder, record.summary, side)
-        if record.folder.path not in asked and not record.is_eval
-        else []
-        for record in records
-    }
-
-    def standing(record: Record) -> tuple[object, ...]:
-        is_known = bool(record.summary.inputs) and not record.is_eval
-        is_current = is_known and not changes[record]
-        return record.folder.path in asked, is_current, not record.is_eval, record.summary.created
+    def priority(record: Record) -> tuple[object, ...]:
+        is_run = not record.summary.is_eval
+        is_current = is_run and bool(record.summary.inputs) and not changes[record]
+        return record.folder.path in now.up_to_date, is_current, is_run, record.summary.created
 
     versions: list[Version] = []
-    for record in sorted(changes, key=standing, reverse=True):
+    for record in sorted(changes, key=priority, reverse=True):
         facts, differences = record.inputs[side], list[str]()
         for version in versions:
             if not (conflicts := merges.conflicts(facts, version.facts)):
@@ -84,7 +80,3 @@ def find_versions(
         version.merged += Merges().conflicts(facts, version.facts)
         version.facts = facts | version.facts
     return versions
-
-
-def _value(roots: tuple[Path, ...], key: str) -> str | None:
-    return Surroundings(roots, os.environ).current(key)

@@ -1,22 +1,20 @@
 """Gathers the seeds of each config into a group, so that only like things are averaged."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
-from rlexp.reports.reading.labels import Config, Factors, find_factors, is_number, name_all, natural
-from rlexp.reports.reading.records import Record
-from rlexp.reports.reading.versions import Version
+from rlexp.reports.data import labels
+from rlexp.reports.data.records import Record, created
+from rlexp.reports.data.versions import Version
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 TEST_KEYS = ("episodes", "epsilon", "test_seed")
-_HOUSEKEEPING = ("seed", "device", "root", "name", "variant", "baseline", "train.checkpoint_s")
+_IGNORED_KEYS = ("seed", "device", "root", "name", "variant", "baseline", "train.checkpoint_s")
 
 
 @dataclass(eq=False)
@@ -28,7 +26,7 @@ class Group:
     code: Version  # of its agent
     copies: list[Record]  # of those runs, in other folders, scored with other test settings
     label: str = ""
-    factors: Factors = field(default_factory=dict)
+    factors: labels.Factors = field(default_factory=dict)
 
     @cached_property
     def newest(self) -> Record:
@@ -43,8 +41,8 @@ class Group:
         return [run for run in self.runs if run.is_finished]
 
     @property
-    def unfinished_share(self) -> float:
-        """Of its seeds. The others are the survivors, whose mean may flatter the group."""
+    def unfinished_fraction(self) -> float:
+        """Of its seeds. The mean of the others has survivorship bias."""
         return 1 - len(self.finished) / len(self.runs) if self.runs else 0.0
 
     @property
@@ -52,13 +50,13 @@ class Group:
         """Its training budget; None for an agent that does not learn."""
         summary, budget = self.newest.summary, self.newest.settings.get("train.steps")
         is_baseline = summary.status == "finished" and not summary.steps
-        return int(budget) if is_number(budget) and not is_baseline else None
+        return int(budget) if labels.is_number(budget) and not is_baseline else None
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Those that decide the trained agent, as far as they are known."""
         summary = self.newest.summary
-        left_out = [*_HOUSEKEEPING, *TEST_KEYS, "suite", *summary.test_settings, *summary.overrides]
+        left_out = [*_IGNORED_KEYS, *TEST_KEYS, "suite", *summary.test_settings, *summary.overrides]
         prefixes = tuple(key.replace("/", ".") + "." for key in left_out)
         return {k: v for k, v in self.newest.settings.items() if not f"{k}.".startswith(prefixes)}
 
@@ -87,14 +85,14 @@ class Group:
 
     @cached_property
     def validation_successes(self) -> list[float]:
-        """Where the score is the return, which quitting early may raise. Other scores know that."""
-        means = [run.summary.validation for run in self.finished]
-        return [m.get("success") or 0.0 for m in means if m.get("score") == m.get("return")]
+        """Empty unless the score is the return, which failing early may raise."""
+        runs = (run for run in self.finished if run.is_scored_by_return)
+        return [run.summary.validation.get("success") or 0.0 for run in runs]
 
-    def merit(self, score: float) -> tuple[float, float, float]:
+    def rank_key(self, score: float) -> tuple[float, float, float]:
         """A key to rank by: seeds that finished, then episodes that succeeded, then `score`."""
         successes = self.validation_successes or [0.0]
-        return -self.unfinished_share, round(sum(successes) / len(successes), 9), score
+        return -self.unfinished_fraction, round(sum(successes) / len(successes), 9), score
 
     def _named(self, key: str) -> str | None:
         records = sorted(self.runs or self.evals, key=created, reverse=True)
@@ -108,107 +106,86 @@ def form_groups(agents: Sequence[Version], notes: list[str]) -> list[Group]:
     """
     groups = []
     for code in agents:
-        for alike in split(code.records, lambda record: record.origin).values():
-            runs, copies = _one_for_each_seed([r for r in alike if not r.is_eval], notes)
-            evals = _current([r for r in alike if r.is_eval], runs, notes)
+        for alike in group_by(code.records, lambda record: record.config_id).values():
+            runs, copies = _one_for_each_seed([r for r in alike if not r.summary.is_eval], notes)
+            evals = _final_evals([r for r in alike if r.summary.is_eval], runs, notes)
             groups.append(Group(runs, evals, code, copies))
     return groups
 
 
-def label_groups(sections: Sequence[list[Group]]) -> None:
+def label_groups(studies: Sequence[list[Group]]) -> None:
     """Label and sort the groups of each version of a task, so that a label means one thing in all.
 
-    In each section, the first group has the current version of the agent's code.
+    In each version, the first group has the current version of the agent's code.
     """
-    every = [group for groups in sections for group in groups]
-    for group, name in zip(every, name_all(_factors(every)), strict=True):
+    every = [group for groups in studies for group in groups]
+    for group, name in zip(every, labels.make_labels(_factors(every)), strict=True):
         group.label = name or group.variant or group.choices["agent"]
-    for groups in sections:
+    for groups in studies:
         current = groups[0].code
         for group, factors in zip(groups, _factors(groups), strict=True):
             group.factors = factors
             group.label += f" (code {group.code.name})" if group.code is not current else ""
-        for namesakes in split(groups, lambda group: group.label).values():
-            if len(namesakes) > 1:
-                _tell_apart(namesakes)
+        # No setting may differ, as for the two sides of a duel. Their commands' labels then do.
+        for alike in group_by(groups, lambda group: group.label).values():
+            hints = [group.newest.summary.label for group in alike]
+            for group, hint in zip(alike, hints, strict=True) if len(alike) > 1 else ():
+                group.label += f" ({hint if hints.count(hint) == 1 else group.hash})"
         _sort(groups, current)
 
 
-def split(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     parts = defaultdict(list)
     for item in items:
         parts[key(item)].append(item)
     return dict(parts)
 
 
-def canonical(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, default=str)
-
-
-def created(record: Record) -> datetime:
-    return record.summary.created
-
-
 def _one_for_each_seed(runs: list[Record], notes: list[str]) -> tuple[list[Record], list[Record]]:
-    """And the further copies of a seed that have results of their own."""
+    """One run for each seed, and those duplicates that were scored with other test settings."""
     kept, copies = [], []
-    for _, same in sorted(split(runs, lambda run: run.summary.seed).items()):
+    for _, same in sorted(group_by(runs, lambda run: run.summary.seed).items()):
         same.sort(key=lambda r: (r.is_finished, len(r.summary.suites), created(r)), reverse=True)
-        kept.append(same[0])
-        shown = _suite_keys(same[0])
+        kept.append(best := same[0])
+        shown = set(best.summary.suite_keys.items())
         for copy in same[1:]:
-            if copy.is_finished and not _suite_keys(copy) <= shown:
+            if copy.is_finished and not copy.summary.suite_keys.items() <= shown:
                 copies.append(copy)
-                shown |= _suite_keys(copy)
+                shown.update(copy.summary.suite_keys.items())
             else:
-                notes.append(
-                    f"Left out: {copy.folder.path} is the same run as {same[0].folder.path}."
-                )
+                notes.append(f"Left out: {copy.folder.path} is the same run as {best.folder.path}.")
     return kept, copies
 
 
-def _suite_keys(run: Record) -> set[tuple[str, str]]:
-    return {(suite, details.key) for suite, details in run.summary.suite_details.items()}
-
-
-def _current(evals: list[Record], runs: list[Record], notes: list[str]) -> list[Record]:
+def _final_evals(evals: list[Record], runs: list[Record], notes: list[str]) -> list[Record]:
     """The evals that scored an agent whose training had ended."""
-    by_seed, kept = {run.summary.seed: run.summary for run in runs}, []
+    by_seed, kept = {run.summary.seed: run for run in runs}, []
     for record in evals:
-        run, steps = by_seed.get(record.summary.seed), record.summary.steps
-        if run and (
-            run.status != "finished" or steps not in (run.steps, run.validation.get("steps"))
-        ):
-            notes.append(f"Left out: {record.folder.path} scored a run that was not finished.")
-        else:
+        run = by_seed.get(record.summary.seed)
+        final_steps = (run.summary.steps, run.summary.validation.get("steps")) if run else ()
+        if run is None or (run.is_finished and record.summary.steps in final_steps):
             kept.append(record)
+        else:
+            notes.append(f"Left out: {record.folder.path} scored a run that was not finished.")
     return kept
 
 
-def _factors(groups: Sequence[Group]) -> list[Factors]:
-    variants = ({"variant": group.variant} if group.variant else {} for group in groups)
-    return find_factors(
-        [Config(g.choices | own, g.settings) for g, own in zip(groups, variants, strict=True)]
-    )
-
-
-def _tell_apart(groups: list[Group]) -> None:
-    """No setting differs, as for the two sides of a duel. Their commands' labels may."""
-    labels = [group.newest.summary.label for group in groups]
-    for group, label in zip(groups, labels, strict=True):
-        group.label += f" ({label if labels.count(label) == 1 else group.hash})"
+def _factors(groups: Sequence[Group]) -> list[labels.Factors]:
+    choices = (g.choices | ({"variant": g.variant} if g.variant else {}) for g in groups)
+    configs = [labels.Config(own, g.settings) for own, g in zip(choices, groups, strict=True)]
+    return labels.find_factors(configs)
 
 
 def _sort(groups: list[Group], current: Version) -> None:
     # A sweep starts its variants in the order of their file.
     by_age = sorted(groups, key=lambda group: min(map(created, group.runs or group.evals)))
     variants = list(dict.fromkeys(group.variant for group in by_age))
-    keys = list(dict.fromkeys(key for group in groups for key in group.factors))
+    keys = labels.all_keys(group.factors for group in groups)
     groups.sort(
         key=lambda group: (
             group.code is not current,
             not group.is_baseline,
             variants.index(group.variant),
-            [natural(group.factors.get(key)) for key in keys],
+            [labels.natural_key(group.factors.get(key)) for key in keys],
         ),
     )

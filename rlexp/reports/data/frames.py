@@ -1,14 +1,24 @@
 """A folder's CSV files as pandas frames, checked against its summary."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from rlexp.core.errors import InputError
-from rlexp.reports.reading.records import Record
+from rlexp.experiment.folder import unreadable
+from rlexp.reports.data.records import Record
 
 _NAMES = ["suite", "case"]
+_FORMULA_GUARD = r"^'(?=[=+\-@\t\r])"  # the quote that `spreadsheet_safe` adds
+
+
+class CaseMeans(NamedTuple):
+    suite: str
+    case: str
+    means: dict[str, float]
+    gaps: set[str]  # the metrics that some episode lacks
 
 
 def read_episodes(record: Record) -> pd.DataFrame:
@@ -19,8 +29,8 @@ def read_episodes(record: Record) -> pd.DataFrame:
         raise InputError(f"{path} is damaged.")
     for column in _NAMES:
         if any(name.startswith("'") for name in episodes[column].cat.categories):
-            # Undo the quote that keeps a spreadsheet from taking the name for a formula.
-            episodes[column] = episodes[column].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+            episodes[column] = episodes[column].str.replace(_FORMULA_GUARD, "", regex=True)
+    episodes.columns = [re.sub(_FORMULA_GUARD, "", name) for name in episodes]
     counts = episodes["suite"].value_counts()
     for name, suite in record.summary.suite_details.items():
         if counts.get(name) != suite.cases * suite.episodes:
@@ -38,6 +48,16 @@ def find_gaps(episodes: pd.DataFrame) -> frozenset[tuple[str, str]]:
     )
 
 
+def read_case_means(record: Record) -> list[CaseMeans]:
+    by_case = read_episodes(record).groupby(_NAMES, sort=False, observed=True)
+    counts, sizes, found = by_case.count().to_dict("index"), by_case.size().to_dict(), []
+    for key, means in by_case.mean().to_dict("index").items():
+        gaps = {metric for metric, count in counts[key].items() if count < sizes[key]}
+        present = {metric: value for metric, value in means.items() if counts[key][metric]}
+        found.append(CaseMeans(key[0], key[1], present, gaps))
+    return found
+
+
 def read_progress(record: Record) -> pd.DataFrame:
     path = record.folder.path / "progress.csv"
     progress = _read(path)
@@ -52,8 +72,7 @@ def _read(path: Path, **options: Any) -> pd.DataFrame:
             raise ValueError("a device or a pipe may never end")
         return pd.read_csv(path, na_values=[""], **options)
     except (OSError, ValueError) as error:
-        cause = "missing" if isinstance(error, FileNotFoundError) else "damaged"
-        raise InputError(f"{path} is {cause}.") from error
+        raise unreadable(path, error) from error
 
 
 def _is_numeric(frame: pd.DataFrame) -> bool:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeGuard
 Factors = dict[str, Any]
 """The keys, as they are typed, that set a config apart from others, with its values."""
 
-_MOST_KEYS_IN_LABEL = 4
-_BARE = ("variant", "env", "agent")  # their values speak for themselves
-_ALSO_SETS = {"agent": ("train.",), "env": ("agent.", "train.", "reward.")}  # by tuned files
+_MAX_LABEL_KEYS = 4
+_BY_VALUE = ("variant", "env", "agent")  # a label gives only their values
+_ALSO_SETS = {"agent": ("train.",), "env": ("agent.", "train.", "reward.")}  # through tuned/
 
 
 class Config(NamedTuple):
@@ -26,50 +26,50 @@ def find_factors(configs: Sequence[Config]) -> list[Factors]:
     only where it differs between two configs of the same agent. A variant explains everything.
     """
     factors: list[Factors] = [{} for _ in configs]
-    choices = _keys(config.choices for config in configs)
-    choices.sort(key=lambda choice: (*_BARE, choice).index(choice))
-    settings = _keys(config.settings for config in configs)
+    choices = all_keys(config.choices for config in configs)
+    choices.sort(key=lambda choice: (*_BY_VALUE, choice).index(choice))
+    settings = all_keys(config.settings for config in configs)
 
-    def kin(explainers: list[str]) -> Iterable[list[int]]:
-        families = defaultdict(list)
+    def families(explainers: list[str]) -> Iterable[list[int]]:
+        found = defaultdict(list)
         for index, config in enumerate(configs):
-            families[tuple(map(config.choices.get, explainers))].append(index)
-        return families.values()
+            found[tuple(map(config.choices.get, explainers))].append(index)
+        return found.values()
 
     def varies(key: str, family: list[int]) -> bool:
         return len({repr(configs[index].settings.get(key)) for index in family}) > 1
 
     settings = [key for key in settings if varies(key, list(range(len(configs))))]
     for choice in choices:
-        for family in kin(["variant"] if choice != "variant" else []):
+        for family in families(["variant"] if choice != "variant" else []):
             picked = {i: configs[i].choices.get(choice) for i in family}
             matters = any(varies(key, family) for key in settings if _explains(choice, key))
-            if len(set(picked.values())) > 1 and (matters or choice in _BARE):
+            if len(set(picked.values())) > 1 and (matters or choice in _BY_VALUE):
                 for index, option in picked.items():
                     if option or choice != "variant":
                         factors[index][choice] = option or "default"
     for key in settings:
-        for family in kin([choice for choice in choices if _explains(choice, key)]):
+        for family in families([choice for choice in choices if _explains(choice, key)]):
             for index in family if varies(key, family) else ():
                 if key in configs[index].settings:
                     factors[index][key] = configs[index].settings[key]
     return factors
 
 
-def name_all(factors: Sequence[Factors]) -> list[str]:
+def make_labels(factors: Sequence[Factors]) -> list[str]:
     """Short labels. Of many keys, those not needed to tell them apart are only counted."""
 
     def named(keys: list[str]) -> list[str]:
         short = short_keys(keys)
         return [_label({short[k]: own[k] for k in keys if k in own}) for own in factors]
 
-    keys = _keys(factors)
-    keys.sort(key=lambda key: (*_BARE, key).index(key))
+    keys = all_keys(factors)
+    keys.sort(key=lambda key: (*_BY_VALUE, key).index(key))
     distinct = len(set(named(keys)))
     for key in reversed(keys.copy()):
         rest = [other for other in keys if other != key]
-        crowds = any(key in own and len(own.keys() & keys) > _MOST_KEYS_IN_LABEL for own in factors)
-        if crowds and "." in key and key != "train.steps" and len(set(named(rest))) == distinct:
+        is_long = any(key in own and len(own.keys() & keys) > _MAX_LABEL_KEYS for own in factors)
+        if is_long and "." in key and key != "train.steps" and len(set(named(rest))) == distinct:
             keys = rest
     dropped = (len(own.keys() - keys) for own in factors)
     return [
@@ -85,11 +85,11 @@ def short_keys(keys: Iterable[str]) -> dict[str, str]:
     return {key: word if uses[word] == 1 else key for key, word in short.items()}
 
 
-def spell(value: Any) -> str:
+def format_value(value: Any) -> str:
     if isinstance(value, list):
-        return f"[{','.join(map(spell, value))}]"
+        return f"[{','.join(map(format_value, value))}]"
     if isinstance(value, dict):
-        items = ",".join(f"{k}={spell(item)}" for k, item in value.items() if k != "_target_")
+        items = ",".join(f"{k}={format_value(v)}" for k, v in value.items() if k != "_target_")
         return f"{str(value.get('_target_', '')).rpartition('.')[2]}({items})"
     if isinstance(value, str):
         return "/".join(parts[-2:]) if len(parts := PurePath(value).parts) > 2 else value
@@ -99,33 +99,32 @@ def spell(value: Any) -> str:
     return "none" if value is None else str(value).lower()
 
 
-def spell_steps(steps: int | None) -> str:
+def format_steps(steps: int | None) -> str:
     """Such as 200k or 2.5M."""
     if steps is None:
         return "none"
-    size, unit = next(
-        (s, u) for s, u in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if steps >= s
-    )
-    return f"{steps / size:.7g}{unit}"
+    thousands = min((len(str(steps)) - 1) // 3, 3)
+    return f"{steps / 1000**thousands:.7g}{('', 'k', 'M', 'G')[thousands]}"
 
 
 def is_number(value: Any) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def natural(value: Any) -> tuple[int, Any]:
-    """A sort key: what stands for nothing first, then numbers by size, then text, then `a+b`."""
+def natural_key(value: Any) -> tuple[int, Any]:
+    """A sort key: `none` and the like first, then numbers by size, then text, then `a+b`."""
     if is_number(value):
         return (1, value)
     if isinstance(value, list):
-        return (2, tuple(map(natural, value)))
-    text = spell(value)
+        return (2, tuple(map(natural_key, value)))
+    text = format_value(value)
     return (0, 0) if text in ("none", "default", "off", "false") else (3 + text.count("+"), text)
 
 
 def _label(factors: Factors) -> str:
-    words = [spell(v) if key in _BARE else f"{key}={spell(v)}" for key, v in factors.items()]
-    if factors.keys() & _BARE:  # `sac` beside `sac aug=mirror` needs no more said
+    texts = {key: format_value(value) for key, value in factors.items()}
+    words = [text if key in _BY_VALUE else f"{key}={text}" for key, text in texts.items()]
+    if factors.keys() & _BY_VALUE:  # `sac` beside `sac aug=mirror` is clear enough
         words = [word for word in words if word not in ("aug=none", "reward=default")]
     return " ".join(words)
 
@@ -135,5 +134,5 @@ def _explains(choice: str, key: str) -> bool:
     return choice == "variant" or key.startswith((own, *_ALSO_SETS.get(choice, ())))
 
 
-def _keys(mappings: Iterable[Mapping[str, Any]]) -> list[str]:
+def all_keys(mappings: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(key for mapping in mappings for key in mapping))

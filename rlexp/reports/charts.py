@@ -1,0 +1,63 @@
+"""Finds the modules in figures/ and renders their charts. Also has what their captions share."""
+
+import importlib
+import io
+import pkgutil
+import textwrap
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from rlexp.core.text import listed
+from rlexp.reports import figures
+from rlexp.reports.data.blocks import Block
+from rlexp.reports.data.groups import Group
+from rlexp.reports.data.study import Study
+from rlexp.reports.plot_style import DOTS_PER_INCH, STYLE
+from rlexp.reports.tables.notes import budgets, scored
+from rlexp.reports.tables.table import Section
+
+
+class Chart(NamedTuple):
+    section: Section  # of the page
+    name: str  # of its files
+    caption: str
+    figure: Figure
+
+
+def draw_charts(study: Study) -> list[tuple[Chart, dict[str, bytes]]]:
+    """Each chart, with the content of its PNG and PDF files."""
+    names = [f"{figures.__name__}.{each.name}" for each in pkgutil.iter_modules(figures.__path__)]
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        charts = (chart for name in names for chart in importlib.import_module(name).charts(study))
+        return [(chart, _render(chart.figure, study.task)) for chart in charts]
+
+
+def _render(figure: Figure, title: str) -> dict[str, bytes]:
+    """The title is drawn too, since a figure is often copied without its caption."""
+    figure.set_figheight(figure.get_figheight() + 0.2)
+    figure.suptitle(textwrap.fill(title, int(15 * figure.get_figwidth())), size=8.5)
+    # Lay it out once, and not twice for each format.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=DOTS_PER_INCH)
+    figure.savefig(pdf, format="pdf", dpi=DOTS_PER_INCH, metadata={"CreationDate": None})
+    return {"png": png.getvalue(), "pdf": pdf.getvalue()}
+
+
+def conditions(blocks: Iterable[Block], groups: Sequence[Group]) -> str:
+    """For a caption: the checkpoint, the training budgets, and any seeds that are missing."""
+    lacking = [group.label for group in groups if group.unfinished_fraction]
+    gaps = f" Some seeds of {listed(lacking)} did not finish." if lacking else ""
+    return f"{scored(blocks)} {budgets(groups)}{gaps}"
+
+
+def selection(shown: int, total: int) -> str:
+    """For a caption: says so, if some groups are not shown."""
+    return f" Of {total:,} groups, the {shown} best on validation." if shown < total else ""

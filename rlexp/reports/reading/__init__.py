@@ -1,1 +1,0 @@
-"""Folders become records, the seeds of a config a group, and a task's groups a study."""
