@@ -18,7 +18,7 @@ from rlexp.experiment.folder import RunFolder, find_run, find_runs, walk_runs
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import STALL_S, EvalJob, Job
 from rlexp.experiment.stored import stored_tree
-from rlexp.reports.files.folder import check_report_folder
+from rlexp.reports.files.report_folder import check_report_folder
 
 USAGE = """\
 python -m rlexp eval RUN [overrides]      score a saved agent again
@@ -156,7 +156,7 @@ def _plan(
         out = out / slug(folder.path.absolute().parent.name, 120) / folder.path.absolute().name
         out /= f"{slug(label)}-{digest([typed, config.suite, str(folder.path)], 6)}"
     command = command_line(composer, ["eval", str(folder.path)], overrides)
-    choices = folder.read_summary()["choices"]
+    choices = folder.read_summary().choices
     presets = [_preset(composer, o) for o in changes if composer.is_group(o)]
     return EvalJob(
         config, label, command, choices, catalogue, folder, options.checkpoint, typed,
@@ -176,9 +176,9 @@ def finished_runs(location: str) -> list[RunFolder]:
         except InputError as error:
             print(f"Left out: {error}")
             continue
-        if summary["status"] != "finished":
-            print(f"Left out: {folder.path} is {summary['status']}.")
-        elif "run" not in summary:
+        if summary.status != "finished":
+            print(f"Left out: {folder.path} is {folder.status(summary)}.")
+        elif not summary.is_eval:
             finished.append(folder)
     if not finished:
         raise InputError(f"{location} holds no finished run. Train one first.")

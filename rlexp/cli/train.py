@@ -29,7 +29,7 @@ from rlexp.experiment.launcher import (
     launch,
 )
 from rlexp.games.tournament import TOURNAMENT_FILES, hold_tournament
-from rlexp.reports.files.folder import check_report_folder
+from rlexp.reports.files.report_folder import check_report_folder
 
 USAGE = """\
 rlexp: reinforcement-learning studies in minutes, with numbers you can defend.

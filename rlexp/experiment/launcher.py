@@ -165,7 +165,9 @@ def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> Ending:
             recorder.start()
             job = cast(Job, pickle.loads(job))
         with doing(activity_of(job)):
-            job.execute(notify, stop)
+            from rlexp.experiment.run import execute  # slow, and planning does not need it
+
+            execute(job, notify, stop)
     except (Interrupted, KeyboardInterrupt):
         return Ending("interrupted")
     except (InputError, NotFiniteError) as error:

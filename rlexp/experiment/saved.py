@@ -38,7 +38,7 @@ class SavedAgent:
 
     @property
     def title(self) -> str:
-        return f"{self.folder.read_summary()['label']} seed={self.config.seed}"
+        return f"{self.folder.read_summary().label} seed={self.config.seed}"
 
     def policy(self) -> Policy:
         return self.config.agent.policy(self.weights, self.config.env.interface())

@@ -57,12 +57,14 @@ def run(arguments: CommandLine) -> int:
     if options.dry_run:
         return list_jobs(sides, [])
 
+    from rlexp.experiment.run import execute  # slow, and planning does not need it
+
     with Display(2) as display:
         for side in sides:
             display.started(side)
         train_together(sides, options.rounds, display.progressed)
     for side in sides:
-        side.execute(lambda progress: None, Stop())
+        execute(side, lambda progress: None, Stop())
         print(f"\n{side.title}", end="")
         print_job(side)
     hold_tournament(composer, [str(side.folder.path) for side in sides])

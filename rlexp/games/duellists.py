@@ -12,7 +12,7 @@ from rlexp.core.task import Player
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
-from rlexp.experiment.summary import RunLog
+from rlexp.experiment.run_log import RunLog
 
 _TRAINED = ("finished", "to score")
 

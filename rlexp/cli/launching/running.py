@@ -69,13 +69,13 @@ def run_here(job: Job, workers: int | None) -> int:
 
 def print_job(job: Job) -> None:
     summary = job.folder.read_summary()
-    print_results(summary | {"suites": {name: summary["suites"][name] for name in job.suite_keys}})
+    print_results(summary, job.suite_keys)
     for hint in job.config.env.hints():
         print(hint)
     if isinstance(job, TrainJob):
         if not job.folder.checkpoint("best").is_file():
             print(f"{job.folder.checkpoint('best')} is missing, so this agent cannot act again.")
-        print(f"{summary['steps']:,} steps in {summary['wall_seconds']:.0f} s.")
+        print(f"{summary.steps:,} steps in {summary.wall_seconds:.0f} s.")
     print(f"{'Run folder' if isinstance(job, TrainJob) else 'Written to'}: {job.folder.path}")
 
 

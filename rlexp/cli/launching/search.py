@@ -96,7 +96,7 @@ class Trials:
     def ended(self, job: Job, ending: Ending) -> None:
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
         if ending.status == "finished":
-            means = job.folder.read_summary()["validation"]
+            means = job.folder.read_summary().validation
             if means["score"] == means["return"]:  # which failing early may raise
                 trial.set_user_attr("success", means["success"])
             self.study.tell(trial, means["score"])
@@ -104,7 +104,9 @@ class Trials:
             self.study.tell(trial, state=states.FAIL)
         elif job in self._pruned:
             job.folder.checkpoint("resume").unlink(missing_ok=True)
-            job.folder.write_summary(job.folder.read_summary() | {"pruned": True})
+            summary = job.folder.read_summary()
+            summary.pruned = True
+            job.folder.write_summary(summary)
             self.study.tell(trial, state=states.PRUNED)
             ending = Ending("pruned")
         self.display.ended(job, ending)
