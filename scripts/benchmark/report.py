@@ -59,7 +59,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         copy_into_grid(sample, Path(directory), options.runs)
         measure("report", "report", directory)
-        measure("tables only", "report", directory, "figures=false")
         measure("runs", "runs", directory)
 
 

@@ -126,7 +126,7 @@ def label_groups(studies: Sequence[list[Group]]) -> None:
         for group, factors in zip(groups, _factors(groups), strict=True):
             group.factors = factors
             group.label += f" (code {group.code.name})" if group.code is not current else ""
-        # No setting may differ, as for the two sides of a duel. Their commands' labels then do.
+        # Groups with equal settings are told apart by their commands' labels, or else by hash.
         for alike in group_by(groups, lambda group: group.label).values():
             hints = [group.newest.summary.label for group in alike]
             for group, hint in zip(alike, hints, strict=True) if len(alike) > 1 else ():
