@@ -23,7 +23,7 @@ from rlexp.experiment.folder import walk_runs
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import default_workers, launch
 from rlexp.experiment.watchdog import Activity, doing
-from rlexp.reports.files.folder import check_report_folder
+from rlexp.reports.files.report_folder import check_report_folder
 
 
 def run(arguments: CommandLine) -> int | None:
