@@ -1,1 +1,1 @@
-"""Agents. Each has a light module of settings, and knows no task."""
+"""Agents. They know no task, and load torch or Numba only once they train or act."""

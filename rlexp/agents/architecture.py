@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
+from gymnasium.spaces import Box
 from pydantic import BeforeValidator, Field
 
-from rlexp.agents.inputs import Inputs, Picture
+from rlexp.agents.input_layout import InputLayout, Picture
 from rlexp.core.agent import Agent
-from rlexp.core.settings import Count
-from rlexp.core.task import Interface
+from rlexp.core.errors import InputError
+from rlexp.core.settings import Count, Positive
+from rlexp.core.task import Interface, Task
 
 Width = Annotated[Count, Field(le=16_384)]
 Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=32)]
 
-MAX_ONE_HOT_CODES = 16  # with more, a tile code is spelt in bits
+MAX_ONE_HOT_CODES = 16  # with more, a tile code is encoded in binary
 _MAX_OUTPUT_CELLS = 144
 
 
@@ -28,7 +30,27 @@ def _checked_encoder(value: Any) -> Any:
     return value
 
 
-class Architecture(Agent):
+class ScaledAgent(Agent):
+    """An agent whose networks see scaled observations, rewards and actions."""
+
+    reward_scale: Positive = 1.0
+    """Factor on the rewards that the agent learns from; reported returns stay unscaled."""
+    normalise_observations: bool = False
+    """Standardise all features but pictures by their running mean and standard deviation."""
+    normalise_rewards: bool = False
+    """Divide rewards by the running standard deviation of the discounted return."""
+
+    def check(self, task: Task) -> None:
+        super().check(task)
+        actions = task.interface().actions
+        if isinstance(actions, Box) and not actions.is_bounded():
+            raise InputError(
+                f"agent={self.name} needs bounded actions, but env={task.name} has {actions}. "
+                "Give its action space finite limits."
+            )
+
+
+class Architecture(ScaledAgent):
     shape_settings: ClassVar[tuple[str, ...]] = (
         "features",
         "encoder",
@@ -41,18 +63,16 @@ class Architecture(Agent):
     features: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
     """The task's features that the agent sees; null for all."""
     encoder: Annotated[str | dict[str, Any], BeforeValidator(_checked_encoder)] = "auto"
-    """auto gives pictures a CNN and flat gives them none; {_target_: mine.Net} is your own."""
+    """Encoder before the hidden layers: auto (a CNN per picture), flat, or {_target_: mine.Net}."""
     hidden: Widths = (64, 64)
     """The widths of the hidden layers."""
     activation: Literal["relu", "tanh"] = "relu"
     """The activation function of the hidden layers."""
     layer_norm: bool = False
     """Apply LayerNorm in each hidden layer, before its activation."""
-    normalise_observations: bool = False
-    """Standardise features, but not pictures, by running statistics that each checkpoint keeps."""
 
-    def inputs(self, interface: Interface) -> Inputs:
-        return Inputs(interface, self.features, flat=self.encoder == "flat")
+    def inputs(self, interface: Interface) -> InputLayout:
+        return InputLayout(interface, self.features, flat=self.encoder == "flat")
 
 
 class Convolution(NamedTuple):
@@ -63,9 +83,7 @@ class Convolution(NamedTuple):
     output_sides: tuple[int, int]
 
 
-class Size(NamedTuple):
-    """Of one network."""
-
+class NetworkSize(NamedTuple):
     parameters: int
     activations: int  # for each row of a batch
     multiplies: int  # in a row's forward pass
@@ -97,13 +115,13 @@ def channels_per_code(picture: Picture) -> int:
 
 
 def embedding_width(picture: Picture) -> int:
-    """Of the layer that follows a picture's convolutions."""
+    """The width of the linear layer that follows a picture's convolutions."""
     return 128 if max(picture.columns.shape[:2]) < 64 else 256
 
 
-def network_size(inputs: Inputs, hidden: Sequence[int]) -> Size:
-    """Of the default encoder and the hidden layers after it. Biases are left out."""
-    layers = []  # the weights, outputs and positions of each
+def network_size(inputs: InputLayout, hidden: Sequence[int]) -> NetworkSize:
+    """The size of the default encoder and the hidden layers after it, without biases."""
+    layers = []  # for each layer: its weights, output channels and output cells
     for picture in inputs.pictures:
         channels, cells = picture.columns.shape[2] * channels_per_code(picture), 1
         for layer in convolutions(picture):
@@ -113,7 +131,7 @@ def network_size(inputs: Inputs, hidden: Sequence[int]) -> Size:
         layers.append((channels * cells * embedding_width(picture), embedding_width(picture), 1))
     encoded = len(inputs.vector) + sum(map(embedding_width, inputs.pictures))
     layers += [(before * after, after, 1) for before, after in pairwise([encoded, *hidden])]
-    return Size(
+    return NetworkSize(
         parameters=sum(weights for weights, _, _ in layers),
         activations=inputs.width + sum(outputs * cells for _, outputs, cells in layers),
         multiplies=sum(weights * cells for weights, _, cells in layers),

@@ -26,7 +26,7 @@ def random_actions(space: Box | Discrete, count: int, rng: np.random.Generator) 
 
 
 class Random(Agent):
-    """Acts at random: the floor of every table."""
+    """Acts uniformly at random."""
 
     learns = False
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from gymnasium.spaces import Discrete
 
 from rlexp.agents.exploration import Epsilon
-from rlexp.agents.neural import ReplayAgent
+from rlexp.agents.neural_agents import OffPolicyAgent
+from rlexp.agents.synonyms import DQN, by_name
 from rlexp.core.agent import Learner
 from rlexp.core.settings import Count, Positive
 from rlexp.core.task import Interface
@@ -15,28 +16,30 @@ from rlexp.core.task import Interface
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from rlexp.agents.deep.buffer import Transitions
     from rlexp.agents.deep.model import Model
     from rlexp.agents.deep.optimiser import Optimiser
+    from rlexp.agents.deep.replay_buffer import Transitions
     from rlexp.core.batched import BatchedEnv
 
 
-class Dqn(ReplayAgent):
+class Dqn(OffPolicyAgent):
     stock_model = "DQN"
     family = "dqn"
+    synonyms = by_name(DQN)
     heavy_modules = ("rlexp.agents.deep.off_policy",)
     action_spaces = (Discrete,)
 
     epsilon: Epsilon = Epsilon()
+    """The schedule of ε-greedy exploration."""
     target_interval: Count = 1
-    """Updates between moves of the target network; with tau=1 it is a plain copy."""
+    """Gradient steps between updates of the target network; with agent.tau=1 it is copied."""
     huber_delta: Positive = 1.0
-    """The TD error beyond which the loss grows linearly."""
+    """The TD error beyond which the Huber loss grows linearly."""
     max_grad_norm: Positive = 10.0
-    """Longer gradients are scaled down to this."""
+    """Maximum norm of the gradient; a larger gradient is scaled down to it."""
 
     def build_model(self, interface: Interface) -> Model:
-        from rlexp.agents.deep.modules import QModel
+        from rlexp.agents.deep.networks import QModel
 
         return QModel(self, interface)
 
@@ -45,14 +48,14 @@ class Dqn(ReplayAgent):
 
         return OffPolicyLearner(self, env, seed, total_steps, device)
 
-    def random_share(self, steps: int, episodes: int, total_steps: int) -> float:
+    def exploration_rate(self, steps: int, episodes: int, total_steps: int) -> float:
         return self.epsilon.at(steps, episodes, total_steps)
 
     def update(self, model: Model, batch: Transitions, optimiser: Optimiser) -> None:
         optimiser.minimise(self.loss, batch, max_grad_norm=self.max_grad_norm)
-        # By updates and not by steps, so that the number of environments makes no difference.
+        # Counted in gradient steps, so that the number of environments makes no difference.
         if (optimiser.updates + 1) % self.target_interval == 0:
-            model.move_targets(self.tau)
+            model.update_targets(self.tau)
 
     def loss(self, model: Model, batch: Transitions) -> Tensor:
         """The mean Huber loss of Q(s, a) − y."""

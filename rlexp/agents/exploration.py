@@ -7,20 +7,20 @@ from rlexp.core.settings import Positive, Settings, Share
 
 
 class Epsilon(Settings):
-    """The chance of a random action, from `start` down to `end`."""
+    """The probability ε of a random action, which falls from `start` to `end`."""
 
     schedule: Literal["linear", "exponential", "per_episode"] = "linear"
-    """linear: over `share` of training. exponential: by step. per_episode: by `factor`."""
+    """How ε falls: linearly, exponentially in steps, or by a factor after each episode."""
     start: Share = 1.0
-    """At the first step."""
+    """Probability ε of a random action at the first step."""
     end: Share = 0.05
-    """The floor."""
+    """Final, lowest probability ε of a random action."""
     share: Share = 0.3
-    """linear: the share of training after which it reaches `end`."""
+    """Fraction of training over which the linear schedule lowers ε to its final value."""
     decay_steps: Positive = 100.0
-    """exponential: the environment steps in which its distance to `end` falls by 1/e."""
+    """Time constant of the exponential schedule of ε, in environment steps."""
     factor: Share = 0.999
-    """per_episode: what it is multiplied by after each episode."""
+    """Factor by which the per_episode schedule multiplies ε after each episode."""
 
     def at(self, steps: int, episodes: int, total_steps: int) -> float:
         if self.schedule == "per_episode":

@@ -8,9 +8,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rlexp.agents import layouts
+from rlexp.agents import sb3_names
 from rlexp.agents.architecture import Architecture
-from rlexp.agents.network import LAYER_NORM_EPS, Network
+from rlexp.agents.numpy_policy import LAYER_NORM_EPS, NumpyPolicy
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError, import_extra
 from rlexp.core.onnx_policy import OnnxPolicy
@@ -20,14 +20,14 @@ from rlexp.core.task import Interface, Policy
 _OPSET, _IR_VERSION = 17, 8  # old enough for runtimes from 2022 on
 
 
-def write_plain_onnx(path: Path, network: Network, task_json: str) -> Policy:
-    """The graph mirrors `Network`, in double precision between float32 ends."""
+def write_numpy_onnx(path: Path, network: NumpyPolicy, task_json: str) -> Policy:
+    """The graph mirrors `NumpyPolicy`, in double precision between float32 ends."""
     onnx = import_extra("onnx", "onnx")
     helper, types = onnx.helper, onnx.TensorProto
     nodes: list[Any] = []
     constants: list[Any] = []
 
-    def then(operator: str, *arrays: np.ndarray, **attributes: float) -> None:
+    def add_node(operator: str, *arrays: np.ndarray, **attributes: float) -> None:
         names = [f"constant{len(constants) + k}" for k in range(len(arrays))]
         constants.extend(map(onnx.numpy_helper.from_array, arrays, names))
         source = nodes[-1].output[0] if nodes else "obs"
@@ -35,24 +35,24 @@ def write_plain_onnx(path: Path, network: Network, task_json: str) -> Policy:
             helper.make_node(operator, [source, *names], [f"value{len(nodes)}"], **attributes)
         )
 
-    then("Cast", to=types.DOUBLE)
+    add_node("Cast", to=types.DOUBLE)
     for layer, (weight, bias) in enumerate(zip(network.weights, network.biases, strict=True)):
         if layer > 0 and network.norms:
-            then("LayerNormalization", *network.norms[layer - 1], epsilon=LAYER_NORM_EPS)
+            add_node("LayerNormalization", *network.norms[layer - 1], epsilon=LAYER_NORM_EPS)
         if layer > 0:
-            then(network.activation.capitalize())
-        then("Gemm", weight, bias)
+            add_node(network.activation.capitalize())
+        add_node("Gemm", weight, bias)
     if network.low is None or network.high is None:
-        then("ArgMax", axis=1, keepdims=0)
+        add_node("ArgMax", axis=1, keepdims=0)
         action = helper.make_tensor_value_info("action", types.INT64, ["batch"])
     else:
         if network.head == "squash":
-            then("Tanh")
-            then("Mul", (network.high - network.low) / 2)
-            then("Add", (network.high + network.low) / 2)
-        then("Max", network.low)
-        then("Min", network.high)
-        then("Cast", to=types.FLOAT)
+            add_node("Tanh")
+            add_node("Mul", (network.high - network.low) / 2)
+            add_node("Add", (network.high + network.low) / 2)
+        add_node("Max", network.low)
+        add_node("Min", network.high)
+        add_node("Cast", to=types.FLOAT)
         action = helper.make_tensor_value_info("action", types.FLOAT, ["batch", len(network.low)])
     nodes[-1].output[0] = "action"
 
@@ -69,7 +69,7 @@ def write_plain_onnx(path: Path, network: Network, task_json: str) -> Policy:
 def write_torch_onnx(
     path: Path, module: Any, width: int, state_size: int, task_json: str
 ) -> Policy:
-    """`module` maps observations and a state to actions and the next state."""
+    """`module` maps raw observations and a state to the task's actions and the next state."""
     import torch
 
     onnx, file = import_extra("onnx", "onnx"), io.BytesIO()
@@ -85,11 +85,11 @@ def write_torch_onnx(
             )  # fmt: skip
     except Exception as error:  # a user's module may hold any operation
         raise InputError(
-            f"Torch cannot write this model as ONNX: {describe(error)}. Replace that operation, "
-            "or use the agent through rlexp.load_agent."
+            f"Torch cannot write this model as ONNX: {describe(error)[:300]}. Replace that "
+            "operation, or use the agent through rlexp.load_agent."
         ) from error
     model = onnx.load_from_string(file.getvalue())
-    if not state_size:
+    if not state_size:  # drop the empty state from the graph
         model = onnx.utils.Extractor(model).extract_model(inputs[:1], outputs[:1])
     return _save_onnx(path, model, task_json)
 
@@ -104,7 +104,7 @@ def _save_onnx(path: Path, model: Any, task_json: str) -> Policy:
 
 def stock_layers(agent: Architecture) -> dict[str, Any]:
     """The `policy_kwargs` that give a stock `MlpPolicy` the agent's hidden layers."""
-    from rlexp.agents.deep.modules import ACTIVATIONS
+    from rlexp.agents.deep.networks import ACTIVATIONS
 
     widths: Any = list(agent.hidden)
     if critic_hidden := getattr(agent, "critic_hidden", None):
@@ -131,7 +131,7 @@ def write_sb3(
     stock, layers = getattr(stable_baselines3, algorithm), stock_layers(agent)
     model = stock("MlpPolicy", spaces, gamma=gamma, policy_kwargs=layers, device="cpu")
     depth, inputs = len(agent.hidden), agent.inputs(interface)
-    tensors = layouts.as_stock(layouts.parameters_of(weights, depth), depth)
+    tensors = sb3_names.as_stock(sb3_names.parameters_of(weights, depth), depth)
     if tensors.keys() != model.policy.state_dict().keys():
         raise refusal
 
@@ -146,8 +146,10 @@ def write_sb3(
         model.policy.load_state_dict({name: torch.tensor(x) for name, x in tensors.items()})
     except RuntimeError as error:  # a subclass has changed their sizes
         raise refusal from error
-    with path.open("wb") as file:
-        model.save(file)
-    with path.open("rb") as file:
-        loaded = stock.load(file, device="cpu")
+    return save_sb3(path, model)
+
+
+def save_sb3(path: Path, model: Any) -> Policy:
+    model.save(path)
+    loaded = type(model).load(path, device="cpu")
     return lambda obs: loaded.predict(obs, deterministic=True)[0]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from rlexp.agents.neural import RolloutAgent
+from rlexp.agents.neural_agents import OnPolicyAgent
+from rlexp.agents.synonyms import PPO, by_name
 from rlexp.core.agent import Learner
 from rlexp.core.settings import Count, NonNegative, Number, Positive
 from rlexp.core.task import Interface
@@ -14,32 +15,33 @@ if TYPE_CHECKING:
 
     from rlexp.agents.deep.model import Model
     from rlexp.agents.deep.optimiser import Optimiser
-    from rlexp.agents.deep.rollout import Minibatch, Rollout
+    from rlexp.agents.deep.rollout_buffer import Minibatch, Rollout
     from rlexp.core.batched import BatchedEnv
 
 
-class Ppo(RolloutAgent):
+class Ppo(OnPolicyAgent):
     stock_model = "PPO"
     family = "ppo"
+    synonyms = by_name(PPO)
     heavy_modules = ("rlexp.agents.deep.on_policy",)
 
     epochs: Count = 10
-    """Passes over each rollout."""
+    """Number of passes over each rollout."""
     clip_range: Positive = 0.2
-    """How far the probability ratio may move from 1."""
+    """PPO's clip range: how far the probability ratio may move from 1."""
     target_kl: Positive | None = None
-    """Stop learning from a rollout once the KL divergence passes 1.5 times this; null for never."""
+    """End a rollout's epochs once the KL divergence exceeds 1.5 times this; null for no limit."""
     entropy_weight: NonNegative = 0.0
     """The weight of the entropy bonus."""
     value_weight: NonNegative = 0.5
     """The weight of the value loss."""
     max_grad_norm: Positive = 0.5
-    """Longer gradients are scaled down to this."""
+    """Maximum norm of the gradient; a larger gradient is scaled down to it."""
     log_std_start: Number = 0.0
-    """The log of the standard deviation of continuous actions at the start."""
+    """Initial log standard deviation of the policy, for continuous actions."""
 
     def build_model(self, interface: Interface) -> Model:
-        from rlexp.agents.deep.modules import ActorCritic
+        from rlexp.agents.deep.networks import ActorCritic
 
         lstm_size = self.memory_size if self.memory else 0
         return ActorCritic(self, interface, lstm_size, self.log_std_start)
@@ -58,7 +60,7 @@ class Ppo(RolloutAgent):
                 optimiser.step(max_grad_norm=self.max_grad_norm)
 
     def loss(self, model: Model, batch: Minibatch) -> Tensor:
-        """The policy loss, less the entropy bonus, plus the value loss."""
+        """The policy loss, minus the entropy bonus, plus the value loss."""
         policy, values, _ = model(batch.obs, batch.state, batch.starts)
         log_ratio = policy.log_prob(batch.actions) - batch.log_probs
         ratio, entropy = log_ratio.exp(), policy.entropy()

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from gymnasium.spaces import Box
 
 from rlexp.agents.architecture import Widths
-from rlexp.agents.neural import ReplayAgent
+from rlexp.agents.neural_agents import OffPolicyAgent
+from rlexp.agents.synonyms import SAC, by_name
 from rlexp.core.agent import Learner
 from rlexp.core.settings import Count, Number, Positive
 from rlexp.core.task import Interface
@@ -15,32 +16,33 @@ from rlexp.core.task import Interface
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from rlexp.agents.deep.buffer import Transitions
     from rlexp.agents.deep.model import Model
     from rlexp.agents.deep.optimiser import Optimiser
+    from rlexp.agents.deep.replay_buffer import Transitions
     from rlexp.core.batched import BatchedEnv
 
 
-class Sac(ReplayAgent):
+class Sac(OffPolicyAgent):
     stock_model = "SAC"
     family = "sac"
+    synonyms = by_name(SAC)
     heavy_modules = ("rlexp.agents.deep.off_policy",)
     action_spaces = (Box,)
-    shape_settings = (*ReplayAgent.shape_settings, "critic_hidden")
+    shape_settings = (*OffPolicyAgent.shape_settings, "critic_hidden")
 
     critic_hidden: Widths = (64, 64)
     """The widths of the two critics' hidden layers."""
     actor_interval: Count = 1
     """Critic updates for each update of the actor and the temperature."""
     temperature: Positive = 1.0
-    """α, the weight of entropy, at the start."""
+    """Initial temperature α, the weight of the entropy bonus."""
     learn_temperature: bool = True
-    """Steer the temperature so that the policy's entropy meets its target."""
+    """Tune the temperature automatically, so that the policy's entropy meets its target."""
     target_entropy: Number | None = None
-    """The entropy to steer towards, in nats; null for minus the number of actions."""
+    """Target entropy of the policy, in nats; null for minus the number of action dimensions."""
 
     def build_model(self, interface: Interface) -> Model:
-        from rlexp.agents.deep.modules import SoftActorCritic
+        from rlexp.agents.deep.networks import SoftActorCritic
 
         return SoftActorCritic(
             self, interface, self.critic_hidden, self.temperature, self.learn_temperature
@@ -61,7 +63,7 @@ class Sac(ReplayAgent):
         optimiser.minimise(self.critic_loss, batch, "critics")
         if optimiser.updates % self.actor_interval == 0:
             optimiser.minimise(self._actor_and_temperature_loss, batch, "actor")
-        model.move_targets(self.tau)
+        model.update_targets(self.tau)
 
     def critic_loss(self, model: Model, batch: Transitions) -> Tensor:
         """The mean of (Q(s, a) − y)² over both critics."""
@@ -89,7 +91,7 @@ class Sac(ReplayAgent):
         return model.log_temperature * (entropy - target)
 
     def _actor_and_temperature_loss(self, model: Model, batch: Transitions) -> Tensor:
-        """They share one draw of actions, and no parameter."""
+        """The two losses share one sample of actions, and reach different parameters."""
         actions, log_prob = model.actor.sample(batch.obs)
         loss, entropy = self.actor_loss(model, batch, actions, log_prob), -log_prob.detach().mean()
         model.log(actor_loss=loss, entropy=entropy, temperature=model.temperature)

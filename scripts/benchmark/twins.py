@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from rlexp.agents.architecture import convolutions, embedding_width
 from rlexp.agents.export import stock_layers
-from rlexp.agents.inputs import Picture
+from rlexp.agents.input_layout import Picture
 from rlexp.core.task import Interface
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.vec_env import VecNormalize
 
-from rlexp.agents import layouts
+from rlexp.agents import sb3_names
 from rlexp.agents.export import stock_layers
 from rlexp.agents.stock.adapter import Adapter
 from rlexp.core.task import Setup
@@ -64,7 +64,7 @@ def test_a_rollout_is_the_one_that_stock_ppo_collects(learner_for):
 
     options = {"gamma": 0.9, "gae_lambda": agent.gae_lambda, "policy_kwargs": stock_layers(agent)}
     stock = sb3.PPO("MlpPolicy", stock_env(learner), n_steps=60, batch_size=60, **options)
-    stock.policy.load_state_dict(layouts.as_stock(learner.model.state_dict(), len(agent.hidden)))
+    stock.policy.load_state_dict(sb3_names.as_stock(learner.model.state_dict(), len(agent.hidden)))
     replayed = iter(torch.as_tensor(ours.actions))
     stock.policy.forward = lambda obs: (
         actions := next(replayed),

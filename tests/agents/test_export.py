@@ -78,7 +78,7 @@ def test_a_cnn_exports_and_takes_the_tasks_own_observations(cli, configure, opti
     assert cli("export out=a.onnx", run).code == 0
     task = configure(line).env
     obs = task.make_one().reset(seed=1)[0]
-    expected = OnnxPolicy("a.onnx")(task.translation.flatten(obs)[None])[0]
+    expected = OnnxPolicy("a.onnx")(task.adapter.flatten(obs)[None])[0]
     np.testing.assert_allclose(rlexp.load_agent(run)(obs), expected, atol=1e-5)
 
 

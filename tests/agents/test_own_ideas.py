@@ -3,10 +3,12 @@
 import ast
 import inspect
 import re
+import sys
 from pathlib import Path
 
 import ideas
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -35,6 +37,56 @@ def test_a_changed_loss_has_its_own_option_and_curve(cli):
         for weight in (0, 10)
     ]
     assert efforts[1]["agent/effort"].iloc[-1] < 0.2 * efforts[0]["agent/effort"].iloc[-1]
+
+
+@pytest.mark.parametrize("traced", ["true", "false"])
+def test_what_is_logged_outside_a_loss_becomes_a_curve(learner_for, traced):
+    line = "env=cartpole agent=dqn agent._target_=mistakes.Talkative agent.learning_starts=0"
+    learner = learner_for(f"{line} agent.traced={traced}", 4)
+    first_input = learner.rows[:, 0].mean()
+    learner.advance()
+    assert learner.statistics()["updates_before"] == 4
+    assert learner.statistics()["first_input"] == pytest.approx(first_input, abs=1e-6)
+
+
+def test_a_sweep_sets_a_variant_beside_built_in_and_stock_agents(cli, workdir):
+    line = "-m env=lopsided agent=sac,td3,tqc,gentle train.steps=16 train.validations=1 episodes=1"
+    result = cli(f"{line} jobs=1")
+    assert result.code == 0, result.err
+    (path,) = workdir.glob("runs/*/report/summary.csv")
+    rows = pd.read_csv(path).query("metric == 'return'")
+    assert rows["task"].nunique() == 1
+    assert sorted(rows["group"]) == ["gentle", "sac", "td3", "tqc"]
+
+
+ENCODER = """
+from torch import nn
+class Mine(nn.Module):
+    def forward(self, obs):
+        return obs * {}
+"""
+ALGORITHM = """
+from stable_baselines3 import TD3
+class Mine(TD3):
+    factor = {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [("agent=sac agent.encoder", ENCODER), ("agent=td3 agent.algorithm", ALGORITHM)],
+    ids=["encoder", "stock algorithm"],
+)
+def test_an_edit_to_a_users_module_trains_afresh(cli, workdir, options, code):
+    def train(factor):
+        (workdir / "edited.py").write_text(code.format(factor), "utf-8")
+        result = cli(f"env=lopsided {options}=edited.Mine train.steps=16 episodes=1")
+        del sys.modules["edited"]  # as in a new process
+        return result
+
+    first, same, edited = train(1), train(1), train(1.5)
+    assert same.folder == first.folder and "This run is finished" in same.out
+    assert edited.folder != first.folder and "This run is finished" not in edited.out
 
 
 def test_a_term_of_weight_zero_leaves_sac_as_it_is(learner_for):
@@ -108,6 +160,7 @@ def test_a_layer_put_into_the_actor_acts_too(learner_for):
         (f"{FLAWED}detached", "reaches no parameter"),
         (f"{FLAWED}frozen", "reaches no parameter"),
         (f"{FLAWED}constant_term", "adds a term that reaches no parameter"),
+        ("env=pendulum agent=sac agent._target_=mistakes.Misplaced", "of the group critics, so"),
         (f"{FLAWED}vector", "returns shape (128,)"),
         (f"{FLAWED}stray", "no part of the model"),
         (f"{FLAWED}idle_parameter", "never train its parameter extra.weight"),

@@ -9,28 +9,28 @@ from hypothesis import strategies as st
 from stable_baselines3.common.preprocessing import preprocess_obs
 from stable_baselines3.common.vec_env import VecTransposeImage
 
-from rlexp.agents import layouts
+from rlexp.agents import sb3_names
 from rlexp.agents.architecture import network_size
-from rlexp.agents.deep.encoders import Centre
+from rlexp.agents.deep.encoders import PictureNormaliser
 from rlexp.agents.deep.normaliser import Normaliser
 from rlexp.agents.dqn import Dqn
 from rlexp.agents.ppo import Ppo
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.files import bundled
-from rlexp.envs.gym.spaces import Translation
+from rlexp.envs.gym.spaces import SpaceAdapter
 
 SPOT = "env=gym env.id=senses:Spot-v0"
 
 
-def translated(space, example=None):
-    return Translation("x", space, spaces.Discrete(2), example and (lambda: example[0]))
+def adapted(space, example=None):
+    return SpaceAdapter("x", space, spaces.Discrete(2), example and (lambda: example[0]))
 
 
-def rows_of(agent, translation, observations):
+def rows_of(agent, adapter, observations):
     normaliser = Normaliser(
-        agent.inputs(translation.interface), 1, 0.9, observations=False, rewards=False
+        agent.inputs(adapter.interface), 1, 0.9, observations=False, rewards=False
     )
-    flat = np.array([translation.flatten(obs) for obs in observations], np.float32)
+    flat = np.array([adapter.flatten(obs) for obs in observations], np.float32)
     return torch.from_numpy(normaliser.all_rows(normaliser.store(flat)))
 
 
@@ -52,7 +52,7 @@ def rows_of(agent, translation, observations):
     ],
 )
 def test_what_counts_as_a_picture(space, peak, kind):
-    (feature,) = translated(space, [np.full(space.shape, peak, space.dtype)]).interface.features
+    (feature,) = adapted(space, [np.full(space.shape, peak, space.dtype)]).interface.features
     assert (feature.kind if feature.shape else None) == kind
 
 
@@ -62,9 +62,9 @@ def test_the_cnn_fits_any_picture_and_misses_no_corner(height, width, channels, 
     space = spaces.Dict(a=spaces.Box(0, 1, (2,)), b=spaces.Box(0, 255, shape, np.uint8))
     space.seed(0)
     torch.manual_seed(0)
-    translation, agent = translated(space, [obs := space.sample()]), Dqn(name="dqn")
-    inputs, model = agent.inputs(translation.interface), agent.build_model(translation.interface)
-    rows = rows_of(agent, translation, [obs]).requires_grad_()
+    adapter, agent = adapted(space, [obs := space.sample()]), Dqn(name="dqn")
+    inputs, model = agent.inputs(adapter.interface), agent.build_model(adapter.interface)
+    rows = rows_of(agent, adapter, [obs]).requires_grad_()
     model.q(rows).sum().backward()
     weights = sum(p.numel() for p in list(model.parameters())[:-2] if p.ndim > 1)
     assert network_size(inputs, agent.hidden).parameters == weights < 3e6
@@ -89,10 +89,10 @@ def test_pictures_stay_bytes_in_both_buffers(learner_for):
 @pytest.mark.parametrize("high", [7, 255])
 def test_tile_codes_are_never_divided_or_compared(high):
     space = spaces.Box(0, high, (7, 7, 3), np.uint8)
-    translation, agent = translated(space), Ppo(name="ppo")
-    rows = rows_of(agent, translation, [np.full(space.shape, code) for code in range(8)])
+    adapter, agent = adapted(space), Ppo(name="ppo")
+    rows = rows_of(agent, adapter, [np.full(space.shape, code) for code in range(8)])
     assert rows[:, 0].tolist() == list(range(8))
-    cnn, seen = agent.build_model(translation.interface).encoder.cnns[0], []
+    cnn, seen = agent.build_model(adapter.interface).encoder.cnns[0], []
     cnn.layers.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs))
     cnn(rows)
     assert seen[0].unique().tolist() == [0, 1] and len(seen[0].unique(dim=0)) == 8
@@ -106,9 +106,9 @@ def test_a_stock_extractor_sees_what_stable_baselines3_would_show_it(extractor):
         others = {"goal": spaces.Box(-1, 1, (2, 3)), "mode": spaces.Discrete(3)}
         space, stock_space = (spaces.Dict(image=s, **others) for s in (space, stock_space))
     space.seed(0)
-    translation, obs = translated(space), space.sample()
+    adapter, obs = adapted(space), space.sample()
     agent = Ppo(name="ppo", encoder=f"stable_baselines3.common.torch_layers.{extractor}")
-    encoder = agent.build_model(translation.interface).encoder
+    encoder = agent.build_model(adapter.interface).encoder
 
     def as_tensor(part):
         return torch.tensor(part.transpose(2, 0, 1) if part.ndim == 3 else part)[None]
@@ -117,12 +117,16 @@ def test_a_stock_extractor_sees_what_stable_baselines3_would_show_it(extractor):
     batch = {key: as_tensor(part) for key, part in obs.items()} if is_dict else as_tensor(obs)
     expected = encoder.module(preprocess_obs(batch, stock_space))
     assert encoder.space == stock_space
-    assert torch.allclose(encoder(rows_of(agent, translation, [obs])), expected, atol=1e-5)
+    assert torch.allclose(encoder(rows_of(agent, adapter, [obs])), expected, atol=1e-5)
 
 
 def test_a_still_background_makes_no_difference_to_what_the_cnn_sees():
     torch.manual_seed(0)
-    centre, moving, background = Centre(50), 0.1 * torch.randn(40, 16, 50), torch.rand(50)
+    centre, moving, background = (
+        PictureNormaliser(50),
+        0.1 * torch.randn(40, 16, 50),
+        torch.rand(50),
+    )
     for batch in moving:
         centre(batch + background)
     assert torch.allclose(centre.eval()(moving[0] + background), moving[0] / 0.1, atol=0.25)
@@ -132,15 +136,15 @@ def test_a_run_of_release_0_1_on_pictures_stays_flat(cli):
     line = f"{SPOT} agent=dqn train.steps=100 train.validations=1"
     first = cli(f"{line} agent.encoder=flat")
     config, checkpoint = first.folder / "config.yaml", first.folder / "checkpoints/best.npz"
-    config.write_text(config.read_text().replace("  encoder: flat\n", ""))
+    config.write_text(config.read_text("utf-8").replace("  encoder: flat\n", ""), "utf-8")
     saved = load_tree(checkpoint)
-    saved["weights"]["tensors"] = layouts.as_stock(saved["weights"].pop("parameters"), 2)
+    saved["weights"]["tensors"] = sb3_names.as_stock(saved["weights"].pop("parameters"), 2)
     save_tree(checkpoint, saved)
-    assert "encoder" not in config.read_text()
+    assert "encoder" not in config.read_text("utf-8")
     assert cli("eval", first.folder).summary["suites"] == first.summary["suites"]
     assert cli("export out=a.zip", first.folder).code == 0
     again = cli(f"{line} init_from={first.folder}")
-    assert "encoder: flat" in (again.folder / "config.yaml").read_text()
+    assert "encoder: flat" in (again.folder / "config.yaml").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

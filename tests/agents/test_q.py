@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import rlexp
 from rlexp.agents.q import Q
-from rlexp.agents.table import AXIS, choose, states_of
+from rlexp.agents.q_table import AXIS, epsilon_greedy, states_of
 from rlexp.cli.main import execute
 from rlexp.core.task import Feature, Interface
 
@@ -56,7 +56,7 @@ def test_a_time_limit_bootstraps_from_the_last_state_and_an_ending_from_none():
 def test_ties_and_exploration_are_even(epsilon, shares):
     actions = np.zeros(40_000, np.int64)
     q = np.array([[1, 0, 1, -1]], np.float32)
-    choose(q, np.zeros_like(actions), epsilon, np.ones(1, np.uint64), actions)
+    epsilon_greedy(q, np.zeros_like(actions), epsilon, np.ones(1, np.uint64), actions)
     assert np.bincount(actions, minlength=4) / len(actions) == pytest.approx(shares, abs=0.01)
 
 
@@ -87,7 +87,7 @@ def test_a_saved_table_acts_alike_in_any_batch_and_starts_another_run(tmp_path):
     act, cells = rlexp.load_agent(tmp_path / "first"), np.argwhere(np.ones((8, 7)))
     assert act(cells).tolist() == [act(cell) for cell in cells]
     assert execute([*words, "train.steps=64", "name=on", f"init_from={tmp_path / 'first'}"]) == 0
-    summary = json.loads(next((tmp_path / "on").rglob("summary.json")).read_text())
+    summary = json.loads(next((tmp_path / "on").rglob("summary.json")).read_text("utf-8"))
     assert summary["suites"]["test"]["length_ratio"] == 1
     assert execute([*words, "env.size=[5,5]", f"init_from={tmp_path / 'first'}"]) != 0
     assert execute(["eval", str(tmp_path / "first"), "env.size=[5,5]"]) == 0

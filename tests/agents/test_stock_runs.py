@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import rlexp
-from rlexp.agents.stock.layout import Layout
+from rlexp.agents.stock.space_layout import SpaceLayout
 from rlexp.agents.stock.zoo import zoo_settings
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
@@ -83,7 +83,7 @@ def test_observations_get_a_fitting_network_that_exports(cli, kind, more, first_
 def test_a_picture_reaches_the_network_channels_first_and_tile_codes_unscaled(configure):
     def seen(kind, array):
         interface = configure(f"{SHOWING} env.kwargs.kind={kind} agent=a2c").env.interface()
-        return Layout(interface).observations(array.reshape(1, -1).astype(np.float32))[0]
+        return SpaceLayout(interface).observations(array.reshape(1, -1).astype(np.float32))[0]
 
     photo = np.random.default_rng(0).integers(256, size=(36, 40, 3), dtype=np.uint8)
     np.testing.assert_array_equal(seen("photo", photo), photo.transpose(2, 0, 1), strict=True)
@@ -120,7 +120,7 @@ def test_a_recurrent_run_scores_the_same_again_and_refuses_export(cli):
 
 def test_zoo_fills_in_what_the_user_left_out_and_is_not_needed_later(cli, configure, monkeypatch):
     files = Path(find_spec("rl_zoo3").origin).parent / "hyperparams"
-    theirs = yaml.safe_load((files / "a2c.yml").read_text())["Pendulum-v1"]
+    theirs = yaml.safe_load((files / "a2c.yml").read_text("utf-8"))["Pendulum-v1"]
     line = "env=pendulum agent=a2c agent.zoo=true"
     config = configure(line)
     assert (config.train.steps, config.agent.num_envs) == (theirs["n_timesteps"], theirs["n_envs"])
@@ -129,7 +129,7 @@ def test_zoo_fills_in_what_the_user_left_out_and_is_not_needed_later(cli, config
     run = cli(
         f"{line} {TINY} agent.kwargs.n_steps=4 agent.kwargs.policy_kwargs.log_std_init=0"
     ).folder
-    stored = yaml.safe_load((run / "config.yaml").read_text())["agent"]["kwargs"]
+    stored = yaml.safe_load((run / "config.yaml").read_text("utf-8"))["agent"]["kwargs"]
     assert (stored["n_steps"], stored["gamma"]) == (4, theirs["gamma"])
     assert stored["policy_kwargs"] == {"log_std_init": 0, "ortho_init": False}
     assert "rl_zoo3" not in sys.modules
@@ -143,7 +143,7 @@ def test_each_entry_of_zoo_becomes_valid_options_or_is_refused():
     import sb3_contrib
     import stable_baselines3
 
-    from rlexp.agents.stock.arguments import arguments_for
+    from rlexp.agents.stock.kwargs import arguments_for
 
     files, honoured = Path(find_spec("rl_zoo3").origin).parent / "hyperparams", 0
     for name in [
@@ -160,7 +160,7 @@ def test_each_entry_of_zoo_becomes_valid_options_or_is_refused():
         "TRPO",
     ]:
         algorithm = getattr(stable_baselines3, name, None) or getattr(sb3_contrib, name)
-        entries = yaml.safe_load((files / f"{name.lower()}.yml").read_text())
+        entries = yaml.safe_load((files / f"{name.lower()}.yml").read_text("utf-8"))
         for task in entries.keys() - {"default", "atari"}:
             try:
                 kwargs = zoo_settings(f"sb3_contrib.{name}", {"id": task})["agent"]["kwargs"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from rlexp.agents.deep import program
-from rlexp.agents.deep.tracing import Traced
+from rlexp.agents.deep import trace_compiler
+from rlexp.agents.deep.traced_function import TracedFunction
 
 LAYERS = [
     lambda: nn.Linear(6, 6),
@@ -59,7 +59,7 @@ def test_any_network_gives_autograds_gradients_buffers_and_draws(stages):
             found = torch.autograd.grad(loss, list(layers.parameters()))
             return {"loss": loss.detach()} | {f"gradient {k}": g for k, g in enumerate(found)}
 
-        run = Traced(gradients, layers, keeps_checking=True) if is_traced else gradients
+        run = TracedFunction(gradients, layers, rechecks=True) if is_traced else gradients
         history = []
         for rows in (5, 5, 3, 5):
             outputs = run(torch.randn(rows, 6))
@@ -80,8 +80,8 @@ def test_any_network_gives_autograds_gradients_buffers_and_draws(stages):
     ],
 )
 def test_training_with_a_trace_is_training_with_autograd(learner_for, monkeypatch, line):
-    monkeypatch.setattr(program, "_HAS_ONEDNN", torch.backends.mkldnn.is_available())
-    monkeypatch.setattr(program, "_ONEDNN_FROM_MULTIPLIES", 100_000)
+    monkeypatch.setattr(trace_compiler, "_HAS_ONEDNN", torch.backends.mkldnn.is_available())
+    monkeypatch.setattr(trace_compiler, "_MIN_ONEDNN_MULTIPLIES", 100_000)
     line += " agent.adam_eps=1e-3"  # or Adam would blow up the rounding of a tiny gradient
     traced, plain = (learner_for(f"{line} agent.traced={flag}", 10) for flag in ("true", "false"))
     assert traced.optimiser.updates > 3
@@ -101,4 +101,4 @@ def test_training_with_a_trace_is_training_with_autograd(learner_for, monkeypatc
 )
 def test_a_users_code_is_traced_only_if_it_asks(learner_for, options, is_traced):
     programs = learner_for(f"env=pendulum {options}").optimiser._programs.values()
-    assert {isinstance(program, Traced) for program in programs} == {is_traced}
+    assert {isinstance(program, TracedFunction) for program in programs} == {is_traced}

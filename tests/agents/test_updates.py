@@ -10,13 +10,13 @@ import torch
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 
-from rlexp.agents import layouts
+from rlexp.agents import sb3_names
 from rlexp.agents.export import stock_layers
 from rlexp.agents.stock.adapter import Adapter
 
 
 def under_stock_names(learner, tensors):
-    return layouts.as_stock(tensors, len(learner.agent.hidden))
+    return sb3_names.as_stock(tensors, len(learner.agent.hidden))
 
 
 def stock_twin(learner, **options):
@@ -179,7 +179,7 @@ def test_a_second_core_changes_no_bit_of_ppo(learner_for):
     line = "env=fsracing agent=ppo env.tracks.train=builtin agent.rollout_steps=2048"
     alone, shared = (learner_for(line, 2, cores=cores) for cores in (1, 2))
     (traced,) = shared.optimiser._programs.values()
-    assert all(program.func.__name__ == "_side_by_side" for program in traced.programs.values())
+    assert all(program.func.__name__ == "_run_in_parallel" for program in traced.programs.values())
     np.testing.assert_equal(alone.weights(), shared.weights())
     assert list(alone.statistics().items()) == list(shared.statistics().items())
 

@@ -58,5 +58,5 @@ def test_a_study_ends_with_its_evals_and_its_tournament(cli, workdir):
     )
     assert result.code == 0, result.err
     assert len(list(workdir.glob("runs/pong/*/seed0/evals/*/episodes.csv"))) == 2
-    ratings = (workdir / "runs/pong/tournament/ratings.csv").read_text().splitlines()
+    ratings = (workdir / "runs/pong/tournament/ratings.csv").read_text("utf-8").splitlines()
     assert len(ratings) == 5 and ratings[1].startswith("strong,")

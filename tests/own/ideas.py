@@ -6,9 +6,9 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
 
 from rlexp.agents.deep.model import Model
-from rlexp.agents.deep.modules import Critics, Mlp, action_size
+from rlexp.agents.deep.networks import Critics, Mlp, action_size
 from rlexp.agents.deep.off_policy import OffPolicyLearner
-from rlexp.agents.neural import ReplayAgent
+from rlexp.agents.neural_agents import OffPolicyAgent
 from rlexp.agents.sac import Sac
 
 
@@ -58,7 +58,7 @@ class DdpgModel(Model):
         return parameter_name.split(".")[0]
 
 
-class Ddpg(ReplayAgent):
+class Ddpg(OffPolicyAgent):
     action_spaces = (Box,)
     noise: float = 0.2
 
@@ -75,7 +75,7 @@ class Ddpg(ReplayAgent):
     def update(self, model, batch, optimiser):
         optimiser.minimise(self.critic_loss, batch, "critic")
         optimiser.minimise(self.actor_loss, batch, "actor")
-        model.move_targets(self.tau)
+        model.update_targets(self.tau)
 
     def critic_loss(self, model, batch):
         next_value = model.targets.critic(batch.next_obs, model.targets.actor(batch.next_obs))

@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from rlexp.agents.dqn import Dqn
+from rlexp.agents.sac import Sac
 
 STRAY = nn.Linear(1, 1)
 
@@ -38,6 +39,25 @@ class Flawed(Dqn):
             "counter": lambda: loss * model.calls,
             "schedule": lambda: loss * (1 + (model.calls > 4)),
         }.get(self.fault, lambda: loss)()
+
+
+class Misplaced(Sac):
+    """Penalises the actor's weights in the loss that trains the critics."""
+
+    def critic_loss(self, model, batch):
+        return super().critic_loss(model, batch) + 0.1 * model.actor.mean.weight.square().sum()
+
+
+class Talkative(Dqn):
+    """No mistake: it logs curves outside its loss."""
+
+    def explore(self, model, obs):
+        model.log(first_input=obs[:, 0])
+        return super().explore(model, obs)
+
+    def update(self, model, batch, optimiser):
+        model.log(updates_before=optimiser.updates)
+        super().update(model, batch, optimiser)
 
 
 class Misspelt(Dqn):

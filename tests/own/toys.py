@@ -1,11 +1,11 @@
 """Small Gymnasium tasks, as a user might write them."""
 
 import os
-import signal
 import time
 
 import gymnasium
 import numpy as np
+import psutil
 from gymnasium import spaces
 
 
@@ -29,7 +29,7 @@ class Constant(gymnasium.Env):
         if self.fault == "raise":
             raise RuntimeError("the toy broke")
         if self.fault == "die":
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         if self.fault == "hang":
             time.sleep(600)
         if self.fault == "short":

@@ -1,4 +1,4 @@
-"""PPO's distributions over actions. Torch's own check their arguments, which no trace can hold."""
+"""PPO's action distributions. Torch's own validate their arguments, which cannot be traced."""
 
 import math
 

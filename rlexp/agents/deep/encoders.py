@@ -16,23 +16,23 @@ from rlexp.agents.architecture import (
     convolutions,
     embedding_width,
 )
-from rlexp.agents.deep.generators import Generators
-from rlexp.agents.inputs import Inputs, Picture
-from rlexp.agents.subclasses import describe_own
+from rlexp.agents.input_layout import InputLayout, Part, Picture
+from rlexp.agents.random_generators import Generators
+from rlexp.agents.user_code import describe_user_error
 from rlexp.core.errors import InputError
 from rlexp.core.plugins import load_class
 from rlexp.core.task import Interface
 
 _PROBE_ROWS = 3
-_CENTRE_ROWS, _CENTRE_VARIANCE_FLOOR = 16, 1e-4
+_SAMPLED_ROWS, _PIXEL_VARIANCE_FLOOR = 16, 1e-4
 
 
 def build_encoder(agent: Architecture, interface: Interface) -> tuple[nn.Module, int]:
     """A module from rows of inputs to rows of features, and the number of those features."""
     inputs = agent.inputs(interface)
     if isinstance(agent.encoder, dict):
-        own = OwnEncoder(agent.encoder, *_parts(agent, interface, inputs))
-        return own, own.probe(inputs.width)
+        encoder = UserEncoder(agent.encoder, inputs, *_parts_for_user(agent, interface))
+        return encoder, encoder.checked_output_width(inputs.width)
     if not inputs.pictures:
         return nn.Identity(), inputs.width
     width = len(inputs.vector) + sum(map(embedding_width, inputs.pictures))
@@ -42,7 +42,7 @@ def build_encoder(agent: Architecture, interface: Interface) -> tuple[nn.Module,
 class PictureEncoder(nn.Module):
     """A CNN for each picture, with the plain numbers beside their outputs."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: InputLayout) -> None:
         super().__init__()
         self.sizes = [len(inputs.vector), *(picture.columns.size for picture in inputs.pictures)]
         self.cnns = nn.ModuleList(map(Cnn, inputs.pictures))
@@ -63,7 +63,7 @@ class Cnn(nn.Module):
         self.code_table: Tensor | None
         self.register_buffer("code_table", _code_table(picture), persistent=False)
         is_brightness = picture.feature.kind != "integer"
-        self.centre = Centre(picture.columns.size) if is_brightness else nn.Identity()
+        self.centre = PictureNormaliser(picture.columns.size) if is_brightness else nn.Identity()
         self.layers = nn.Sequential()
         channels, cells = self.shape[2] * channels_per_code(picture), 1
         for layer in convolutions(picture):
@@ -80,14 +80,14 @@ class Cnn(nn.Module):
         return self.embed(maps.permute(0, 2, 3, 1).flatten(1))
 
 
-class Centre(nn.Module):
+class PictureNormaliser(nn.Module):
     """Subtracts the mean picture of the training batches, and scales the rest to unit variance.
 
-    Otherwise a still background drowns a small moving object, such as Pong's ball.
+    Otherwise a static background dominates a small moving object, such as Pong's ball.
     """
 
     mean: Tensor
-    variance: Tensor  # one for all pixels, so that a rarely lit one is not blown up
+    variance: Tensor  # one for all pixels, so that a rarely lit one is not amplified
     batches: Tensor
 
     def __init__(self, size: int) -> None:
@@ -98,63 +98,60 @@ class Centre(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         if self.training:
-            sample, share = rows.detach()[:_CENTRE_ROWS], 1 / self.batches.add_(1)
+            sample, share = rows.detach()[:_SAMPLED_ROWS], 1 / self.batches.add_(1)
             self.mean.lerp_(sample.mean(0), share)
             self.variance.lerp_((sample - self.mean).square().mean(), share)
-        return (rows - self.mean) * (self.variance + _CENTRE_VARIANCE_FLOOR).rsqrt()
+        return (rows - self.mean) * (self.variance + _PIXEL_VARIANCE_FLOOR).rsqrt()
 
 
 def _code_table(picture: Picture) -> Tensor | None:
-    """A row for each tile code, since code 6 is no brighter than code 5."""
+    """A one-hot or binary row for each tile code, since codes are categories, not amounts."""
     if picture.codes <= MAX_ONE_HOT_CODES:
         return torch.eye(picture.codes) if picture.codes else None
     places = torch.arange(channels_per_code(picture))
     return ((torch.arange(picture.codes)[:, None] >> places) & 1).float()
 
 
-class OwnEncoder(nn.Module):
+class UserEncoder(nn.Module):
     """Shows the user's module its observations as Stable-Baselines3 shows a features extractor."""
 
     def __init__(
-        self, config: dict[str, Any], space: spaces.Space, positions: dict[str, np.ndarray]
+        self, config: dict[str, Any], inputs: InputLayout, parts: dict[str, Part], is_dict: bool
     ) -> None:
         super().__init__()
-        options = dict(config)
-        self.target, self.space = options.pop("_target_"), space
-        self.shapes = {name: places.shape for name, places in positions.items()}
-        order = np.concatenate([places.ravel() for places in positions.values()])
-        self.order: Tensor
-        self.register_buffer("order", torch.tensor(order), persistent=False)
-        with Generators(0):  # a first import may draw numbers, and a later one does not
+        options, by_name = dict(config), [(name, part.space) for name, part in parts.items()]
+        self.target, self.is_dict = options.pop("_target_"), is_dict
+        self.space = spaces.Dict(by_name) if is_dict else by_name[0][1]
+        position = torch.zeros(inputs.raw_width, dtype=torch.long)  # in a row, of each raw column
+        position[inputs.columns] = torch.arange(inputs.width)
+        self.positions = {name: position[part.columns].contiguous() for name, part in parts.items()}
+        with Generators(0):  # only a module's first import runs it, and may draw numbers
             kind = load_class(self.target, nn.Module, "agent.encoder._target_")
         try:
-            self.module = kind(*[space] * _takes_space(kind, options), **options)
+            self.module = kind(*[self.space] * _takes_space(kind, options), **options)
         except Exception as error:  # whatever a user's constructor raises
             raise InputError(
-                f"agent.encoder={self.target} cannot be built: {describe_own(error)}. Its first "
-                f"argument is the observation space, and the rest come from agent.encoder."
+                f"agent.encoder={self.target} cannot be built: {describe_user_error(error)}. Its "
+                "first argument is the observation space, and the rest come from agent.encoder."
             ) from error
 
     def forward(self, obs: Tensor) -> Tensor:
-        sizes = [math.prod(shape) for shape in self.shapes.values()]
-        pieces = obs.index_select(1, self.order).split_with_sizes(sizes, 1)
         parts = {
-            name: piece.reshape(-1, *shape).contiguous()
-            for (name, shape), piece in zip(self.shapes.items(), pieces, strict=True)
+            name: obs.index_select(1, index.to(obs.device).ravel()).view(-1, *index.shape)
+            for name, index in self.positions.items()
         }
-        return self.module(parts if isinstance(self.space, spaces.Dict) else parts.popitem()[1])
+        return self.module(parts if self.is_dict else parts.popitem()[1])
 
-    def probe(self, input_width: int) -> int:
-        """The width of the module's output."""
-        shapes = {name: (_PROBE_ROWS, *shape) for name, shape in self.shapes.items()}
-        given = shapes if isinstance(self.space, spaces.Dict) else shapes.popitem()[1]
+    def checked_output_width(self, input_width: int) -> int:
+        shapes = {name: (_PROBE_ROWS, *index.shape) for name, index in self.positions.items()}
+        given = shapes if self.is_dict else shapes.popitem()[1]
         try:
             with torch.no_grad():
                 output = self.eval()(torch.zeros(_PROBE_ROWS, input_width))
         except Exception as error:
             raise InputError(
                 f"agent.encoder={self.target} fails on a batch of shape {given}: "
-                f"{describe_own(error)}. Size its layers from the observation space."
+                f"{describe_user_error(error)}. Size its layers from the observation space."
             ) from error
         shape = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
         if not isinstance(output, Tensor) or output.ndim != 2 or len(output) != _PROBE_ROWS:
@@ -173,33 +170,26 @@ class OwnEncoder(nn.Module):
 def _takes_space(kind: type[nn.Module], options: dict[str, Any]) -> bool:
     """Whether the constructor's first argument is one that the config leaves open."""
     _, *arguments = inspect.signature(kind.__init__).parameters.values()
-    first = next(
-        (a for a in arguments if a.kind in (a.POSITIONAL_ONLY, a.POSITIONAL_OR_KEYWORD)), None
-    )
+    first = next((a for a in arguments if a.kind <= a.POSITIONAL_OR_KEYWORD), None)
     if first is None:  # it passes *args on, or takes nothing
         return bool(arguments) and hasattr(kind, "features_dim")
     return first.name not in options and (first.default is first.empty or "space" in first.name)
 
 
-def _parts(
-    agent: Architecture, interface: Interface, inputs: Inputs
-) -> tuple[spaces.Space, dict[str, np.ndarray]]:
-    """The space that a user's module sees, and where each of its parts lies in a row of inputs."""
+def _parts_for_user(agent: Architecture, interface: Interface) -> tuple[dict[str, Part], bool]:
+    """The parts of an observation that a user's module sees, and whether they form a Dict."""
     native = interface.native_space if agent.features is None else None
     given = native.spaces if isinstance(native, spaces.Dict) else {"obs": native}
-    if any(isinstance(part, spaces.Dict | spaces.Tuple | None) for part in given.values()):
-        parts = _parts_from_features(interface, inputs)
-        native = spaces.Dict() if len(parts) > 1 else None
-    else:
-        parts = _native_parts(given)
-    position = np.zeros(interface.width, int)
-    position[inputs.columns] = np.arange(inputs.width)
-    by_name = [(name, space) for name, (space, _) in parts.items()]
-    space = spaces.Dict(by_name) if isinstance(native, spaces.Dict) else by_name[0][1]
-    return space, {name: position[columns] for name, (_, columns) in parts.items()}
+    if not any(isinstance(part, spaces.Dict | spaces.Tuple | None) for part in given.values()):
+        return _native_parts(given), isinstance(native, spaces.Dict)
+    inputs = agent.inputs(interface)
+    parts = {"vector": Part.vector(interface, inputs.vector)} if len(inputs.vector) else {}
+    parts |= {p.feature.name: p.channels_first(as_bytes=p.fits_bytes) for p in inputs.pictures}
+    return parts, len(parts) > 1
 
 
-def _native_parts(given: dict[str, Any]) -> dict[str, tuple[spaces.Space, np.ndarray]]:
+def _native_parts(given: dict[str, Any]) -> dict[str, Part]:
+    """A Gymnasium task's own parts, with images transposed as Stable-Baselines3 does it."""
     parts, start = {}, 0
     for name, space in given.items():
         columns = start + np.arange(spaces.flatdim(space))
@@ -210,21 +200,5 @@ def _native_parts(given: dict[str, Any]) -> dict[str, tuple[spaces.Space, np.nda
         if is_image and space.high.min() == 255 and np.argmin(space.shape) != 0:
             columns = columns.transpose(2, 0, 1)
             space = spaces.Box(0, 255, columns.shape, np.uint8)
-        parts[name] = space, columns
-    return parts
-
-
-def _parts_from_features(
-    interface: Interface, inputs: Inputs
-) -> dict[str, tuple[spaces.Space, np.ndarray]]:
-    parts: dict[str, tuple[spaces.Space, np.ndarray]] = {}
-    if len(inputs.vector):
-        bounds = interface.observations
-        vector = spaces.Box(bounds.low[inputs.vector], bounds.high[inputs.vector])
-        parts["vector"] = vector, inputs.vector
-    for picture in inputs.pictures:
-        feature, columns = picture.feature, picture.columns.transpose(2, 0, 1)
-        low, high = (0, 255) if feature.kind == "pixels" else (feature.low, feature.high)
-        dtype: Any = np.uint8 if picture.is_bytes else np.float32
-        parts[feature.name] = spaces.Box(low, high, columns.shape, dtype), columns
+        parts[name] = Part(columns, space)
     return parts

@@ -10,26 +10,26 @@ import numpy as np
 import torch
 
 from rlexp.agents.architecture import network_size
-from rlexp.agents.deep.buffer import Step
-from rlexp.agents.deep.generators import Generators
-from rlexp.agents.deep.greedy import is_unmodified, load_into, plain_network
 from rlexp.agents.deep.model import Model
 from rlexp.agents.deep.normaliser import Normaliser
 from rlexp.agents.deep.optimiser import Optimiser
-from rlexp.agents.deep.program import Program
-from rlexp.agents.deep.recording import UntraceableError
-from rlexp.agents.deep.rehearsal import ROUNDS, Rehearsal
-from rlexp.agents.deep.tracing import Traced, without_side_effects
-from rlexp.agents.neural import NeuralAgent
-from rlexp.agents.subclasses import describe_own, is_built_in
+from rlexp.agents.deep.replay_buffer import Step
+from rlexp.agents.deep.trace_compiler import TensorFunction
+from rlexp.agents.deep.traced_function import TracedFunction, without_side_effects
+from rlexp.agents.deep.trained_policy import is_unmodified, load_into, numpy_policy_arguments
+from rlexp.agents.deep.trial_update import TRIAL_UPDATES, TrialOptimiser
+from rlexp.agents.neural_agents import NeuralAgent
+from rlexp.agents.random_generators import Generators
+from rlexp.agents.user_code import describe_user_error, is_built_in
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.streams import stream_key
 
-# In one network's forward pass over a batch. Below these, handing work over costs what it saves.
-_GPU_FROM_MULTIPLIES = 50_000_000
-_SECOND_CORE_FROM_MULTIPLIES = 15_000_000
+# Multiplications in one network's forward pass over a batch. With fewer, the overhead of a GPU
+# or of a second thread cancels the gain.
+_MIN_GPU_MULTIPLIES = 50_000_000
+_MIN_SECOND_CORE_MULTIPLIES = 15_000_000
 
 
 class NeuralLearner(Learner):
@@ -45,25 +45,25 @@ class NeuralLearner(Learner):
         self.inputs = agent.inputs(env.interface)
         multiplies = agent.batch_size * network_size(self.inputs, agent.hidden).multiplies
         if device == "auto":
-            gains = multiplies >= _GPU_FROM_MULTIPLIES and torch.cuda.is_available()
+            gains = multiplies >= _MIN_GPU_MULTIPLIES and torch.cuda.is_available()
             device = "cuda" if gains else "cpu"
         self.device, self.generators = device, Generators(self.key, device)
         has_spare_core = env.setup.cores > 1 and device == "cpu"
-        self.threads = 2 if has_spare_core and multiplies >= _SECOND_CORE_FROM_MULTIPLIES else 1
+        self.threads = 2 if has_spare_core and multiplies >= _MIN_SECOND_CORE_MULTIPLIES else 1
         self.normaliser = Normaliser(
             self.inputs, env.num_envs, agent.gamma,
             observations=agent.normalise_observations, rewards=agent.normalise_rewards,
         )  # fmt: skip
         self.normaliser.observe(self.normaliser.store(env.obs))
         self.episodes = 0
-        self._look()
+        self._read_obs()
         with self.generators:
             self._before_training(self._build)
             with torch.no_grad():
                 self._set_up()
-                self._before_training(self._rehearse)
-        if not self.has_own_code:
-            self.generators.covers_python = False
+                self._before_training(self._run_trial)
+        if not self.has_user_code:
+            del self.generators.states["python"]  # swapping it takes 5% of a small update's time
             random.seed(self.key)  # for a task that draws from it
 
     @abstractmethod
@@ -71,7 +71,7 @@ class NeuralLearner(Learner):
         """Make the buffers, once the model exists."""
 
     @abstractmethod
-    def _try_update(self, optimiser: Optimiser) -> None:
+    def _trial_update(self, optimiser: Optimiser) -> None:
         """Act and update once on made-up data, and leave the task and the buffers alone."""
 
     @abstractmethod
@@ -82,12 +82,10 @@ class NeuralLearner(Learner):
         self.optimiser.lr = self.agent.lr * (1 + progress * (self.agent.lr_final_share - 1))
         self._progress.fill_(progress)
         vector_steps_left = -((self.env.steps - self.total_steps) // self.env.num_envs)
-        torch.set_flush_denormal(True)  # the moments of a dead unit decay into slow arithmetic
+        torch.set_flush_denormal(True)  # Adam's moments of a dead unit decay to slow denormals
         try:
             with self.generators, torch.no_grad():
                 self._collect_and_update(vector_steps_left)
-        except UntraceableError as error:
-            raise self._untraceable(error) from error
         finally:
             torch.set_flush_denormal(False)
 
@@ -105,7 +103,7 @@ class NeuralLearner(Learner):
             "progress": self._progress.item(),
         }
         moments = statistics.get("obs_rms")
-        network = plain_network(self.model, self.inputs, self.env.interface, moments)
+        network = numpy_policy_arguments(self.model, self.inputs, self.env.interface, moments)
         return weights | ({"network": network} if network else {})
 
     def load_weights(self, weights: Tree) -> None:
@@ -113,7 +111,7 @@ class NeuralLearner(Learner):
         self._progress.fill_(weights.get("progress", 1.0))
         for name in self.normaliser.moments.keys() & weights["statistics"].keys():
             self.normaliser.moments[name].load_state(weights["statistics"][name])
-        self._look()
+        self._read_obs()
 
     def state(self) -> Tree:
         return {
@@ -129,10 +127,10 @@ class NeuralLearner(Learner):
         for name, adam in self.optimiser.adams.items():
             adam.load_state(state["adams"][name])
         self.optimiser.updates, self.episodes = state["updates"], state["episodes"]
-        self.optimiser.logged = {name: torch.tensor(x) for name, x in state["logged"].items()}
+        self.model.logged = {name: torch.tensor(x) for name, x in state["logged"].items()}
         self.normaliser.returns[:] = state["returns"]
         self.generators.load_state(state["generators"])
-        self._look()
+        self._read_obs()
 
     def _build(self) -> None:
         agent, model = self.agent, self.agent.build_model(self.env.interface)
@@ -143,65 +141,57 @@ class NeuralLearner(Learner):
             )
         self.model = model.to(self.device).with_targets()
         self._progress = model.progress
-        self.has_own_code = not is_built_in(type(agent)) or not all(
-            map(is_unmodified, model.modules())
-        )
-        self.is_traced = not self.has_own_code if agent.traced is None else agent.traced
-        self.optimiser = Optimiser(model, agent.adam_eps, agent.amsgrad, self._speed_up)
+        has_built_in_layers = all(map(is_unmodified, model.modules()))
+        self.has_user_code = not (is_built_in(type(agent)) and has_built_in_layers)
+        self.is_traced = not self.has_user_code if agent.traced is None else agent.traced
+        self.optimiser = Optimiser(model, agent.adam_eps, agent.amsgrad, self._maybe_trace)
 
-    def _speed_up(self, function: Program) -> Program:
+    def _maybe_trace(self, function: TensorFunction) -> TensorFunction:
         if not self.is_traced:
             return function
-        return Traced(function, self.model, keeps_checking=self.has_own_code, threads=self.threads)
+        return TracedFunction(function, self.model, self.threads, rechecks=self.has_user_code)
 
-    def _rehearse(self) -> None:
+    def _run_trial(self) -> None:
         saved = {name: tensor.clone() for name, tensor in self.model.state_dict().items()}
-        rehearsal = Rehearsal(self.optimiser, self.agent.name)
+        trial = TrialOptimiser(self.optimiser, self.agent.name)
         with without_side_effects(self.model):
-            for _ in range(ROUNDS):
-                self._try_update(rehearsal)
+            for _ in range(TRIAL_UPDATES):
+                self._trial_update(trial)
             state = np.zeros((len(self.rows), self.model.state_size), np.float32)
             self.model.eval().act_with_state(self._tensor(self.rows), self._tensor(state))
-        rehearsal.check_parameters()
-        rehearsal.finish()
+        trial.check_parameters()
+        trial.finish()
         self.model.load_state_dict(saved)
+        self.model.logged.clear()
 
     def _before_training(self, stage: Callable[[], None]) -> None:
         try:
             stage()
         except InputError:
             raise
-        except UntraceableError as error:
-            raise self._untraceable(error) from error
         except Exception as error:  # whatever a user's model or loss raises
             if is_built_in(type(self.agent)) and not isinstance(self.agent.encoder, dict):
                 raise
             raise InputError(
-                f"agent={self.agent.name} fails before training: {describe_own(error)}. Mend "
-                "its model or its loss."
+                f"agent={self.agent.name} fails before training: {describe_user_error(error)}. "
+                "Correct its model or its loss."
             ) from error
 
-    def _untraceable(self, error: UntraceableError) -> InputError:
-        return InputError(
-            f"agent={self.agent.name} cannot be traced: {error}. Give agent.traced=false, or use "
-            "tensors alone, such as torch.where and model.progress."
-        )
-
-    def _play(self, actions: np.ndarray) -> Step:
+    def _step_envs(self, actions: np.ndarray) -> Step:
         """Step every environment, and keep the new observations in `rows`."""
         obs, rewards, terminated, truncated, info = self.env.step(actions)
         normaliser, ended = self.normaliser, info["_final_obs"]
-        cut_short = (truncated > terminated).nonzero()[0]
-        final_obs = normaliser.store(info["final_obs"].take(cut_short, axis=0))
+        truncated_slots = (truncated > terminated).nonzero()[0]
+        final_obs = normaliser.store(info["final_obs"].take(truncated_slots, axis=0))
         rewards = (rewards * self.agent.reward_scale).astype(np.float32)
         self.stored = normaliser.store(obs)
         normaliser.observe(self.stored)
         normaliser.observe_rewards(rewards, ended)
         self.rows = normaliser.all_rows(self.stored)
         self.episodes += int(np.count_nonzero(ended))
-        return Step(self.stored, rewards, ended, cut_short, final_obs)
+        return Step(self.stored, rewards, ended, truncated_slots, final_obs)
 
-    def _look(self) -> None:
+    def _read_obs(self) -> None:
         self.stored = self.normaliser.store(self.env.obs.copy())
         self.rows = self.normaliser.all_rows(self.stored)
 
@@ -210,7 +200,7 @@ class NeuralLearner(Learner):
         return tensor if self.device == "cpu" else tensor.to(self.device)
 
     def _logged_means(self) -> dict[str, float]:
-        return {name: x.float().mean().item() for name, x in self.optimiser.logged.items()}
+        return {name: x.float().mean().item() for name, x in self.model.logged.items()}
 
     def _check_parameters(self) -> None:
         self.optimiser.check_parameters()

@@ -1,6 +1,8 @@
 """The base of every agent's model: one module that holds all its networks and parameters."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -11,7 +13,7 @@ from torch import Tensor, nn
 class Model(nn.Module, ABC):
     target_names: ClassVar[tuple[str, ...]] = ()  # the networks that get a copy in `targets`
     squashes: ClassVar[bool] = True  # real actions run from -1 to 1, and not in the task's units
-    state_size = 0  # of its memory
+    state_size = 0  # the numbers in its recurrent state
 
     if TYPE_CHECKING:
 
@@ -19,7 +21,7 @@ class Model(nn.Module, ABC):
 
     def __init__(self) -> None:
         super().__init__()
-        self.logged: dict[str, Tensor] = {}
+        self.logged: dict[str, Tensor] = {}  # the latest value of each curve
         # From 0 to 1 over training. As a tensor, it lets a traced loss follow a schedule.
         self.register_buffer("progress", torch.zeros(()), persistent=False)
 
@@ -31,7 +33,7 @@ class Model(nn.Module, ABC):
         return self.act(obs), state
 
     def acting_layers(self) -> list[nn.Module]:
-        """The modules that `act` applies in turn, if it does no more. They may need no torch."""
+        """If `act` only applies modules in turn, those modules: it may then run without torch."""
         return []
 
     def group_of(self, parameter_name: str) -> str:
@@ -40,7 +42,16 @@ class Model(nn.Module, ABC):
 
     def log(self, **values: Tensor | float) -> None:
         """Make the mean of each value a curve, under agent/NAME."""
-        self.logged |= {name: torch.as_tensor(value).detach() for name, value in values.items()}
+        self.logged.update({name: torch.as_tensor(x).detach() for name, x in values.items()})
+
+    @contextmanager
+    def separate_log(self) -> Iterator[dict[str, Tensor]]:
+        """Collects what is logged within, for a traced function to return among its outputs."""
+        outer, self.logged = self.logged, {}
+        try:
+            yield self.logged
+        finally:
+            self.logged = outer
 
     def with_targets(self) -> Self:
         """Called once the model is built, so that the targets copy a subclass's changes too."""
@@ -48,21 +59,21 @@ class Model(nn.Module, ABC):
         self.targets: Any = _Targets(copies).requires_grad_(False).eval()
         return self
 
-    def move_targets(self, tau: float) -> None:
+    def update_targets(self, tau: float) -> None:
         """θ′ ← θ′ + τ (θ − θ′). Buffers, such as BatchNorm's statistics, are copied."""
-        for target, learnt in self._parameter_pairs:
-            target.lerp_(learnt, tau)
-        for target, learnt in self._buffer_pairs:
-            target.copy_(learnt)
+        for target, online in self._parameter_pairs:
+            target.lerp_(online, tau)
+        for target, online in self._buffer_pairs:
+            target.copy_(online)
 
     def pair_targets(self) -> None:
-        """Called once the optimiser has put parameters side by side, so that they move as one."""
+        """Called after the optimiser has flattened the parameters, so one lerp can update all."""
         networks = nn.ModuleList(getattr(self, name) for name in self.target_names)
-        targets, learnt = list(self.targets.parameters()), list(networks.parameters())
-        self._parameter_pairs: list[Any] = list(zip(targets, learnt, strict=True))
-        if learnt and all(map(_adjoins, learnt, learnt[1:])):
+        targets, online = list(self.targets.parameters()), list(networks.parameters())
+        self._parameter_pairs: list[Any] = list(zip(targets, online, strict=True))
+        if online and all(map(_adjoins, online, online[1:])):
             vector = flatten(targets)
-            self._parameter_pairs = [(vector, learnt[0].detach().as_strided(vector.shape, (1,)))]
+            self._parameter_pairs = [(vector, online[0].detach().as_strided(vector.shape, (1,)))]
         self._buffer_pairs = list(zip(self.targets.buffers(), networks.buffers(), strict=True))
 
     def load_parameters(self, parameters: dict[str, Any]) -> None:
@@ -83,5 +94,5 @@ def _adjoins(first: Tensor, second: Tensor) -> bool:
 
 class _Targets(nn.ModuleDict):
     def train(self, mode: bool = True) -> Self:
-        """They never train, so dropout is off in them, as in Stable-Baselines3."""
+        """Targets stay in evaluation mode, so dropout is off, as in Stable-Baselines3."""
         return super().train(False)

@@ -4,35 +4,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.agents.inputs import VARIANCE_FLOOR, Inputs
+from rlexp.agents.input_layout import VARIANCE_FLOOR, InputLayout
 from rlexp.core.agent import Tree
 from rlexp.core.jit import inner
 
-_MAX_REWARD = 50.0
+_MAX_NORMALISED_REWARD = 50.0
 
 
-class Stored(NamedTuple):
+class StoredObs(NamedTuple):
     """Rows of observations as buffers keep them, with pictures still in bytes."""
 
     floats: np.ndarray
     bytes: np.ndarray
 
     @classmethod
-    def zeros(cls, rows: int, inputs: Inputs) -> "Stored":
+    def zeros(cls, rows: int, inputs: InputLayout) -> "StoredObs":
         floats = np.zeros((rows, inputs.float_width), np.float32)
         return cls(floats, np.zeros((rows, inputs.width - inputs.float_width), np.uint8))
 
 
-class Moments:
-    """The mean and variance of the first columns of all the rows that it has been shown."""
+class RunningMeanStd:
+    """The running mean and variance of the first `len(mean)` columns of batches of rows."""
 
     def __init__(self, mean: np.ndarray, factor: np.ndarray) -> None:
-        """It keeps `mean` and `factor`, one over the standard deviation, up to date in place."""
+        """`mean` and `factor`, which is 1 / standard deviation, are updated in place."""
         self.mean, self.factor = mean, factor
         self.var, self.count, self._sums = np.ones(len(mean)), 1e-4, np.zeros((2, len(mean)))
 
     def update(self, rows: np.ndarray) -> None:
-        _absorb(rows, self.mean, self.var, self.count, self._sums)
+        _update_moments(rows, self.mean, self.var, self.count, self._sums)
         _invert_deviation(self.var, self.factor)
         self.count += len(rows)
 
@@ -48,7 +48,7 @@ class Normaliser:
     """Observations are not clipped, so that their scaling folds into a network's first layer."""
 
     def __init__(
-        self, inputs: Inputs, num_envs: int, gamma: float, *, observations: bool, rewards: bool
+        self, inputs: InputLayout, num_envs: int, gamma: float, *, observations: bool, rewards: bool
     ) -> None:
         self.inputs, self.gamma, self.returns = inputs, gamma, np.zeros(num_envs)
         plain, split = len(inputs.vector), inputs.float_width
@@ -58,31 +58,31 @@ class Normaliser:
         self._is_whole = split == inputs.width and (inputs.columns == np.arange(split)).all()
         self.moments = {}
         if observations and plain:
-            self.moments["obs_rms"] = Moments(self._offsets[:plain], self._factors[:plain])
+            self.moments["obs_rms"] = RunningMeanStd(self._offsets[:plain], self._factors[:plain])
         if rewards:
-            self.moments["ret_rms"] = Moments(np.zeros(1), np.ones(1))
+            self.moments["ret_rms"] = RunningMeanStd(np.zeros(1), np.ones(1))
 
-    def store(self, obs: np.ndarray) -> Stored:
-        """The agent's features of raw observations."""
+    def store(self, obs: np.ndarray) -> StoredObs:
+        """Select the agent's features from raw observations."""
         if self._is_whole and obs.shape[1] == self.inputs.width:
-            return Stored(obs, np.empty((len(obs), 0), np.uint8))
-        stored = Stored.zeros(len(obs), self.inputs)
+            return StoredObs(obs, np.empty((len(obs), 0), np.uint8))
+        stored = StoredObs.zeros(len(obs), self.inputs)
         _select(obs, self.inputs.columns, *stored)
         return stored
 
-    def rows(self, stored: Stored, indices: np.ndarray, *, is_scaled: bool = False) -> np.ndarray:
-        """What the network reads. With `is_scaled`, the floats have been through here already."""
+    def rows(self, obs: StoredObs, indices: np.ndarray, *, is_scaled: bool = False) -> np.ndarray:
+        """The network's input for these rows. `is_scaled` says the floats are normalised."""
         rows = np.empty((len(indices), self.inputs.width), np.float32)
         offsets, factors = self._unscaled if is_scaled else (self._offsets, self._factors)
-        _gather(stored.floats, stored.bytes, indices, offsets, factors, self._byte_scales, rows)
+        _gather(obs.floats, obs.bytes, indices, offsets, factors, self._byte_scales, rows)
         return rows
 
-    def all_rows(self, stored: Stored) -> np.ndarray:
+    def all_rows(self, stored: StoredObs) -> np.ndarray:
         if self._is_whole and not self.inputs.pictures and "obs_rms" not in self.moments:
             return stored.floats
         return self.rows(stored, np.arange(len(stored.floats)))
 
-    def observe(self, stored: Stored) -> None:
+    def observe(self, stored: StoredObs) -> None:
         if moments := self.moments.get("obs_rms"):
             moments.update(stored.floats)
 
@@ -93,14 +93,14 @@ class Normaliser:
             self.returns[ended] = 0
 
     def reward_range(self) -> tuple[float, float]:
-        """What rewards are multiplied by, and the size to which they are then clipped."""
+        """The factor on rewards, and the magnitude to which they are then clipped."""
         if not (moments := self.moments.get("ret_rms")):
             return 1.0, np.inf
-        return moments.factor.item(), _MAX_REWARD
+        return moments.factor.item(), _MAX_NORMALISED_REWARD
 
 
 @inner
-def _absorb(
+def _update_moments(
     rows: np.ndarray, mean: np.ndarray, var: np.ndarray, count: float, sums: np.ndarray
 ) -> None:
     """Sums are taken about the old mean, which keeps them small."""

@@ -5,23 +5,23 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor
 
 from rlexp.agents.baselines import random_actions
-from rlexp.agents.deep.buffer import ReplayBuffer, Transitions
 from rlexp.agents.deep.learner import NeuralLearner
 from rlexp.agents.deep.optimiser import Optimiser, on_device
-from rlexp.agents.neural import ReplayAgent
+from rlexp.agents.deep.replay_buffer import ReplayBuffer, Transitions
+from rlexp.agents.neural_agents import OffPolicyAgent
 from rlexp.core.agent import Tree
 from rlexp.core.streams import stream_key
 
+_ACTIONS = "chosen actions"  # among the logged values, whose names have no spaces
+
 
 class OffPolicyLearner(NeuralLearner):
-    agent: ReplayAgent
+    agent: OffPolicyAgent
 
     def _set_up(self) -> None:
         agent, actions = self.agent, self.env.interface.actions
         self.space = actions if isinstance(actions, Discrete) else Box(-1, 1, actions.shape)
-        if isinstance(
-            actions, Box
-        ):  # a row for each slot, since NumPy broadcasts short rows slowly
+        if isinstance(actions, Box):  # tiled, since NumPy broadcasts short rows slowly
             self._bounds = [np.tile(x, (self.env.num_envs, 1)) for x in (actions.low, actions.high)]
         self.buffer = ReplayBuffer(
             size=min(agent.buffer_size, 2 * self.total_steps),  # a time limit takes a row
@@ -33,13 +33,13 @@ class OffPolicyLearner(NeuralLearner):
         )
         self.random_steps = agent.learning_starts
         self.held_actions: np.ndarray | None = None
-        self._explore = self._speed_up(self._exploring_actions)
+        self._explore = self._maybe_trace(self._exploring_actions)
 
     def _collect_and_update(self, vector_steps_left: int) -> None:
         agent = self.agent
         for _ in range(min(agent.train_freq, vector_steps_left)):
             actions = self.choose_actions()
-            self.buffer.add(actions, self._play(self._in_task_units(actions)))
+            self.buffer.add(actions, self._step_envs(self._in_task_units(actions)))
         if self.env.steps > agent.learning_starts:
             for _ in range(agent.gradient_steps):
                 batch = on_device(self.buffer.sample(agent.batch_size), self.device)
@@ -47,7 +47,7 @@ class OffPolicyLearner(NeuralLearner):
                 self.optimiser.updates += 1
 
     def choose_actions(self) -> np.ndarray:
-        """At random during the warm-up, and after it by the agent, with a coin for each slot."""
+        """Random during the warm-up, then the agent's. Each slot explores independently."""
         count, rng = self.env.num_envs, self.generators.rng
         if self.env.steps < self.random_steps:
             actions = random_actions(self.space, count, rng)
@@ -56,7 +56,9 @@ class OffPolicyLearner(NeuralLearner):
                 actions[kept] = self.held_actions[kept]
             self.held_actions = actions
             return actions
-        actions = self._explore(self._tensor(self.rows))["actions"].cpu().numpy()
+        outputs = self._explore(self._tensor(self.rows))
+        actions = outputs.pop(_ACTIONS).cpu().numpy()
+        self.model.logged.update(outputs)
         if epsilon := self._epsilon():
             draws = rng.random(count) / epsilon  # below 1 for a chosen slot, and uniform there
             if isinstance(self.space, Discrete):
@@ -82,11 +84,12 @@ class OffPolicyLearner(NeuralLearner):
         self.buffer.load_state(state["buffer"], self.stored)
 
     def _epsilon(self) -> float | None:
-        epsilon = self.agent.random_share(self.env.steps, self.episodes, self.total_steps)
+        epsilon = self.agent.exploration_rate(self.env.steps, self.episodes, self.total_steps)
         return 1.0 if epsilon is not None and self.env.steps < self.random_steps else epsilon
 
     def _exploring_actions(self, obs: Tensor) -> dict[str, Tensor]:
-        return {"actions": self.agent.explore(self.model.eval(), obs)}
+        with self.model.separate_log() as logged:
+            return {_ACTIONS: self.agent.explore(self.model.eval(), obs)} | logged
 
     def _in_task_units(self, actions: np.ndarray) -> np.ndarray:
         if isinstance(self.space, Discrete):
@@ -95,7 +98,7 @@ class OffPolicyLearner(NeuralLearner):
         actions = low + (actions + 1) / 2 * (high - low)
         return np.minimum(np.maximum(actions, low), high)  # rounding may overshoot
 
-    def _try_update(self, optimiser: Optimiser) -> None:
+    def _trial_update(self, optimiser: Optimiser) -> None:
         size, rng = self.agent.batch_size, self.generators.rng
         obs, next_obs = self.rows[rng.integers(len(self.rows), size=(2, size))]
         rewards, discounts = rng.random((2, size), np.float32)

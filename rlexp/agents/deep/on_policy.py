@@ -1,27 +1,25 @@
 """The loop of PPO: collect a rollout, estimate its advantages, and update from it."""
 
 import numpy as np
-import torch
 from gymnasium.spaces import Box
 from torch import Tensor
 
 from rlexp.agents.deep.learner import NeuralLearner
 from rlexp.agents.deep.optimiser import Optimiser
-from rlexp.agents.deep.rollout import Rollout
-from rlexp.agents.neural import RolloutAgent
+from rlexp.agents.deep.rollout_buffer import Rollout
+from rlexp.agents.neural_agents import OnPolicyAgent
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH
 
 
 class OnPolicyLearner(NeuralLearner):
-    agent: RolloutAgent
+    agent: OnPolicyAgent
 
     def _set_up(self) -> None:
-        self.rollout = self._new_rollout(
-            max(2, round(self.agent.rollout_steps / self.env.num_envs))
-        )
+        steps = max(2, round(self.agent.rollout_steps / self.env.num_envs))
+        self.rollout = self._new_rollout(steps)
         self.memory = np.zeros((self.env.num_envs, self.model.state_size), np.float32)
-        self._sample = self._speed_up(self._sample_actions)
+        self._sample = self._maybe_trace(self._sample_actions)
 
     def _collect_and_update(self, vector_steps_left: int) -> None:
         if vector_steps_left < self.rollout.shape[0]:
@@ -30,14 +28,13 @@ class OnPolicyLearner(NeuralLearner):
         self.agent.update(self.model, rollout, self.optimiser)
         self.optimiser.updates += 1
         if (variance := rollout.returns.var()) > 0:
-            explained = 1 - rollout.advantages.var() / variance
-            self.optimiser.logged["explained_variance"] = torch.tensor(explained)
+            self.model.log(explained_variance=1 - rollout.advantages.var() / variance)
 
     def collect(self) -> Rollout:
         rollout, space, normaliser = self.rollout, self.env.interface.actions, self.normaliser
-        cut_short, final_rows, final_states = [], [], []
+        truncated_slots, final_rows, final_states = [], [], []
         for t in range(rollout.shape[0]):
-            rollout.keep_obs(t, self.rows, self.stored)
+            rollout.store_obs(t, self.rows, self.stored)
             rollout.starts[t], rollout.states[t] = self._starts(), self.memory
             actions, rollout.log_probs[t], rollout.values[t], self.memory = self.act(
                 self.rows, self.memory, rollout.starts[t]
@@ -45,17 +42,17 @@ class OnPolicyLearner(NeuralLearner):
             rollout.actions[t] = actions
             if isinstance(space, Box):
                 actions = actions.clip(space.low, space.high)
-            step = self._play(actions)
+            step = self._step_envs(actions)
             factor, limit = normaliser.reward_range()
             rollout.rewards[t] = np.minimum(np.maximum(step.rewards * factor, -limit), limit)
-            if len(step.cut_short):
-                cut_short.append(t * len(actions) + step.cut_short)
+            if len(step.truncated_slots):
+                truncated_slots.append(t * len(actions) + step.truncated_slots)
                 final_rows.append(normaliser.all_rows(step.final_obs))
-                final_states.append(self.memory[step.cut_short])
+                final_states.append(self.memory[step.truncated_slots])
 
-        if cut_short:  # a time limit ends the episode, but its last state keeps its value
-            futures = self._values(np.concatenate(final_rows), np.concatenate(final_states))
-            rollout.rewards.flat[np.concatenate(cut_short)] += self.agent.gamma * futures
+        if truncated_slots:  # a time limit ends the episode, but its last state keeps its value
+            values = self._values(np.concatenate(final_rows), np.concatenate(final_states))
+            rollout.rewards.flat[np.concatenate(truncated_slots)] += self.agent.gamma * values
         last_values, agent = self._values(self.rows, self.memory), self.agent
         rollout.estimate_advantages(last_values, self._starts(), agent.gamma, agent.gae_lambda)
         return rollout
@@ -91,13 +88,13 @@ class OnPolicyLearner(NeuralLearner):
             self.model.state_size, self.agent.memory_steps, self.normaliser, self.device,
         )  # fmt: skip
 
-    def _try_update(self, optimiser: Optimiser) -> None:
-        """On a rollout that just fills one minibatch."""
+    def _trial_update(self, optimiser: Optimiser) -> None:
+        """Uses a rollout that just fills one minibatch."""
         count, rng = self.env.num_envs, self.generators.rng
         steps = max(-(-self.agent.batch_size // count), self.rollout.sequence_steps)
         rollout = self._new_rollout(min(steps, self.rollout.shape[0]))
         for t in range(rollout.shape[0]):
-            rollout.keep_obs(t, self.rows, self.stored)
+            rollout.store_obs(t, self.rows, self.stored)
         sampled = self.act(self.rows, self.memory, rollout.starts[0])
         rollout.actions[:], rollout.log_probs[:], rollout.values[:], _ = sampled
         rollout.advantages[:], rollout.returns[:] = rng.normal(size=(2, *rollout.shape))

@@ -8,12 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from rlexp.agents.deep.model import Model, flatten
-from rlexp.agents.deep.program import Program
+from rlexp.agents.deep.trace_compiler import TensorFunction
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
 
 Batch = TypeVar("Batch", bound=tuple[Tensor, ...])  # a NamedTuple
 Loss = Callable[[Model, Any], Tensor]
+Tracer = Callable[[TensorFunction], TensorFunction]  # it may return the function untraced
 
 
 def on_device(batch: Batch, device: str) -> Batch:
@@ -31,9 +32,9 @@ class FlatAdam:
         self.gradients = [piece.view_as(p) for piece, p in zip(pieces, parameters, strict=True)]
         self._moments = self.values.new_zeros((3, len(self.values)))
         self._steps, self._step_count = self.values.new_zeros(()), 0
-        mean, square, largest_square = self._moments
+        mean, square, max_square = self._moments
         tensors = (self.values, self.gradient, mean, square)
-        self._lists: Any = [*([t] for t in tensors), [largest_square] * amsgrad, [self._steps]]
+        self._lists: Any = [*([t] for t in tensors), [max_square] * amsgrad, [self._steps]]
         self._options: Any = {"beta1": 0.9, "beta2": 0.999, "eps": eps, "amsgrad": amsgrad}
 
     def step(self, lr: float, max_grad_norm: float | None) -> None:
@@ -56,22 +57,18 @@ class FlatAdam:
 class Optimiser:
     """One Adam for each of the model's groups of parameters."""
 
-    def __init__(
-        self, model: Model, eps: float, amsgrad: bool, speed_up: Callable[[Program], Program]
-    ) -> None:
-        """`speed_up` traces a function, or returns it as it is."""
+    def __init__(self, model: Model, eps: float, amsgrad: bool, maybe_trace: Tracer) -> None:
         groups: dict[str, list[nn.Parameter]] = {}
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
                 groups.setdefault(model.group_of(name), []).append(parameter)
         self.adams = {name: FlatAdam(group, eps, amsgrad) for name, group in groups.items()}
         model.pair_targets()
-        self.model, self.speed_up = model, speed_up
+        self.model, self.maybe_trace = model, maybe_trace
         self._addresses = self._parameter_addresses()
         self.lr = 0.0
-        self.updates = 0  # the calls of the agent's `update` that have ended
-        self.logged: dict[str, Tensor] = {}  # the latest of each value that a loss has logged
-        self._programs: dict[tuple[Loss, str], Program] = {}
+        self.updates = 0  # completed calls of the agent's `update`
+        self._programs: dict[tuple[Loss, str], TensorFunction] = {}
 
     def minimise(
         self, loss: Loss, batch: Batch, group: str = "all", max_grad_norm: float | None = None
@@ -85,13 +82,13 @@ class Optimiser:
         adam, program = self.adam(group), self._programs.get((loss, group))
         if program is None:
             program = partial(self._gradients, loss, adam.parameters, type(batch))
-            if hasattr(loss, "__self__"):  # a lambda is new at each call, so no trace could serve
-                program = self._programs[loss, group] = self.speed_up(program)
+            if hasattr(loss, "__self__"):  # a lambda is new at each call, so it is not traced
+                program = self._programs[loss, group] = self.maybe_trace(program)
         outputs = list(program(*batch).items())
         count = len(adam.gradients)
         torch._foreach_copy_(adam.gradients, [gradient for _, gradient in outputs[:count]])
-        self.logged.update(outputs[count:])
-        return self.logged
+        self.model.logged.update(outputs[count:])
+        return self.model.logged
 
     def step(self, group: str = "all", max_grad_norm: float | None = None) -> None:
         self.adams[group].step(self.lr, max_grad_norm)
@@ -118,8 +115,7 @@ class Optimiser:
     def _gradients(
         self, loss: Loss, parameters: list[nn.Parameter], batch_type: type, *tensors: Tensor
     ) -> dict[str, Tensor]:
-        self.model.train().logged.clear()
-        with torch.enable_grad():
-            value = loss(self.model, batch_type(*tensors))
+        with torch.enable_grad(), self.model.separate_log() as logged:
+            value = loss(self.model.train(), batch_type(*tensors))
             gradients = torch.autograd.grad(value, parameters, materialize_grads=True)
-        return {f"gradient {k}": g for k, g in enumerate(gradients)} | self.model.logged
+        return {f"gradient {k}": g for k, g in enumerate(gradients)} | logged

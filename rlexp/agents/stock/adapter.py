@@ -1,23 +1,22 @@
 """Presents a batched task to Stable-Baselines3 as a `VecEnv`."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from rlexp.agents.stock.layout import Layout, Observations
+from rlexp.agents.stock.space_layout import Observations, SpaceLayout
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.task import Interface
 
 
 class Spaces(VecEnv):
-    """A task's spaces alone, which is enough to build a model and to let it act."""
+    """A task's spaces without the task, which is enough to build a model and to let it act."""
 
     render_mode = None
 
-    def __init__(self, interface: Interface, layout: Layout, num_envs: int) -> None:
+    def __init__(self, interface: Interface, layout: SpaceLayout, num_envs: int) -> None:
         self.layout = layout
         # A model seeds its spaces and samples from them, so no two models may share one.
         super().__init__(num_envs, deepcopy(layout.space), deepcopy(interface.actions))
@@ -42,8 +41,7 @@ class Spaces(VecEnv):
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
         """Calls a method that answers for the whole batch, such as `action_masks`."""
-        method: Callable[..., Any] = getattr(self, method_name)
-        answers = method(*args, **kwargs)
+        answers = getattr(self, method_name)(*args, **kwargs)
         return [answers[slot] for slot in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
@@ -54,14 +52,14 @@ class Adapter(Spaces):
     """Steps an environment that has already been seeded and reset."""
 
     def __init__(
-        self, env: BatchedEnv, layout: Layout | None = None, reward_scale: float = 1.0
+        self, env: BatchedEnv, layout: SpaceLayout | None = None, reward_scale: float = 1.0
     ) -> None:
         self.env, self.reward_scale = env, reward_scale
         self._has_stepped = False
-        super().__init__(env.interface, layout or Layout(env.interface), env.num_envs)
+        super().__init__(env.interface, layout or SpaceLayout(env.interface), env.num_envs)
 
     def reset(self) -> Observations:
-        """Until its first step it keeps the episodes that it was given, resumed ones too."""
+        """Before the first step this changes nothing, so that resumed episodes go on."""
         if self._has_stepped:
             self.env.reset()
         return self.layout.observations(self.env.obs)
@@ -75,10 +73,8 @@ class Adapter(Spaces):
             last = self.layout.observations(info["final_obs"][slot, None])
             last = {k: v[0] for k, v in last.items()} if isinstance(last, dict) else last[0]
             # Stable-Baselines3 bootstraps from the last observation where this flag is set.
-            infos[slot] = {
-                "terminal_observation": last,
-                "TimeLimit.truncated": not terminated[slot],
-            }
+            infos[slot]["TimeLimit.truncated"] = not terminated[slot]
+            infos[slot]["terminal_observation"] = last
         rewards = (rewards * self.reward_scale).astype(np.float32)
         return self.layout.observations(obs), rewards, dones, infos
 

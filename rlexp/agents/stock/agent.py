@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from rlexp.agents.stock.layout import Layout
-from rlexp.agents.stock.settings import CommonOptions, StockSettings, require_package_of
+from rlexp.agents.stock.settings import CommonOptions, StockSettings
+from rlexp.agents.stock.space_layout import SpaceLayout
+from rlexp.agents.synonyms import STOCK, by_name
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.task import Interface, Policy, Task
 from rlexp.core.validation import validate
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 class StockAgent(StockSettings):
     heavy_modules = ("rlexp.agents.stock.learner",)
+    synonyms = by_name(STOCK)
     shape_settings: ClassVar[tuple[str, ...]] = ("algorithm", "normalise_observations", "network")
 
     @classmethod
@@ -36,17 +38,17 @@ class StockAgent(StockSettings):
 
     def check(self, task: Task) -> None:
         validate(CommonOptions, self.kwargs, "agent.kwargs")
-        require_package_of(self.algorithm)
+        super().check(task)
         from rlexp.agents.stock.checks import check_runs_in
 
         check_runs_in(self, task)
 
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
-        from rlexp.agents.stock.model import buffer_rows
+        from rlexp.agents.stock.builder import buffer_rows
 
         action_bytes = 4 * sum(interface.actions.shape or (2,))
-        row_bytes = 2 * Layout(interface).observation_bytes + action_bytes + 12
-        return buffer_rows(self) * row_bytes
+        obs_bytes = sum(part.space.low.nbytes for part in SpaceLayout(interface).parts.values())
+        return buffer_rows(self) * (2 * obs_bytes + action_bytes + 12)
 
     def learner(self, env: "BatchedEnv", seed: int, total_steps: int, device: str) -> Learner:
         from rlexp.agents.stock.learner import StockLearner

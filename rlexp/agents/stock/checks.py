@@ -10,9 +10,9 @@ from stable_baselines3 import HerReplayBuffer
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
-from rlexp.agents.stock.arguments import arguments_for
+from rlexp.agents.stock.builder import algorithm_class, layout_for, takes_masks
+from rlexp.agents.stock.kwargs import arguments_for
 from rlexp.agents.stock.masks import ObserveActionMask
-from rlexp.agents.stock.model import algorithm_class, layout_for, takes_masks
 from rlexp.agents.stock.policy import StockPolicy
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.errors import InputError
@@ -25,11 +25,6 @@ def check_runs_in(agent: StockSettings, task: Task) -> None:
     if inspect.isabstract(algorithm):
         missing = ", ".join(sorted(algorithm.__abstractmethods__))
         raise InputError(f"agent.algorithm={agent.algorithm} must define {missing}.")
-    if isinstance(interface.actions, Box) and not interface.actions.is_bounded():
-        raise InputError(
-            f"agent={agent.name} needs bounded actions, but env={task.name} has "
-            f"{interface.actions}. Give its action space finite limits."
-        )
     _check_combinations(agent, algorithm)
     if takes_masks(algorithm) and not isinstance(interface.actions, Box):
         _check_masks(agent, task)
@@ -81,11 +76,8 @@ def _check_combinations(agent: StockSettings, algorithm: type[BaseAlgorithm]) ->
         raise InputError("ARS ranks raw returns. Give agent.normalise_rewards=false.")
     net_arch = (agent.kwargs.get("policy_kwargs") or {}).get("net_arch")
     heads = {"pi", "vf" if issubclass(algorithm, OnPolicyAlgorithm) else "qf"}
-    if (
-        isinstance(net_arch, dict)
-        and "." not in agent.kwargs.get("policy", "")
-        and net_arch.keys() - heads
-    ):
+    has_stock_policy = "." not in agent.kwargs.get("policy", "")
+    if isinstance(net_arch, dict) and has_stock_policy and net_arch.keys() - heads:
         raise InputError(
             f"agent.kwargs.policy_kwargs.net_arch names {', '.join(net_arch)}, but the networks "
             f"of {algorithm.__name__} are {' and '.join(sorted(heads))}."

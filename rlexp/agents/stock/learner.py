@@ -11,14 +11,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import KVWriter, Logger
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
-from stable_baselines3.common.utils import set_random_seed
+from stable_baselines3.common.utils import get_device, set_random_seed
 
+from rlexp.agents.random_generators import Generators
 from rlexp.agents.stock.adapter import Adapter
-from rlexp.agents.stock.isolation import OwnGenerators
-from rlexp.agents.stock.model import algorithm_class, build_model, layout_for, takes_masks
+from rlexp.agents.stock.builder import algorithm_class, build_model, layout_for, takes_masks
+from rlexp.agents.stock.checkpoints import capture, read_weights, restore, write_weights
 from rlexp.agents.stock.settings import StockSettings
-from rlexp.agents.stock.snapshot import capture, restore
-from rlexp.agents.stock.weights import read_weights, write_weights
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError, NotFiniteError
@@ -27,12 +26,10 @@ from rlexp.core.errors import InputError, NotFiniteError
 _NOT_CURVES = ("time/", "rollout/ep_rew_mean", "rollout/ep_len_mean")
 
 
-class Pause(BaseCallback):
+class _Pause(BaseCallback):
     """Hands control back to the learner, at points where the model holds all of its state."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._has_rollouts = False
+    _has_rollouts = False
 
     def _on_training_start(self) -> None:
         getcurrent().parent.switch()
@@ -79,8 +76,9 @@ class StockLearner(Learner):
             )
         if device == "auto" and not layout.pictures:
             device = "cpu"  # small networks are slower on a GPU
-        self._generators, self._logged = OwnGenerators(), LatestValues()
         seed %= 2**32  # all that NumPy's global generator takes
+        self._generators = Generators(seed, get_device(device).type, can_pause=True)
+        self._logged = LatestValues()
         with self._generators:
             set_random_seed(seed)  # in case a user's algorithm does not
             self.model = build_model(agent, Adapter(env, layout, agent.reward_scale), seed, device)
@@ -103,7 +101,7 @@ class StockLearner(Learner):
                 if self._learning:
                     self._learning.switch()
                 elif not self._learning.dead:
-                    self._learning.switch(total_timesteps=self.total_steps, callback=Pause())
+                    self._learning.switch(total_timesteps=self.total_steps, callback=_Pause())
         except (ValueError, RuntimeError):
             self._check_finite()  # torch reports a NaN with a page of numbers
             raise
@@ -126,7 +124,7 @@ class StockLearner(Learner):
     def state(self) -> Tree:
         return {
             "model": capture(self.model),
-            "generators": capture(self._generators.states),
+            "generators": self._generators.state(),
             "episodes": self.env.streams,
         }
 
@@ -138,7 +136,7 @@ class StockLearner(Learner):
         for _ in range(2 if isinstance(self.model, OnPolicyAlgorithm | OffPolicyAlgorithm) else 1):
             self._run_to_next_pause()
             restore(self.model, state["model"])
-            self._generators.states = restore(None, state["generators"])
+            self._generators.load_state(state["generators"])
         if not np.array_equal(state["episodes"], self.env.streams):
             self._show_new_episodes()
 

@@ -7,11 +7,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from rlexp.agents.stock.layout import MASK
+from rlexp.agents.stock.space_layout import MASK
 
 
 class AllowedActions(spaces.Discrete):
-    """Samples within the mask, as rlexp takes random steps in order to time and identify a task."""
+    """Samples only allowed actions, since rlexp takes random steps to time and identify a task."""
 
     mask: np.ndarray | None = None
 
@@ -20,7 +20,7 @@ class AllowedActions(spaces.Discrete):
 
 
 class ObserveActionMask(gymnasium.ObservationWrapper):
-    """In the observation, a mask reaches validation, `watch` and `load_agent` too.
+    """Adds the mask to the observation, so that validation, `watch` and `load_agent` see it too.
 
     Actions with several dimensions become one choice among all of their combinations.
     """

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rlexp.agents.stock.isolation import OwnGenerators
-from rlexp.agents.stock.model import idle_model, layout_for
+from rlexp.agents.random_generators import Generators
+from rlexp.agents.stock.builder import acting_model, layout_for
+from rlexp.agents.stock.checkpoints import write_weights
 from rlexp.agents.stock.settings import StockSettings
-from rlexp.agents.stock.weights import write_weights
 from rlexp.core.agent import Tree
 from rlexp.core.policies import RecurrentPolicy
 from rlexp.core.task import Interface
 
-# Torch rounds differently for each size of batch, so the network only ever sees this one.
+# Torch's rounding depends on the batch size, so the network always gets batches of this size.
 _BATCH = 32
 
 
@@ -24,8 +24,8 @@ class StockPolicy(RecurrentPolicy):
 
     def __init__(self, agent: StockSettings, weights: Tree | None, interface: Interface) -> None:
         self.layout = layout_for(agent, interface)
-        with OwnGenerators():
-            self.model = idle_model(agent, interface)
+        with Generators(0):
+            self.model = acting_model(agent, interface)
             _, states = self._predict(np.zeros((2, interface.width), np.float32), None)
         self._layers = [len(state) for state in states or ()]
         self._sizes = [state.size // 2 for state in states or ()]

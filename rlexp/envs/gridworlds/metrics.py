@@ -1,4 +1,4 @@
-"""How both grid worlds set an episode beside the shortest possible one."""
+"""The metrics of both grid worlds, which compare an episode with the shortest possible one."""
 
 import numpy as np
 
@@ -13,5 +13,5 @@ METRICS = {
 }
 
 
-def against_optimum(lengths: np.ndarray, optimal: np.ndarray, success: np.ndarray) -> Columns:
+def optimality_metrics(lengths: np.ndarray, optimal: np.ndarray, success: np.ndarray) -> Columns:
     return {"optimal_length": optimal, "length_ratio": np.where(success, lengths / optimal, np.nan)}

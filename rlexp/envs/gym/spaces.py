@@ -11,14 +11,14 @@ from rlexp.core.errors import InputError
 from rlexp.core.pictures import MAX_GRID_SIDE, picture_layout
 from rlexp.core.task import Feature, Interface
 
-_MOST_NAMED_ENTRIES = 64  # a larger array is a single feature
-_MOST_JOINT_ACTIONS = 4096
+_MAX_NAMED_ENTRIES = 64  # in an array; a larger one is a single feature
+_MAX_JOINT_ACTIONS = 4096
 _MIN_PICTURE_SIDE = 5  # a narrower array is a table of numbers
-_MAX_TILE_CODE = 31  # where bytes from 0 to 255 never get brighter, they are codes, as in MiniGrid
+_MAX_TILE_CODE = 31  # bytes that never exceed this are tile codes, as in MiniGrid
 
 
-class Translation:
-    """Observations are flattened as by `gymnasium.spaces.flatten`, less any text in them.
+class SpaceAdapter:
+    """Observations are flattened as by `gymnasium.spaces.flatten`, without any text in them.
 
     Values are never rescaled here. A picture's feature keeps its shape, for the agent's encoder.
     """
@@ -27,7 +27,7 @@ class Translation:
         self, task_id: str, observations: spaces.Space, actions: spaces.Space,
         example: Callable[[], Any] | None = None,
     ) -> None:  # fmt: skip
-        """`example` gives an observation, in case the spaces leave open what bytes mean."""
+        """`example` gives an observation, to tell pixels from tile codes where the space cannot."""
         self.task_id, self.actions = task_id, actions
         if isinstance(observations, spaces.Dict):
             observations = spaces.Dict([(k, v) for k, v in observations.items() if _is_numeric(v)])
@@ -82,13 +82,12 @@ class Translation:
             flat: Any = spaces.flatten_space(space)
             kind: Any = "real" if flat.dtype.kind == "f" else "integer"
             lows, highs = flat.low.astype(float).tolist(), flat.high.astype(float).tolist()
-            if len(lows) > _MOST_NAMED_ENTRIES:
+            if len(lows) > _MAX_NAMED_ENTRIES:
                 array = Feature(name, min(lows), max(highs), len(lows), kind)
                 yield _as_picture(array, space.shape)
             else:
-                yield from (
-                    Feature(f"{name}_{k}", lows[k], highs[k], 1, kind) for k in range(len(lows))
-                )
+                for k in range(len(lows)):
+                    yield Feature(f"{name}_{k}", lows[k], highs[k], 1, kind)
         else:
             raise InputError(
                 f"env.id={self.task_id} observes {space}, which is no fixed set of numbers. "
@@ -103,11 +102,11 @@ class Translation:
             return spaces.Discrete(space.n)
         if isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
             count = np.prod(_choices(space), dtype=float)
-            if count <= _MOST_JOINT_ACTIONS:
+            if count <= _MAX_JOINT_ACTIONS:
                 return spaces.Discrete(int(count))
         raise InputError(
             f"env.id={self.task_id} has the actions {space}. Add a wrapper that turns them into "
-            f"a Box, or into at most {_MOST_JOINT_ACTIONS:,} discrete choices."
+            f"a Box, or into at most {_MAX_JOINT_ACTIONS:,} discrete choices."
         )
 
 

@@ -21,13 +21,13 @@ from rlexp.core.settings import Count
 from rlexp.core.sources import module_files
 from rlexp.core.task import Interface, Metric, Setup, Suite, Task
 from rlexp.core.undo import files_restored
-from rlexp.envs.gym.spaces import Translation
+from rlexp.envs.gym.spaces import SpaceAdapter
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
     from rlexp.core.drawing import Scene
 
-_STEPS_WITHOUT_A_LIMIT = 10_000  # else a greedy policy could keep an evaluation going for ever
+_DEFAULT_MAX_STEPS = 10_000  # else a greedy policy could keep an evaluation going for ever
 
 
 class Gym(Task):
@@ -38,15 +38,15 @@ class Gym(Task):
     evaluation_batch = 25
 
     id: str
-    """A Gymnasium id, such as CartPole-v1, or my_module:MyEnv-v0."""
+    """Gymnasium id of the task, such as CartPole-v1, or my_module:MyEnv-v0 for your own."""
     kwargs: dict[str, Any] = Field(default_factory=dict)
-    """Passed to the environment, as in env.kwargs.is_slippery=false."""
+    """Keyword arguments for the environment, as in env.kwargs.is_slippery=false."""
     wrappers: tuple[str | dict[str, Any], ...] = ()
-    """Innermost first: each is module.Class, or {_target_: module.Class, argument: value}."""
+    """Wrappers, innermost first; each is module.Class or {_target_: module.Class, name: value}."""
     max_steps: Count | None = None
-    """The time limit; null for the task's own, or 10,000 if it has none."""
+    """Step limit of an episode; null for the task's own, or 10,000 if it has none."""
     validation_episodes: Annotated[Count, Field(le=1_000_000)] = 20
-    """At each validation."""
+    """Number of episodes in each validation."""
 
     @property
     def metrics(self) -> Mapping[str, Metric]:  # type: ignore[override]
@@ -54,25 +54,25 @@ class Gym(Task):
         return {**own, **Task.metrics}
 
     def model_post_init(self, _context: Any) -> None:
-        """Whatever opens the config refuses a name that is no task or wrapper, and at once."""
+        """Refuse an unknown task or wrapper as soon as the config is built."""
         if "id" in self.model_fields_set:
             self.modules()
 
     def make_one(self, **extra: Any) -> gymnasium.Env:
         """A single environment, as the user specified it."""
         spec = self._spec()
-        limit = self.max_steps or spec.max_episode_steps or _STEPS_WITHOUT_A_LIMIT
+        limit = self.max_steps or spec.max_episode_steps or _DEFAULT_MAX_STEPS
         arguments: dict[str, Any] = {"max_episode_steps": limit, "disable_env_checker": True}
         try:
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                env: gymnasium.Env = OwnReturn(
+                env: gymnasium.Env = RecordOwnReturn(
                     gymnasium.make(spec, **(arguments | deepcopy(self.kwargs) | extra))
                 )
             for wrapper, options in self._wrappers():
                 env = wrapper(env, **deepcopy(options))
         except InputError:
             raise
-        except (Exception, SystemExit) as error:  # whatever a stranger's constructor raises
+        except (Exception, SystemExit) as error:  # whatever the task's constructor raises
             raise InputError(
                 f"env.id={self.id} cannot be made: {describe(error)}. "
                 "Check env.id, env.kwargs and env.wrappers."
@@ -80,18 +80,18 @@ class Gym(Task):
         return env
 
     @cached_property
-    def translation(self) -> Translation:
+    def adapter(self) -> SpaceAdapter:
         with files_restored(), closing(self.make_one()) as env:
             spaces = env.observation_space, env.action_space
-            return Translation(self.id, *spaces, lambda: env.reset(seed=0)[0])
+            return SpaceAdapter(self.id, *spaces, lambda: env.reset(seed=0)[0])
 
     def frame_interface(self) -> Interface:
-        return self.translation.interface
+        return self.adapter.interface
 
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.gym.env import GymEnv
 
-        return GymEnv(self, setup)
+        return GymEnv(self, setup, self.make_one, self.adapter)
 
     def validation_suite(self) -> Suite:
         # A case's name seeds its episodes, so validation and test share none.
@@ -125,9 +125,9 @@ class Gym(Task):
                     yield outcome, info.get("is_success")
 
     def scene(self, env: Any) -> Scene:
-        from rlexp.envs.gym.drawing import GymScene
+        from rlexp.envs.gym.scene import GymScene
 
-        return GymScene(self, env)
+        return GymScene(env, self.make_one)
 
     def _spec(self) -> gymnasium.envs.registration.EnvSpec:
         module, _, name = self.id.rpartition(":")
@@ -161,7 +161,7 @@ class Gym(Task):
             yield load_class(target, gymnasium.Wrapper, "env.wrappers"), options
 
 
-class OwnReturn(gymnasium.Wrapper):
+class RecordOwnReturn(gymnasium.Wrapper):
     """Sums an episode's rewards as the task pays them, below any wrapper that changes them."""
 
     own_return = 0.0

@@ -9,16 +9,16 @@ from rlexp.core.errors import InputError
 from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.task import Columns, Player, Policy, Setup
 from rlexp.envs.pong import game, pixels
-from rlexp.envs.pong.task import FEATURES, PICTURE, SCRIPTS, Pong
+from rlexp.envs.pong.settings import FEATURES, PICTURE, SCRIPTS, PongSettings
 
 
 class PongEnv(BatchedEnv):
     """The agent has the left paddle. Its actions are down, stay and up."""
 
-    def __init__(self, task: Pong, setup: Setup) -> None:
+    def __init__(self, task: PongSettings, setup: Setup, pool: tuple[str, ...]) -> None:
         super().__init__(task, setup)
         self.repeat, self.step_s = task.action_repeat, task.action_repeat * game.MOVE_S
-        self.pool = tuple(setup.suite.options["opponents"]) if setup.suite else task.pool
+        self.pool = tuple(setup.suite.options["opponents"]) if setup.suite else pool
         self.kinds = np.array([(*SCRIPTS, name).index(name) for name in self.pool])
         self.learnt = [(k, name) for k, name in enumerate(self.pool) if name not in SCRIPTS]
         for _, name in self.learnt:
@@ -29,7 +29,7 @@ class PongEnv(BatchedEnv):
         self.features = self.frame
         if task.pixels:
             self.features = np.zeros((self.num_envs, len(FEATURES)), np.float32)
-        self.seats = {name: Seat(game.RIGHT) for _, name in self.learnt}
+        self.player_states = {name: PlayerState(game.RIGHT) for _, name in self.learnt}
         self.opponent_actions = np.zeros(self.num_envs, np.int64)
 
     def _begin(self, slots: np.ndarray) -> None:
@@ -47,7 +47,7 @@ class PongEnv(BatchedEnv):
             for index, name in self.learnt:
                 met = playing & (self.games["opponent"] == index)
                 player = self.setup.players[name]
-                self.seats[name].consult(player, self.games, met, self.opponent_actions)
+                self.player_states[name].act(player, self.games, met, self.opponent_actions)
             game.move(
                 actions, self.opponent_actions, self.kinds, playing, self.games, self.streams,
                 self.features, self.terms, self.terminated, self.success,
@@ -56,39 +56,39 @@ class PongEnv(BatchedEnv):
             pixels.paint(self.features, self.live.nonzero()[0], self.frame)
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"seats": [seat.past for seat in self.seats.values()]}
+        return super().state() | {"seats": [kept.arrays for kept in self.player_states.values()]}
 
     def load_state(self, state: dict[str, Any]) -> None:
         super().load_state(state)
-        for seat, past in zip(self.seats.values(), state["seats"], strict=True):
-            seat.past = {name: array.copy() for name, array in past.items()}
+        for kept, saved in zip(self.player_states.values(), state["seats"], strict=True):
+            kept.arrays = {name: array.copy() for name, array in saved.items()}
 
     def episode_metrics(self) -> Columns:
-        drawn = self.games["arrivals"] == game.DRAWING_ARRIVAL
+        drawn = self.games["arrivals"] == game.ARRIVALS_FOR_DRAW
         return {"draw": drawn.astype(int), "loss": (~drawn & ~self.success).astype(int)}
 
     def baseline(self, name: str) -> Policy:
         def act(obs: np.ndarray) -> np.ndarray:
             actions = np.zeros(self.num_envs, np.int64)
-            game.ask_script(SCRIPTS.index(name), game.LEFT, self.games, self.streams, actions)
+            game.scripted_actions(SCRIPTS.index(name), game.LEFT, self.games, self.streams, actions)
             return actions
 
         return act
 
 
-class Seat:
-    """Where a learnt player sits. It keeps the player's frames and memory for each game."""
+class PlayerState:
+    """A trained player's side of the court, and its stacked frames and memory for each game."""
 
     def __init__(self, side: int) -> None:
         self.side = side
-        self.past: dict[str, np.ndarray] = {}
+        self.arrays: dict[str, np.ndarray] = {}
 
-    def consult(
+    def act(
         self, player: Player, games: np.ndarray, playing: np.ndarray, actions: np.ndarray
     ) -> None:
-        """Update `actions` with the player's choices, at the pace that it learnt."""
+        """Update `actions` with the player's choices, at the action repeat that it trained with."""
         task = player.task
-        assert isinstance(task, Pong)
+        assert isinstance(task, PongSettings)
         if task.action_repeat > 1:
             playing = playing & (games["moves"] % task.action_repeat == 0)
         slots = np.flatnonzero(playing)
@@ -96,12 +96,12 @@ class Seat:
             return
         obs, is_serve = self._view(task, games, slots), games["moves"][slots, None] == 0
         if task.frame_stack > 1:
-            frames = self._kept("frames", len(games), obs.shape[1] * task.frame_stack)
+            frames = self._array("frames", len(games), obs.shape[1] * task.frame_stack)
             obs = np.where(is_serve, np.tile(obs, task.frame_stack), push_frame(frames[slots], obs))
             frames[slots] = obs
         policy = player.policy.current() if isinstance(player.policy, Relay) else player.policy
         if isinstance(policy, RecurrentPolicy):
-            memory = self._kept("memory", len(games), policy.state_size)
+            memory = self._array("memory", len(games), policy.state_size)
             actions[slots], memory[slots] = policy.step(obs, np.where(is_serve, 0, memory[slots]))
         elif hasattr(policy, "reset"):
             raise InputError(
@@ -111,7 +111,7 @@ class Seat:
         else:
             actions[slots] = policy(obs)
 
-    def _view(self, task: Pong, games: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    def _view(self, task: PongSettings, games: np.ndarray, slots: np.ndarray) -> np.ndarray:
         features = np.empty((len(slots), len(FEATURES)), np.float32)
         game.view(games, slots, self.side, features)
         if not task.pixels:
@@ -120,7 +120,7 @@ class Seat:
         pixels.paint(features, np.arange(len(slots)), pictures)
         return pictures
 
-    def _kept(self, name: str, count: int, width: int) -> np.ndarray:
-        if name not in self.past:
-            self.past[name] = np.zeros((count, width), np.float32)
-        return self.past[name]
+    def _array(self, name: str, count: int, width: int) -> np.ndarray:
+        if name not in self.arrays:
+            self.arrays[name] = np.zeros((count, width), np.float32)
+        return self.arrays[name]

@@ -12,14 +12,14 @@ from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 
 WIDTH, MOVE_S = 1.2, 0.1
-PADDLE_HALF, PADDLE_SPEED = 0.1, 0.5
+HALF_PADDLE, PADDLE_SPEED = 0.1, 0.5
 BALL_SPEED = 1.3
-STEEPEST_SERVE_RAD, STEEPEST_RAD = math.radians(15), math.radians(60)
-DRAWING_ARRIVAL = 51
+MAX_SERVE_RAD, MAX_ANGLE_RAD = math.radians(15), math.radians(60)
+ARRIVALS_FOR_DRAW = 51
 
 LEFT, RIGHT = 0, 1
 DOWN, STAY, UP = 0, 1, 2
-RANDOM, SIMPLE, STRONG, LEARNT = 0, 1, 2, 3  # the first three as in `task.SCRIPTS`
+RANDOM, SIMPLE, STRONG, LEARNT = 0, 1, 2, 3  # the first three as in `settings.SCRIPTS`
 WIN, LOSS, DRAW, HIT, STUCK_HIT = range(5)  # as in `Pong.reward_terms`
 
 GAME = np.dtype(
@@ -48,7 +48,7 @@ def serve(
         game.paddles[LEFT] = game.paddles[RIGHT] = game.y = 0.5
         game.x, game.moves, game.arrivals = WIDTH / 2, 0, 0
         rightward = draw_chance(streams, i, 0.5)
-        _launch(game, draw_uniform(streams, i, -STEEPEST_SERVE_RAD, STEEPEST_SERVE_RAD), rightward)
+        _launch(game, draw_uniform(streams, i, -MAX_SERVE_RAD, MAX_SERVE_RAD), rightward)
         game.mirrored = draw_chance(streams, i, mirror_probability)
         game.opponent = cases[i] if cases[i] >= 0 else draw_index(streams, i, pool_size)
         _observe(game, LEFT, frame, i)
@@ -64,26 +64,26 @@ def move(
     for i in range(len(games)):
         if not playing[i]:
             continue
-        game, answer = games[i], learnt_actions[i]
+        game, opponent_action = games[i], learnt_actions[i]
         if kinds[game.opponent] != LEARNT:
-            answer = _script(kinds[game.opponent], game, RIGHT, streams, i)
-        _slide(game, LEFT, UP - actions[i] if game.mirrored else actions[i])
-        _slide(game, RIGHT, answer)
+            opponent_action = _scripted_action(kinds[game.opponent], game, RIGHT, streams, i)
+        _move_paddle(game, LEFT, UP - actions[i] if game.mirrored else actions[i])
+        _move_paddle(game, RIGHT, opponent_action)
         game.moves += 1
         last_x = game.x
-        game.x, game.y, game.vy = _fly(game.x, game.y, game.vx, game.vy)
+        game.x, game.y, game.vy = _move_ball(game.x, game.y, game.vx, game.vy)
         over[i] = won[i] = False
         if _has_arrived(game.x):
             game.arrivals += 1
             side = LEFT if game.x == 0.0 else RIGHT
             offset = game.y - game.paddles[side]
-            if game.arrivals == DRAWING_ARRIVAL:
+            if game.arrivals == ARRIVALS_FOR_DRAW:
                 terms[i, DRAW], over[i] = 1.0, True
-            elif abs(offset) < PADDLE_HALF:
+            elif abs(offset) < HALF_PADDLE:
                 # A ball sent into a corner's wall goes nowhere, and arrives again at once.
                 terms[i, STUCK_HIT if game.x == last_x else HIT] += side == LEFT
-                angle_rad = 0.6 * game.landing_rad + 1.2 * math.atan(offset / PADDLE_HALF)
-                _launch(game, min(max(angle_rad, -STEEPEST_RAD), STEEPEST_RAD), side == LEFT)
+                angle_rad = 0.6 * game.landing_rad + 1.2 * math.atan(offset / HALF_PADDLE)
+                _launch(game, min(max(angle_rad, -MAX_ANGLE_RAD), MAX_ANGLE_RAD), side == LEFT)
             else:
                 terms[i, LOSS if side == LEFT else WIN] = 1.0
                 over[i], won[i] = True, side == RIGHT
@@ -98,18 +98,18 @@ def view(games: np.ndarray, slots: np.ndarray, side: int, obs: np.ndarray) -> No
 
 
 @inner
-def ask_script(
+def scripted_actions(
     kind: int, side: int, games: np.ndarray, streams: np.ndarray, actions: np.ndarray
 ) -> None:
     for i in range(len(games)):
-        action = _script(kind, games[i], side, streams, i)
+        action = _scripted_action(kind, games[i], side, streams, i)
         actions[i] = UP - action if games[i].mirrored and side == LEFT else action
 
 
 @inner
-def _slide(game: Record, side: int, action: int) -> None:
+def _move_paddle(game: Record, side: int, action: int) -> None:
     centre = game.paddles[side] - (action - STAY) * (PADDLE_SPEED * MOVE_S)
-    game.paddles[side] = min(max(centre, PADDLE_HALF), 1 - PADDLE_HALF)
+    game.paddles[side] = min(max(centre, HALF_PADDLE), 1 - HALF_PADDLE)
 
 
 @inner
@@ -118,7 +118,7 @@ def _has_arrived(x: float) -> bool:
 
 
 @inner
-def _fly(x: float, y: float, vx: float, vy: float) -> tuple[float, float, float]:
+def _move_ball(x: float, y: float, vx: float, vy: float) -> tuple[float, float, float]:
     """The ball's x, y and vy one move on. It stops at a wall, and loses the rest of the move."""
     next_y, flight_s = y + vy * MOVE_S, MOVE_S
     at_wall = next_y <= 0.0 or next_y >= 1.0
@@ -134,23 +134,23 @@ def _launch(game: Record, angle_rad: float, rightward: bool) -> None:
     """Send the ball off, and follow it to its landing: no paddle can alter its flight."""
     game.vx = BALL_SPEED * math.cos(angle_rad) * (1.0 if rightward else -1.0)
     game.vy = BALL_SPEED * math.sin(angle_rad)
-    x, y, vy = _fly(game.x, game.y, game.vx, game.vy)
+    x, y, vy = _move_ball(game.x, game.y, game.vx, game.vy)
     moves = 1
     while not _has_arrived(x):
-        x, y, vy = _fly(x, y, game.vx, vy)
+        x, y, vy = _move_ball(x, y, game.vx, vy)
         moves += 1
     game.landing_y, game.landing_move = y, game.moves + moves
     game.landing_rad = math.copysign(angle_rad, vy)
 
 
 @inner
-def _script(kind: int, game: Record, side: int, streams: np.ndarray, i: int) -> int:
+def _scripted_action(kind: int, game: Record, side: int, streams: np.ndarray, i: int) -> int:
     if kind == RANDOM:
         return draw_index(streams, i, 3)
     target = game.y
     if kind == STRONG:
         seconds = ((0.0 if side == LEFT else WIDTH) - game.x) / game.vx
-        crossing = abs(game.y + seconds * game.vy)  # under 3.1, so two more mirrorings do
+        crossing = abs(game.y + seconds * game.vy)  # under 3.1, so two more reflections suffice
         crossing = abs(1 - abs(1 - crossing))
         crossing = 1 - abs(1 - crossing)
         target = crossing if (game.vx > 0) == (side == RIGHT) else 0.5
@@ -160,7 +160,7 @@ def _script(kind: int, game: Record, side: int, streams: np.ndarray, i: int) -> 
 
 @inner
 def _observe(game: Record, side: int, obs: np.ndarray, row: int) -> None:
-    """`task.FEATURES`. The right player sees the court flipped, so both play from the left."""
+    """Write `settings.FEATURES`. The right player sees the court flipped, as if on the left."""
     top, down = (1.0, -1.0) if game.mirrored and side == LEFT else (0.0, 1.0)
     own = game.paddles[side]
     obs[row, 0] = top + down * own
@@ -172,5 +172,5 @@ def _observe(game: Record, side: int, obs: np.ndarray, row: int) -> None:
     obs[row, 6] = down * (own - game.y)
     obs[row, 7] = top + down * game.landing_y
     obs[row, 8] = down * (own - game.landing_y)
-    obs[row, 9] = down * game.landing_rad / STEEPEST_RAD
+    obs[row, 9] = down * game.landing_rad / MAX_ANGLE_RAD
     obs[row, 10] = game.landing_move - game.moves

@@ -1,4 +1,4 @@
-"""The game's picture for an agent: what `drawing` shows, in grey and 16 times smaller.
+"""The game's picture for an agent: what `scene` shows, in grey and 16 times smaller.
 
 It is painted at that size, since drawing the whole picture and shrinking it takes milliseconds.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from rlexp.core.jit import inner
 from rlexp.envs.pong import game
-from rlexp.envs.pong.task import PICTURE
+from rlexp.envs.pong.settings import PICTURE
 
 # In pixels of the whole picture. One unit is the height of the court.
 UNIT_PX, MARGIN_PX, PADDLE_PX, BALL_PX = 560, 48, 12, 8
@@ -33,7 +33,7 @@ _PADDLE_GAINS = tuple(_grey(colour) - _COURT_GREY for colour in SIDE_COLOURS)
 
 @inner
 def paint(features: np.ndarray, slots: np.ndarray, pictures: np.ndarray) -> None:
-    """From each slot's `task.FEATURES`, so a player on the right sees itself on the left."""
+    """From each slot's `settings.FEATURES`, so a player on the right sees itself on the left."""
     for i in slots:
         picture, middle = pictures[i], (_LEFT_PX + _RIGHT_PX) / 2
         picture[:] = _COURT_GREY
@@ -42,7 +42,7 @@ def paint(features: np.ndarray, slots: np.ndarray, pictures: np.ndarray) -> None
         for top in range(_TOP_PX + 10, _BOTTOM_PX - 10, 32):
             _add_box(picture, middle + 1, top + 7.5, 2, 15, _LINE_GAIN)
         for side, x in enumerate((_LEFT_PX - PADDLE_PX / 2, _RIGHT_PX + PADDLE_PX / 2)):
-            y, length = MARGIN_PX + features[i, side] * UNIT_PX, 2 * game.PADDLE_HALF * UNIT_PX
+            y, length = MARGIN_PX + features[i, side] * UNIT_PX, 2 * game.HALF_PADDLE * UNIT_PX
             _add_box(picture, x, y, PADDLE_PX, length, _PADDLE_GAINS[side])
         x = MARGIN_PX + features[i, 2] * game.WIDTH * UNIT_PX
         side_px = BALL_PX * math.sqrt(math.pi)  # of a square with the ball's area

@@ -3,61 +3,22 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from pydantic import AfterValidator, Field
 
-from rlexp.core.errors import suggest
-from rlexp.core.settings import Count, absolute
-from rlexp.core.task import RIVAL, SELF, Columns, Feature, Interface, Metric, Setup, Suite, Task
+from rlexp.core.task import RIVAL, SELF, Columns, Interface, Metric, Setup, Suite
+from rlexp.envs.pong.settings import FEATURES, PICTURE, SCRIPTS, PongSettings
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
     from rlexp.core.drawing import Scene
 
-SCRIPTS = ("random", "simple", "strong")
-FEATURES = (  # as the left player sees them; heights run from 0 at the top to 1
-    Feature("paddle", 0, 1),
-    Feature("other_paddle", 0, 1),
-    Feature("ball_x", 0, 1),
-    Feature("ball_y", 0, 1),
-    Feature("ball_vx", -1, 1),
-    Feature("ball_vy", -1, 1),
-    Feature("ball_offset", -1, 1),  # paddle − ball_y
-    # Where and how the ball will next reach a paddle's line, by the game's own rules.
-    Feature("landing_y", 0, 1),
-    Feature("landing_offset", -1, 1),  # paddle − landing_y
-    Feature("landing_angle", -1, 1),  # in units of the steepest, 60°
-    Feature("landing_steps", 0, 24, kind="integer"),
-)
-PICTURE = Feature("picture", 0, 255, 41 * 48, "pixels", (41, 48))
-_GAMES = 1000  # of each suite
+_EPISODES = 1000  # games in each suite
 
 
-def _named_or_absolute(player: str) -> str:
-    if player in (*SCRIPTS, SELF, RIVAL):
-        return player
-    # A stored config has absolute paths, and must open even if its opponent has gone.
-    if not Path(player).is_absolute() and not (player and Path(player).expanduser().is_dir()):
-        advice = suggest(player, (*SCRIPTS, SELF))
-        raise ValueError(f"it is neither a player nor a run's folder. {advice}")
-    return absolute(player)
-
-
-def _checked(players: str | tuple[str, ...]) -> str | tuple[str, ...]:
-    if isinstance(players, str):
-        return _named_or_absolute(players)
-    if not players:
-        raise ValueError("a pool needs at least one player")
-    return tuple(map(_named_or_absolute, players))
-
-
-Pool = Annotated[str | tuple[str, ...], AfterValidator(_checked)]
-
-
-class Pong(Task):
+class Pong(PongSettings):
     family = "pong"
     heavy_modules = ("rlexp.envs.pong.env",)
     reward_terms = ("win", "loss", "draw", "hit", "stuck_hit")
@@ -76,22 +37,13 @@ class Pong(Task):
     score_label = "Wins less losses"
     path_settings = ("opponent", "benchmark")
 
-    opponent: Pool = "simple"
-    """In training: random, simple, strong, self, a RUN, or a list to draw from for each game."""
-    benchmark: Pool | None = None
-    """The opponent in validation; null for that of training, with strong in place of self."""
-    action_repeat: Annotated[Count, Field(le=20)] = 1
-    """Moves of 0.1 s for which the agent holds each action."""
-    pixels: bool = False
-    """Show the agent only the game's picture, in grey and 48 × 41 pixels."""
-
     @property
     def pool(self) -> tuple[str, ...]:
         return _as_tuple(self.opponent)
 
     @property
     def benchmarks(self) -> tuple[str, ...]:
-        # An opponent that learns along is no yardstick.
+        # An opponent that keeps learning cannot measure progress.
         chosen = _as_tuple(self.benchmark or self.opponent)
         return tuple(dict.fromkeys("strong" if p in (SELF, RIVAL) else p for p in chosen))
 
@@ -101,10 +53,10 @@ class Pong(Task):
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.pong.env import PongEnv
 
-        return PongEnv(self, setup)
+        return PongEnv(self, setup, self.pool)
 
     def validation_suite(self) -> Suite:
-        games = -(-_GAMES // len(self.benchmarks))
+        games = -(-_EPISODES // len(self.benchmarks))
         # A case's name seeds its games, so these are not the test's.
         cases = tuple(f"{case} (validation)" for case in _case_names(self.benchmarks))
         options = {"opponents": self.benchmarks}
@@ -127,19 +79,21 @@ class Pong(Task):
         return _learnt(self.pool + self.benchmarks)
 
     def data_digests(self) -> list[str]:
-        """A run stands here as its place among `players`, whose content is hashed."""
+        """A run appears as its index in `players`, since its content is hashed separately."""
         places = {player: str(place) for place, player in enumerate(self.players())}
         return [places.get(player, player) for player in (*self.pool, "|", *self.benchmarks)]
 
     def scene(self, env: Any) -> Scene:
-        from rlexp.envs.pong.drawing import PongScene
+        from rlexp.envs.pong.scene import PongScene
 
         return PongScene(env)
 
     def _suite(self, name: str, opponents: tuple[str, ...]) -> Suite:
         cases = _case_names(opponents)
         trained_on = tuple(c for c, p in zip(cases, opponents, strict=True) if p in self.pool)
-        return Suite(name, cases, _GAMES, trained_on, {"opponents": opponents}, _learnt(opponents))
+        return Suite(
+            name, cases, _EPISODES, trained_on, {"opponents": opponents}, _learnt(opponents)
+        )
 
 
 def _as_tuple(pool: str | tuple[str, ...]) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import rlexp
 from rlexp.core.archive import load_tree
-from rlexp.envs.gridworlds.maze.reading import read_walls
+from rlexp.envs.gridworlds.maze.maze_file import read_walls
 from rlexp.envs.gridworlds.maze.task import Maze
 
 # Two rows of three, with no border. The way from bottom left to top right winds:
@@ -101,22 +101,22 @@ def test_bad_options_are_refused(option, cause, refusal):
     loops=st.sampled_from([0, 0.2, 1]),
 )
 def test_generated_mazes_are_whole_and_their_optimum_is_right(size, seed, loops):
-    plan = Maze(name="maze", size=size, maze_seed=seed, loops=loops).plan
-    steps, (rows, columns) = search(plan.walls, plan.start), size
+    layout = Maze(name="maze", size=size, maze_seed=seed, loops=loops).layout
+    steps, (rows, columns) = search(layout.walls, layout.start), size
     assert len(steps) == rows * columns
-    assert plan.optimal_length == steps[plan.goal]
+    assert layout.optimal_length == steps[layout.goal]
     if loops == 0:  # a tree opens one wall fewer than it has cells
-        assert len(plan.walls.segments()) == (rows + 1) * (columns + 1)
+        assert len(layout.walls.segments()) == (rows + 1) * (columns + 1)
 
 
 def test_q_finds_the_shortest_path_and_draws_its_values(train):
     run, suites = train("env=maze agent=q train.steps=3e5 agent.num_envs=64")
-    plan = Maze(name="maze").plan
-    to_goal = search(plan.walls, plan.goal)
-    assert suites["test"]["length"] == to_goal[plan.start]
+    layout = Maze(name="maze").layout
+    to_goal = search(layout.walls, layout.goal)
+    assert suites["test"]["length"] == to_goal[layout.start]
     values = load_tree(run / "sketches.npz")["test"][0]["layers"][0]["data"]
-    assert values[plan.start] == 101 - to_goal[plan.start]
-    assert np.isnan(values[plan.goal])
+    assert values[layout.start] == 101 - to_goal[layout.start]
+    assert np.isnan(values[layout.goal])
 
 
 def test_the_course_maze_takes_25_steps(train, shared):

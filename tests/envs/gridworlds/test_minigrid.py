@@ -8,8 +8,8 @@ import pytest
 import rlexp
 from rlexp.core.archive import load_tree
 from rlexp.envs.gridworlds.minigrid import layouts, rules
-from rlexp.envs.gridworlds.minigrid.drawing import MiniGridScene
 from rlexp.envs.gridworlds.minigrid.rooms import ID, make_worlds, read_world
+from rlexp.envs.gridworlds.minigrid.scene import MiniGridScene
 
 FEW = "env.train_layouts=200"
 BONUSES = {"ball": 0.2, "key": 0.3, "door": 0.5, "key_dropped": 0.3, "box": 0.5}
@@ -21,13 +21,13 @@ class Shaped:
     def __init__(self, seed):
         self.env, self.paid = gymnasium.make(ID).unwrapped, set()
         self.env.reset(seed=seed)
-        self.things = {thing.type: thing for thing in self.env.grid.grid if thing}
+        self.objects = {obj.type: obj for obj in self.env.grid.grid if obj}
 
     def step(self, action):
-        env, door = self.env, self.things["door"]
+        env, door = self.env, self.objects["door"]
         _, native, solved, truncated, _ = env.step(action)
         held = env.carrying and env.carrying.type
-        ball_moved = env.grid.get(door.cur_pos[0] - 1, door.cur_pos[1]) is not self.things["ball"]
+        ball_moved = env.grid.get(door.cur_pos[0] - 1, door.cur_pos[1]) is not self.objects["ball"]
         holds = {
             "ball": ball_moved,
             "key": held == "key",
@@ -93,7 +93,7 @@ def test_no_layout_is_in_two_sets():
     package, pictures = gymnasium.make(ID).unwrapped, set()
     for seed in np.concatenate([each.seeds for each in sets]).tolist():
         package.reset(seed=seed)
-        kinds = tuple(thing and thing.type for thing in package.grid.grid)
+        kinds = tuple(obj and obj.type for obj in package.grid.grid)
         pictures.add((kinds, tuple(package.agent_pos), package.agent_dir))
     assert len(pictures) == 200 + 1000 + 1000
 
@@ -105,12 +105,12 @@ def test_the_features_agree_with_the_packages_own_view():
     for seed in range(30):
         obs, planes = features.reset(seed=seed)[0], grid.reset(seed=seed)[0][11:].reshape(5, 4, 9)
         shaped = Shaped(int(features.batch.layouts.seeds[features.batch.layout[0]]))
-        env, (door_x, door_y) = shaped.env, shaped.things["door"].cur_pos
+        env, (door_x, door_y) = shaped.env, shaped.objects["door"].cur_pos
         x, y = env.get_view_coords(door_x - 1, door_y)  # the agent is at (3, 6), facing up
         sides = [env.grid.get(*(env.agent_pos + k * env.right_vec)) is not None for k in (-1, 1)]
         assert obs[[0, 1, 2, 5, 6, 7]].tolist() == [0, 6 - y, x - 3, *sides, env.agent_dir]
         places = [env.agent_pos, (door_x - 1, door_y)]
-        places += [shaped.things[name].cur_pos for name in ("key", "box", "door")]
+        places += [shaped.objects[name].cur_pos for name in ("key", "box", "door")]
         assert (np.argwhere(planes)[:, :0:-1] + 1).tolist() == [list(place) for place in places]
 
 
@@ -147,7 +147,7 @@ def test_a_remembered_view_is_the_one_that_the_package_gives(name):
     for actions in np.random.default_rng(0).integers(env.interface.actions.n, size=(300, 4)):
         views = env.step(actions)[0][:, env.interface.columns(["view"])].reshape(4, 7, 7, 20)
         codes = np.stack([part.argmax(3) for part in np.split(views, [11, 17], 3)], 3)
-        assert np.array_equal(codes, [type(p).gen_obs(p)["image"] for p in env.packages])
+        assert np.array_equal(codes, [type(p).gen_obs(p)["image"] for p in env.natives])
 
 
 def test_an_unknown_id_suggests_near_ones(refusal):

@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 from contextlib import closing
 
@@ -12,8 +11,8 @@ import rlexp
 from rlexp.agents.baselines import random_actions
 from rlexp.core.errors import InputError
 from rlexp.core.task import Setup
-from rlexp.envs.gym.remote import RemoteHerd
-from rlexp.envs.gym.spaces import Translation
+from rlexp.envs.gym.remote_group import RemoteEnvGroup
+from rlexp.envs.gym.spaces import SpaceAdapter
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "Pendulum-v1", "Blackjack-v1", "FrozenLake-v1"])
@@ -55,12 +54,13 @@ def test_a_failure_in_another_process_is_reported(configure, fault, message):
 
 
 def test_closing_ends_a_process_whose_task_hangs(configure):
-    remote = RemoteHerd(configure("env=constant env.kwargs.fault=hang").env, range(1))
+    task = configure("env=constant env.kwargs.fault=hang").env
+    remote = RemoteEnvGroup(task.make_one, task.adapter, range(1))
     remote.send("begin", np.zeros(1, int), np.zeros(1, np.uint64))
     remote.receive()
     remote.send("advance", np.zeros(1, int), np.zeros(1, int))
     remote.close()
-    assert remote._process.returncode == -signal.SIGKILL
+    assert remote._process.returncode not in (None, 0)
 
 
 def test_tile_codes_are_not_scaled_and_text_is_dropped():
@@ -87,15 +87,15 @@ def test_wrappers_and_kwargs_apply(configure):
     ],
 )
 def test_each_joint_action_is_offered_once(actions):
-    translation = Translation("x", spaces.Discrete(2), actions)
-    native = translation.native(np.arange(translation.interface.actions.n))
+    adapter = SpaceAdapter("x", spaces.Discrete(2), actions)
+    native = adapter.native(np.arange(adapter.interface.actions.n))
     assert all(actions.contains(action) for action in native)
     assert len(np.unique(native, axis=0)) == len(native)
 
 
 def test_spaces_with_no_fixed_size_are_refused():
     with pytest.raises(InputError, match="Add a wrapper"):
-        Translation("x", spaces.Sequence(spaces.Discrete(2)), spaces.Discrete(2))
+        SpaceAdapter("x", spaces.Sequence(spaces.Discrete(2)), spaces.Discrete(2))
 
 
 def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):

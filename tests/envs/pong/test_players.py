@@ -13,7 +13,7 @@ import rlexp
 from rlexp.cli.main import execute
 from rlexp.core.archive import load_tree
 from rlexp.core.task import Player, Setup
-from rlexp.envs.pong.exhibition import Exhibition
+from rlexp.envs.pong.live_match import LiveMatch
 from rlexp.envs.pong.task import Pong
 from rlexp.experiment.training import Trainer
 from rlexp.games.ratings import ratings
@@ -23,7 +23,7 @@ SMALL += "agent.gamma=0.9 agent.lr=0.05 train.steps=1e5 train.validations=2"
 
 
 def rows(path):
-    with path.open() as file:
+    with path.open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
@@ -102,7 +102,7 @@ def test_a_duel_leaves_two_runs_and_survives_a_crash(tmp_path, monkeypatch):
     assert len(tables("unbroken")) == 2
     np.testing.assert_equal(tables("resumed"), tables("unbroken"))
     for file in (tmp_path / "resumed").rglob("summary.json"):
-        assert json.loads(file.read_text())["suites"]["simple"]["success"] > 0.4
+        assert json.loads(file.read_text("utf-8"))["suites"]["simple"]["success"] > 0.4
 
 
 def test_ratings_recover_the_strengths_that_made_the_results():
@@ -130,7 +130,7 @@ def test_a_tournament_counts_every_game_and_ranks_the_players(train, tmp_path):
 def test_the_frame_rate_of_play_changes_no_game():
     scores = []
     for frames_per_s in (60, 7):
-        match = Exhibition(["simple", "strong"], [None, None], seed=0)
+        match = LiveMatch(["simple", "strong"], [None, None], seed=0)
         while sum(match.score) + match.draws < 20:
             match.advance(1 / frames_per_s, defaultdict(bool))
         scores.append((match.score, match.env.steps))
@@ -138,7 +138,7 @@ def test_the_frame_rate_of_play_changes_no_game():
 
 
 def test_two_humans_have_keys_of_their_own_and_glide():
-    match = Exhibition(["human", "human"], [None, None], seed=0)
+    match = LiveMatch(["human", "human"], [None, None], seed=0)
     pressed, places = defaultdict(bool, {pygame.K_a: True, pygame.K_m: True}), []
     for _ in range(75):
         match.advance(1 / 60, pressed)

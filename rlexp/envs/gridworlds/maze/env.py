@@ -4,9 +4,9 @@ import numpy as np
 
 from rlexp.core.batched import LENGTH, BatchedEnv
 from rlexp.core.jit import inner
-from rlexp.core.task import Columns, Setup
-from rlexp.envs.gridworlds.maze.task import Maze
-from rlexp.envs.gridworlds.metrics import against_optimum
+from rlexp.core.task import Columns, Setup, Task
+from rlexp.envs.gridworlds.maze.walls import MazeLayout
+from rlexp.envs.gridworlds.metrics import optimality_metrics
 
 UP, DOWN, LEFT, RIGHT = range(4)
 
@@ -14,29 +14,30 @@ UP, DOWN, LEFT, RIGHT = range(4)
 class MazeEnv(BatchedEnv):
     """Actions are up, down, left and right. A move into a wall stays put."""
 
-    def __init__(self, task: Maze, setup: Setup) -> None:
+    def __init__(self, task: Task, setup: Setup, layout: MazeLayout, step_limit: int) -> None:
         super().__init__(task, setup)
-        plan = self.plan = task.plan
-        goal, columns = plan.number(plan.goal), plan.walls.shape[1]
-        self.rules = (plan.walls.moves(), goal, columns, task.step_limit)
+        self.layout = layout
+        goal, columns = layout.index(layout.goal), layout.walls.shape[1]
+        self.rules = (layout.walls.moves(), goal, columns, step_limit)
         self.cells = np.zeros(self.num_envs, np.int32)
 
     def _begin(self, slots: np.ndarray) -> None:
-        self.cells[slots], self.frame[slots] = self.plan.number(self.plan.start), self.plan.start
+        start = self.layout.start
+        self.cells[slots], self.frame[slots] = self.layout.index(start), start
 
     def _advance(self, actions: np.ndarray) -> None:
-        _walk(
+        _move(
             actions, self.live, self.totals, *self.rules, self.cells, self.frame, self.terms,
             self.terminated, self.truncated, self.success,
         )  # fmt: skip
 
     def episode_metrics(self) -> Columns:
-        optimal = np.full(self.num_envs, int(self.plan.optimal_length))
-        return against_optimum(self.totals[:, LENGTH], optimal, self.success)
+        optimal = np.full(self.num_envs, int(self.layout.optimal_length))
+        return optimality_metrics(self.totals[:, LENGTH], optimal, self.success)
 
 
 @inner
-def _walk(
+def _move(
     actions: np.ndarray, live: np.ndarray, totals: np.ndarray, moves: np.ndarray, goal: int,
     columns: int, step_limit: int, cells: np.ndarray, frame: np.ndarray, terms: np.ndarray,
     terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,

@@ -1,9 +1,8 @@
-"""The layouts that the package deals, split so that no two sets share one.
+"""The layouts that the package generates, split so that no two sets share one.
 
 Different seeds often give the same layout, so splitting by seed would leak.
 """
 
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from itertools import count
@@ -11,14 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.archive import load_tree, save_tree
-from rlexp.core.errors import InputError
-from rlexp.core.files import cache_dir
+from rlexp.core.archive import cached_tree
 from rlexp.core.sources import code_digest
-from rlexp.envs.gridworlds.minigrid.package import make_package
+from rlexp.envs.gridworlds.minigrid.package import make_native_env
 from rlexp.envs.gridworlds.minigrid.rooms import ID, make_worlds, read_world
 
-MOST_TRAINING_LAYOUTS = 20_000
+MAX_TRAINING_LAYOUTS = 20_000
 _HELD_OUT = {"test": slice(1, 1001), "validation": slice(1001, 2001)}  # seed 0 is for training
 
 
@@ -42,25 +39,21 @@ def for_training(number: int) -> Layouts:
 
 @cache
 def of_seed(seed: int) -> Layouts:
-    package = make_package(ID)
-    package.reset(seed=seed)
-    return Layouts(np.array([seed]), make_worlds(np.array([read_world(package)])))
+    native = make_native_env(ID)
+    native.reset(seed=seed)
+    return Layouts(np.array([seed]), make_worlds(np.array([read_world(native)])))
 
 
 @cache
 def _first_distinct(number: int) -> Layouts:
     """From seeds 0, 1, 2 and so on. Colours do not count, as they change nothing."""
-    name = f"{version('minigrid')}-{np.__version__}-{code_digest(__name__)[:12]}-{number}.npz"
-    path = cache_dir() / "minigrid" / name
-    with suppress(InputError):  # not there yet
-        return Layouts(**load_tree(path))
-    package, seeds = make_package(ID), dict[tuple[int, ...], int]()
-    for seed in count():
-        package.reset(seed=seed)
-        seeds.setdefault(read_world(package), seed)
-        if len(seeds) == number:
-            break
-    layouts = Layouts(np.array(list(seeds.values())), make_worlds(np.array(list(seeds))))
-    with suppress(OSError):
-        save_tree(path, layouts._asdict())
-    return layouts
+    versions = f"{version('minigrid')}-{np.__version__}-{code_digest(__name__)[:12]}"
+    return Layouts(**cached_tree(f"minigrid/{versions}-{number}", lambda: _generate(number)))
+
+
+def _generate(number: int) -> dict[str, np.ndarray]:
+    native, seeds, unused = make_native_env(ID), dict[tuple[int, ...], int](), count()
+    while len(seeds) < number:
+        native.reset(seed=(seed := next(unused)))
+        seeds.setdefault(read_world(native), seed)
+    return {"seeds": np.array(list(seeds.values())), "worlds": make_worlds(np.array(list(seeds)))}

@@ -4,9 +4,9 @@ import numpy as np
 
 from rlexp.core.jit import Record, inner
 from rlexp.envs.gridworlds.minigrid import rules
-from rlexp.envs.gridworlds.minigrid.features import FLOOR_CELLS, REACH
+from rlexp.envs.gridworlds.minigrid.features import FLOOR_CELLS, MAX_OFFSET
 from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DOOR_COLUMN, LOCKED, OPEN
-from rlexp.envs.gridworlds.minigrid.rules import STRIDES, X, Y, carried, content, is_passable
+from rlexp.envs.gridworlds.minigrid.rules import STRIDES, X, Y, carried, cell_content, is_passable
 
 _HELD = np.array([0, 0, 2, 1, 3])  # from a cell's content to nothing, key, ball or box
 _EAST, _SOUTH = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])  # of a step along each heading
@@ -19,13 +19,15 @@ def subgoals(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
         agent, heading = world.agent, world.heading
         subgoal, target = _next_subgoal(world)
         east, south = X[target] - X[agent], Y[target] - Y[agent]
+        ahead = east * _EAST[heading] + south * _SOUTH[heading]
+        right = south * _EAST[heading] - east * _SOUTH[heading]
         frame[i, 0] = subgoal
-        frame[i, 1] = min(max(east * _EAST[heading] + south * _SOUTH[heading], -REACH), REACH)
-        frame[i, 2] = min(max(south * _EAST[heading] - east * _SOUTH[heading], -REACH), REACH)
+        frame[i, 1] = min(max(ahead, -MAX_OFFSET), MAX_OFFSET)
+        frame[i, 2] = min(max(right, -MAX_OFFSET), MAX_OFFSET)
         frame[i, 3] = _HELD[carried(world)]
-        frame[i, 4] = content(world, agent + STRIDES[heading])
-        frame[i, 5] = not is_passable(content(world, agent + STRIDES[(heading - 1) & 3]))
-        frame[i, 6] = not is_passable(content(world, agent + STRIDES[(heading + 1) & 3]))
+        frame[i, 4] = cell_content(world, agent + STRIDES[heading])
+        frame[i, 5] = not is_passable(cell_content(world, agent + STRIDES[(heading - 1) & 3]))
+        frame[i, 6] = not is_passable(cell_content(world, agent + STRIDES[(heading + 1) & 3]))
         frame[i, 7] = heading
         for k in range(len(world.reached)):
             frame[i, 8 + k] = world.reached[k]
@@ -52,10 +54,10 @@ def parts(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
         frame[i, 2] = world.heading
         frame[i, 3] = _HELD[carried(world)]
         frame[i, 4] = world.ball != world.door - 1
-        frame[i, 5] = world.reached[rules.GOT_KEY]
+        frame[i, 5] = world.reached[rules.KEY_PICKED]
         if frame.shape[1] > 6:
             frame[i, 6] = world.door_state == OPEN
-            frame[i, 7] = world.reached[rules.GOT_KEY_DROPPED]
+            frame[i, 7] = world.reached[rules.KEY_DROPPED]
             frame[i, 8] = world.box == CARRIED
 
 

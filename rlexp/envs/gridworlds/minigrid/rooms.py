@@ -1,4 +1,4 @@
-"""BlockedUnlockPickup as plain numbers: two rooms of 4 by 4, and what lies where.
+"""BlockedUnlockPickup as plain numbers: two rooms of 4 by 4 cells, and the objects in them.
 
 A place is the number x + 11 y of a cell, with y growing downward.
 """
@@ -12,32 +12,26 @@ COLUMNS, ROWS, DOOR_COLUMN = 11, 6, 5
 STEP_LIMIT = 576
 
 TURN_LEFT, TURN_RIGHT, FORWARD, PICK_UP, DROP, TOGGLE = range(6)
-CARRIED, DESTROYED = 0, 1  # places inside the outer wall, for an object that is on no floor
-LOCKED, SHUT, OPEN = range(3)
+CARRIED, DESTROYED = 0, 1  # places inside the outer wall, for an object that is off the floor
+LOCKED, CLOSED, OPEN = range(3)
 SUBGOALS = ("ball", "key", "door", "key_dropped")
 
-WORLD = np.dtype(
-    [
-        *(
-            (name, "i4")
-            for name in ("agent", "heading", "ball", "key", "box", "door", "door_state")
-        ),
-        ("reached", "u1", len(SUBGOALS)),  # at any time in this episode
-    ]
-)
+_INTEGER_FIELDS = ("agent", "heading", "ball", "key", "box", "door", "door_state")
+# `reached` flags the sub-goals that were reached at any time in this episode.
+WORLD = np.dtype([*((name, "i4") for name in _INTEGER_FIELDS), ("reached", "u1", len(SUBGOALS))])
 
 
-def read_world(package: Any) -> tuple[int, ...]:
+def read_world(native: Any) -> tuple[int, ...]:
     """The leading fields of `WORLD`, from the package's own environment."""
     places = dict.fromkeys(("ball", "key", "box"), DESTROYED)
-    places |= {thing.type: place for place, thing in enumerate(package.grid.grid) if thing}
-    if package.carrying:
-        places[package.carrying.type] = CARRIED
-    door = package.grid.grid[places["door"]]
-    state = LOCKED if door.is_locked else OPEN if door.is_open else SHUT
-    x, y = package.agent_pos
-    things = (places[name] for name in ("ball", "key", "box", "door"))
-    return (int(x + COLUMNS * y), int(package.agent_dir), *things, state)
+    places |= {obj.type: place for place, obj in enumerate(native.grid.grid) if obj}
+    if native.carrying:
+        places[native.carrying.type] = CARRIED
+    door = native.grid.grid[places["door"]]
+    state = LOCKED if door.is_locked else OPEN if door.is_open else CLOSED
+    x, y = native.agent_pos
+    objects = (places[name] for name in ("ball", "key", "box", "door"))
+    return (int(x + COLUMNS * y), int(native.agent_dir), *objects, state)
 
 
 def make_worlds(fields: np.ndarray) -> np.ndarray:

@@ -6,25 +6,25 @@ from rlexp.core.batched import LENGTH
 from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_index
 from rlexp.envs.gridworlds.minigrid import rooms
-from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, COLUMNS, DESTROYED, LOCKED, OPEN, SHUT
+from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, CLOSED, COLUMNS, DESTROYED, LOCKED, OPEN
 
-FREE, WALL, BALL, KEY, BOX, SHUT_DOOR, OPEN_DOOR = range(7)  # what a cell holds
+FREE, WALL, BALL, KEY, BOX, CLOSED_DOOR, OPEN_DOOR = range(7)  # what a cell holds
 NOTHING = FREE  # in the agent's hands
-GOT_BALL, GOT_KEY, GOT_DOOR, GOT_KEY_DROPPED = range(4)  # as in `rooms.SUBGOALS`
+BALL_MOVED, KEY_PICKED, DOOR_OPENED, KEY_DROPPED = range(4)  # as in `rooms.SUBGOALS`
 STEP, GOAL, NATIVE, FIRST_SUBGOAL, BOX_BONUS = 0, 1, 2, 3, 7  # as in `MiniGrid.reward_terms`
 
 STRIDES = np.array([1, COLUMNS, -1, -COLUMNS])  # a step east, south, west and north
 Y, X = np.divmod(np.arange(COLUMNS * rooms.ROWS), COLUMNS)  # of each place
-_BARE = WALL * ((X % rooms.DOOR_COLUMN == 0) | (Y % (rooms.ROWS - 1) == 0))  # with no door
-_PLACES = len(_BARE)
+_WALLS = WALL * ((X % rooms.DOOR_COLUMN == 0) | (Y % (rooms.ROWS - 1) == 0))  # with no door
+_PLACES = len(_WALLS)
 
 
 @inner
-def content(world: Record, place: int) -> int:
-    """Sums, not branches: a processor cannot predict them across a batch of episodes."""
-    things = BALL * (place == world.ball) + KEY * (place == world.key) + BOX * (place == world.box)
-    door = (place == world.door) * (SHUT_DOOR - WALL + (world.door_state == OPEN))
-    return _BARE[place] + things + door
+def cell_content(world: Record, place: int) -> int:
+    """Uses sums, since a processor cannot predict branches across a batch of episodes."""
+    objects = BALL * (place == world.ball) + KEY * (place == world.key) + BOX * (place == world.box)
+    door = (place == world.door) * (CLOSED_DOOR - WALL + (world.door_state == OPEN))
+    return _WALLS[place] + objects + door
 
 
 @inner
@@ -41,29 +41,29 @@ def is_passable(cell: int) -> bool:
 @inner
 def act(world: Record, action: int) -> None:
     ahead = world.agent + STRIDES[world.heading]
-    cell, held = content(world, ahead), carried(world)
+    cell, held = cell_content(world, ahead), carried(world)
     world.heading = (world.heading + (action == rooms.TURN_RIGHT) - (action == rooms.TURN_LEFT)) & 3
     world.agent = ahead if (action == rooms.FORWARD) & is_passable(cell) else world.agent
     if (action == rooms.PICK_UP) & (held == NOTHING) & (cell >= BALL) & (cell <= BOX):
-        _put(world, cell, CARRIED)
+        _place_object(world, cell, CARRIED)
     elif (action == rooms.DROP) & (held != NOTHING) & (cell == FREE):
-        _put(world, held, ahead)
+        _place_object(world, held, ahead)
     elif (action == rooms.TOGGLE) & (cell >= BOX):
         if cell == BOX:
             world.box = DESTROYED
         elif world.door_state != LOCKED or held == KEY:
-            world.door_state = SHUT if cell == OPEN_DOOR else OPEN
+            world.door_state = CLOSED if cell == OPEN_DOOR else OPEN
 
 
 @inner
-def _put(world: Record, thing: int, place: int) -> None:
-    world.ball = place if thing == BALL else world.ball
-    world.key = place if thing == KEY else world.key
-    world.box = place if thing == BOX else world.box
+def _place_object(world: Record, obj: int, place: int) -> None:
+    world.ball = place if obj == BALL else world.ball
+    world.key = place if obj == KEY else world.key
+    world.box = place if obj == BOX else world.box
 
 
 @inner
-def deal(
+def reset_worlds(
     slots: np.ndarray, cases: np.ndarray, streams: np.ndarray, starts: np.ndarray,
     layout: np.ndarray, worlds: np.ndarray,
 ) -> None:  # fmt: skip
@@ -80,20 +80,20 @@ def act_all(actions: np.ndarray, live: np.ndarray, worlds: np.ndarray) -> None:
 
 
 @inner
-def judge(
+def reward_and_end(
     live: np.ndarray, totals: np.ndarray, worlds: np.ndarray, terms: np.ndarray,
     terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,
 ) -> None:  # fmt: skip
-    """Pay for the move just made. Without a box there is no hope, so that ends the episode."""
+    """Reward the latest move. Destroying the box makes the task unsolvable, and ends it."""
     for i in range(len(worlds)):
         if not live[i]:
             continue
         world, steps = worlds[i], totals[i, LENGTH] + 1
-        _reach(world, GOT_BALL, world.ball != world.door - 1, terms, i)
-        _reach(world, GOT_KEY, world.key == CARRIED, terms, i)
-        _reach(world, GOT_DOOR, world.door_state == OPEN, terms, i)
-        key_is_spent = (world.reached[GOT_DOOR] > 0) & (world.key != CARRIED)
-        _reach(world, GOT_KEY_DROPPED, key_is_spent, terms, i)
+        _pay_subgoal(world, BALL_MOVED, world.ball != world.door - 1, terms, i)
+        _pay_subgoal(world, KEY_PICKED, world.key == CARRIED, terms, i)
+        _pay_subgoal(world, DOOR_OPENED, world.door_state == OPEN, terms, i)
+        key_is_spent = (world.reached[DOOR_OPENED] > 0) & (world.key != CARRIED)
+        _pay_subgoal(world, KEY_DROPPED, key_is_spent, terms, i)
         solved = success[i] = world.box == CARRIED
         terms[i, STEP], terms[i, GOAL], terms[i, BOX_BONUS] = 1.0, solved, solved
         terms[i, NATIVE] = solved * (1 - 0.9 * steps / rooms.STEP_LIMIT)
@@ -102,7 +102,7 @@ def judge(
 
 
 @inner
-def _reach(world: Record, subgoal: int, holds: bool, terms: np.ndarray, i: int) -> None:
+def _pay_subgoal(world: Record, subgoal: int, holds: bool, terms: np.ndarray, i: int) -> None:
     terms[i, FIRST_SUBGOAL + subgoal] = holds & (not world.reached[subgoal])
     world.reached[subgoal] |= holds
 
@@ -110,7 +110,8 @@ def _reach(world: Record, subgoal: int, holds: bool, terms: np.ndarray, i: int) 
 def shortest_solutions(worlds: np.ndarray) -> np.ndarray:
     """The fewest steps that solve each world, by breadth-first search."""
     lengths, states = np.zeros(len(worlds), np.int64), 4 * 3 * _PLACES**3
-    seen, queue = np.zeros(states, bool), np.zeros(states // 4, rooms.WORLD)  # half is wall
+    seen = np.zeros(states, bool)
+    queue = np.zeros(states // 4, rooms.WORLD)  # most states have something inside a wall
     for i in range(len(worlds)):
         queue[0] = worlds[i]
         lengths[i] = _search(queue, seen)
@@ -119,7 +120,7 @@ def shortest_solutions(worlds: np.ndarray) -> np.ndarray:
 
 @inner
 def _search(queue: np.ndarray, seen: np.ndarray) -> int:
-    """From `queue[0]`; -1 if there is no solution. Leaves `seen` as clear as it found it."""
+    """The fewest steps from `queue[0]`, or -1 if there is no solution. It clears `seen` again."""
     first, end, depth, found = 0, 1, 0, False
     while first < end and not found:
         depth, layer_end = depth + 1, end
@@ -129,16 +130,16 @@ def _search(queue: np.ndarray, seen: np.ndarray) -> int:
                 world = queue[end]
                 act(world, action)
                 found |= world.box == CARRIED
-                if world.box == queue[0].box and not seen[_number(world)]:
-                    seen[_number(world)] = True
+                if world.box == queue[0].box and not seen[_state_index(world)]:
+                    seen[_state_index(world)] = True
                     end += 1
         first = layer_end
     for k in range(end):
-        seen[_number(queue[k])] = False
+        seen[_state_index(queue[k])] = False
     return depth if found else -1
 
 
 @inner
-def _number(world: Record) -> int:
-    things = (world.door_state * _PLACES + world.ball) * _PLACES + world.key
-    return (things * _PLACES + world.agent) * 4 + world.heading
+def _state_index(world: Record) -> int:
+    objects = (world.door_state * _PLACES + world.ball) * _PLACES + world.key
+    return (objects * _PLACES + world.agent) * 4 + world.heading

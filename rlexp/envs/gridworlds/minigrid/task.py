@@ -14,7 +14,7 @@ from rlexp.core.settings import Count, Whole
 from rlexp.core.task import Columns, Interface, Metric, Policy, Setup, Suite, Task
 from rlexp.envs.gridworlds.metrics import METRICS
 from rlexp.envs.gridworlds.minigrid import layouts
-from rlexp.envs.gridworlds.minigrid.features import OBSERVATIONS, package_interface
+from rlexp.envs.gridworlds.minigrid.features import OBSERVATIONS, native_interface
 from rlexp.envs.gridworlds.minigrid.rooms import ID, SUBGOALS
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rlexp.core.drawing import Scene
     from rlexp.core.sketches import Sketch
 
-_OTHER_SEEDS = {"test": range(1, 101), "validation": range(101, 121)}  # for other ids
+_NATIVE_SEEDS = {"test": range(1, 101), "validation": range(101, 121)}  # for other ids
 _ONE_LAYOUT_EPISODES = 100
 
 
@@ -39,13 +39,13 @@ class MiniGrid(Task):
     sketched_suites = ("test",)
 
     id: str = ID
-    """Any other of the package's tasks runs on the package itself, which is far slower."""
+    """Id of the MiniGrid task. The default is compiled; any other runs far more slowly."""
     state: Literal["subgoals", "parts8", "parts5", "grid"] = "subgoals"
-    """Features relative to the next sub-goal; position and flags in 8 or 5 parts; or the grid."""
+    """What the agent observes: sub-goal features, its pose and flags (parts), or the grid."""
     layout: Whole | None = None
-    """Train and test on the one layout that this seed gives; null for many."""
-    train_layouts: Annotated[Count, Field(le=layouts.MOST_TRAINING_LAYOUTS)] = 10_000
-    """How many layouts it trains on. None of them is in the validation or the test."""
+    """Train and test on the single layout that this seed generates; null for many layouts."""
+    train_layouts: Annotated[Count, Field(le=layouts.MAX_TRAINING_LAYOUTS)] = 10_000
+    """Number of training layouts; validation and the test use none of them."""
 
     def frame_interface(self) -> Interface:
         if self.id == ID:
@@ -55,16 +55,17 @@ class MiniGrid(Task):
                 f"env.state={self.state} exists only for {ID}. Choose among the features of "
                 f"{self.id} with agent.features=."
             )
-        return package_interface(self.id)
+        return native_interface(self.id)
 
     def make_env(self, setup: Setup) -> BatchedEnv:
-        from rlexp.envs.gridworlds.minigrid.env import CompiledEnv, PackageEnv
-        from rlexp.envs.gridworlds.minigrid.others import OtherEnv
+        from rlexp.envs.gridworlds.minigrid.env import CompiledEnv, NativeMovesEnv
+        from rlexp.envs.gridworlds.minigrid.native_env import NativeEnv
 
         if self.id != ID:
-            return OtherEnv(self, setup)
-        is_final = setup.suite is not None and setup.suite.name == "test"
-        return PackageEnv(self, setup) if is_final else CompiledEnv(self, setup)
+            return NativeEnv(self, setup, self.id, self.layout)
+        suite_name = setup.suite.name if setup.suite else None
+        env_class = NativeMovesEnv if suite_name == "test" else CompiledEnv
+        return env_class(self, setup, self.layouts_of(suite_name), self.state)
 
     def tuning(self) -> str:
         if self.id != ID:
@@ -72,7 +73,7 @@ class MiniGrid(Task):
         return f"{self.name}_parts" if self.state.startswith("parts") else self.name
 
     def layouts_of(self, suite_name: str | None) -> layouts.Layouts:
-        """Of a suite, or of training."""
+        """The layouts of a suite, or for None those of training."""
         if suite_name == "unseen":
             test, own = layouts.held_out("test"), self.layouts_of(None)
             return test.pick(np.flatnonzero(test.worlds != own.worlds[0]))
@@ -92,7 +93,7 @@ class MiniGrid(Task):
         return [self._suite("test", _ONE_LAYOUT_EPISODES), *unseen]
 
     def score(self, episodes: Columns) -> np.ndarray:
-        """No reward weight can bend it, and a quick failure earns nothing."""
+        """Independent of the reward weights, and zero for any failure, however quick."""
         return episodes["success"] * np.maximum(0.1, 1 - 0.001 * episodes["length"])
 
     def data_digests(self) -> list[str]:
@@ -103,10 +104,10 @@ class MiniGrid(Task):
     def hints(self) -> list[str]:
         if self.id == ID or self.layout is not None:
             return []
-        return ["The test's seeds are new, but a task with few layouts deals the same ones again."]
+        return ["The test's seeds are new, but a task with few layouts repeats the same ones."]
 
     def scene(self, env: Any) -> Scene:
-        from rlexp.envs.gridworlds.minigrid.drawing import MiniGridScene
+        from rlexp.envs.gridworlds.minigrid.scene import MiniGridScene
 
         return MiniGridScene(env)
 
@@ -119,7 +120,9 @@ class MiniGrid(Task):
         is_trained_on = self.layout is not None and name != "unseen"
         if is_trained_on:
             seeds = [self.layout]
+        elif self.id == ID:
+            seeds = self.layouts_of(name).seeds.tolist()
         else:
-            seeds = self.layouts_of(name).seeds.tolist() if self.id == ID else [*_OTHER_SEEDS[name]]
+            seeds = list(_NATIVE_SEEDS[name])
         cases = tuple(f"seed{seed}" for seed in seeds)
         return Suite(name, cases, episodes, cases if is_trained_on else (), {"seeds": seeds})

@@ -1,0 +1,44 @@
+"""Shows a Gymnasium task through its own renderer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pygame
+from gymnasium.spaces import Discrete
+
+from rlexp.core.drawing import Scene
+from rlexp.core.errors import InputError
+from rlexp.envs.gym.env import GymEnv
+from rlexp.envs.gym.env_group import MakeEnv
+
+
+class GymScene(Scene):
+    def __init__(self, env: GymEnv, make_one: MakeEnv) -> None:
+        envs, name = env.group.envs, env.group.adapter.task_id
+        if "rgb_array" not in envs[0].metadata.get("render_modes", ()):
+            raise InputError(f"env.id={name} cannot be drawn. Give it the render mode rgb_array.")
+        envs[0].close()
+        self.shown = envs[0] = make_one(render_mode="rgb_array")
+        self.shown.reset(seed=0)
+        self.size = self._render().get_size()
+        self.steps_per_s = self.shown.metadata.get("render_fps") or 10
+        self.actions = env.interface.actions
+        self.keys_help = "arrows: first and last action"
+        if isinstance(self.actions, Discrete):
+            self.keys_help += "; 0-9: that action"
+        else:
+            self.idle_action = np.clip(0, self.actions.low, self.actions.high)
+
+    def draw(self, surface: pygame.Surface) -> None:
+        surface.blit(self._render(), (0, 0))
+
+    def keyboard_action(self, pressed: Sequence[bool]) -> np.ndarray | int | None:
+        left, right = pressed[pygame.K_LEFT], pressed[pygame.K_RIGHT]
+        if not isinstance(self.actions, Discrete):
+            return self.actions.low if left else self.actions.high if right else None
+        count = int(self.actions.n)
+        digits = [k for k in range(min(count, 10)) if pressed[pygame.K_0 + k]]
+        return 0 if left else count - 1 if right else next(iter(digits), None)
+
+    def _render(self) -> pygame.Surface:
+        return pygame.surfarray.make_surface(np.asarray(self.shown.render()).swapaxes(0, 1))
