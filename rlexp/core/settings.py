@@ -1,5 +1,6 @@
 """The base of every typed config: an option's type, default, range and meaning stand together."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -31,6 +32,7 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+    synonyms: ClassVar[Mapping[str, str]] = {}  # another library's key -> what to use instead
 
 
 class Plugin(Settings):

@@ -26,10 +26,12 @@ def validate(
         return model.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-    path, known = _follow(model, problem["loc"])
+    path, owning = _follow(model, problem["loc"])
+    known = [name for name in owning.model_fields if name != "target"]
     key = ".".join([prefix, *path]).lstrip(".")
     if problem["type"] == "extra_forbidden":
-        advice = suggest(path[-1], known, most_listed=40)
+        advice = getattr(owning, "synonyms", {}).get(path[-1])
+        advice = advice or suggest(path[-1], known, most_listed=40)
         if "." in path[-1]:
             advice = "In YAML, nest the parts of a dotted key."
         raise UnknownKeyError(f"{owner} has no option {key}. {advice}", key)
@@ -53,8 +55,10 @@ def nested_settings(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(nested_settings, get_args(annotation))), None)
 
 
-def _follow(model: type[BaseModel], location: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
-    """The keys on the way to a problem, and the options of the last settings on that way."""
+def _follow(
+    model: type[BaseModel], location: tuple[int | str, ...]
+) -> tuple[list[str], type[BaseModel]]:
+    """The keys on the way to a problem, and the last settings on that way."""
     path = []
     for part in map(str, location):
         if "[" in part or part in ("str", "int", "float", "bool", model.__name__):
@@ -62,4 +66,4 @@ def _follow(model: type[BaseModel], location: tuple[int | str, ...]) -> tuple[li
         path.append(part)
         if field := model.model_fields.get(part):
             model = nested_settings(field.annotation) or model
-    return path, [name for name in model.model_fields if name != "target"]
+    return path, model
