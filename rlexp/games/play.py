@@ -40,9 +40,9 @@ def run(arguments: Arguments) -> None:
     import pygame
 
     from rlexp.cli.views.window import open_window
-    from rlexp.envs.pong.exhibition import Exhibition
+    from rlexp.envs.pong.live_match import LiveMatch
 
-    exhibition, paused = Exhibition(names, players, options.seed), False
+    exhibition, paused = LiveMatch(names, players, options.seed), False
     otherwise = ", or write a file with: python -m rlexp watch RUN video=game.gif"
     with open_window(exhibition.scene.size, "Pong", otherwise) as surface:
         clock = pygame.time.Clock()
