@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlexp.agents.q_settings import QSettings
+from rlexp.agents.q_settings import Axis, QSettings
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError, NotFiniteError
@@ -10,10 +10,8 @@ from rlexp.core.jit import inner
 from rlexp.core.streams import draw_chance, draw_index, stream_key
 from rlexp.core.task import Interface
 
-AXIS = np.dtype(
-    [("column", "i8"), ("size", "i8"), ("low", "f8"), ("bins_per_unit", "f8"), ("one_hot", "?")],
-    align=True,
-)
+# Fields of one size leave no padding, whose stray bytes would make equal checkpoints differ.
+AXIS = np.dtype({"names": Axis._fields, "formats": ["i8", "i8", "f8", "f8", "i8"]})
 
 
 class TableLearner(Learner):

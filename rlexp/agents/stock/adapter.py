@@ -8,61 +8,30 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from rlexp.agents.stock.space_layout import Observations, SpaceLayout
 from rlexp.core.batched import BatchedEnv
-from rlexp.core.task import Interface
 
 
-class Spaces(VecEnv):
-    """A task's spaces without the task, which is enough to build a model and to let it act."""
+class Adapter(VecEnv):
+    """Steps an environment that has already been seeded and reset."""
 
     render_mode = None
-
-    def __init__(self, interface: Interface, layout: SpaceLayout, num_envs: int) -> None:
-        self.layout = layout
-        # A model seeds its spaces and samples from them, so no two models may share one.
-        super().__init__(num_envs, deepcopy(layout.space), deepcopy(interface.actions))
-
-    def reset(self) -> Observations:
-        raise NotImplementedError("There is no task behind these spaces.")
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
-
-    def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        raise NotImplementedError("There is no task behind these spaces.")
-
-    def close(self) -> None:
-        pass
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        raise NotImplementedError("A batch has no separate environments.")
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """Calls a method that answers for the whole batch, such as `action_masks`."""
-        answers = getattr(self, method_name)(*args, **kwargs)
-        return [answers[slot] for slot in self._get_indices(indices)]
-
-    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-
-class Adapter(Spaces):
-    """Steps an environment that has already been seeded and reset."""
 
     def __init__(
         self, env: BatchedEnv, layout: SpaceLayout | None = None, reward_scale: float = 1.0
     ) -> None:
         self.env, self.reward_scale = env, reward_scale
+        self.layout = layout or SpaceLayout(env.interface)
         self._has_stepped = False
-        super().__init__(env.interface, layout or SpaceLayout(env.interface), env.num_envs)
+        # A model seeds its spaces and samples from them, so no two models may share one.
+        super().__init__(env.num_envs, deepcopy(self.layout.space), deepcopy(env.interface.actions))
 
     def reset(self) -> Observations:
         """Before the first step this changes nothing, so that resumed episodes go on."""
         if self._has_stepped:
             self.env.reset()
         return self.layout.observations(self.env.obs)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
 
     def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         self._has_stepped = True
@@ -83,3 +52,17 @@ class Adapter(Spaces):
 
     def close(self) -> None:
         self.env.close()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise NotImplementedError("A batch has no separate environments.")
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        """Calls a method that answers for the whole batch, such as `action_masks`."""
+        answers = getattr(self, method_name)(*args, **kwargs)
+        return [answers[slot] for slot in self._get_indices(indices)]
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

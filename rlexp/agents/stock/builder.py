@@ -1,6 +1,7 @@
 """Builds a stock model from an agent's settings."""
 
 import inspect
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.preprocessing import is_image_space
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize, VecTransposeImage
 
-from rlexp.agents.stock.adapter import Spaces
+from rlexp.agents.stock.adapter import Adapter
 from rlexp.agents.stock.extractors import NATURE_CNN_MIN_SIDE, SizedCnn
 from rlexp.agents.stock.kwargs import action_noise, arguments_for, parameters
 from rlexp.agents.stock.settings import StockSettings
@@ -49,7 +50,7 @@ def buffer_rows(agent: StockSettings) -> int:
     return int(float(size)) * (1 if replays else agent.num_envs)
 
 
-def build_model(agent: StockSettings, env: Spaces, seed: int | None, device: str) -> BaseAlgorithm:
+def build_model(agent: StockSettings, env: Adapter, seed: int | None, device: str) -> BaseAlgorithm:
     """Call it within `Generators`: Stable-Baselines3 seeds and draws from global generators."""
     torch.set_num_threads(1)  # the thread count changes floating-point sums
     algorithm, options = algorithm_class(agent), dict(agent.kwargs)
@@ -75,8 +76,8 @@ def acting_model(agent: StockSettings, interface: Interface) -> BaseAlgorithm:
     """A model with no task and a minimal replay buffer, which can only act."""
     if "buffer_size" in parameters(algorithm_class(agent)):
         agent = agent.model_copy(update={"kwargs": agent.kwargs | {"buffer_size": 1}})
-    spaces = Spaces(interface, layout_for(agent, interface), agent.num_envs)
-    return build_model(agent, spaces, None, "cpu")
+    stub: Any = SimpleNamespace(interface=interface, num_envs=agent.num_envs)
+    return build_model(agent, Adapter(stub, layout_for(agent, interface)), None, "cpu")
 
 
 def _policy(
@@ -112,7 +113,7 @@ def _policy(
     return policy, arguments
 
 
-def _wrapped(agent: StockSettings, env: Spaces) -> VecEnv:
+def _wrapped(agent: StockSettings, env: Adapter) -> VecEnv:
     layout = env.layout
     wrapped: VecEnv = VecMonitor(env)
     if layout.is_dict or is_image_space(layout.space):

@@ -20,12 +20,12 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.buffers import BaseBuffer
 from stable_baselines3.common.callbacks import BaseCallback
 
-from rlexp.agents.stock.adapter import Spaces
+from rlexp.agents.stock.adapter import Adapter
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
 
 # The task saves itself, and a distribution is made anew from each batch.
-_LEFT_ALONE = (Spaces, BaseCallback, torch.distributions.Distribution, Enum)
+_LEFT_ALONE = (Adapter, BaseCallback, torch.distributions.Distribution, Enum)
 _CODE = (type, ModuleType, partial)
 
 

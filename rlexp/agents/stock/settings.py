@@ -16,8 +16,8 @@ class StockSettings(ScaledAgent):
     """The algorithm's own options, as in agent.kwargs.learning_rate=lin_0.001."""
     zoo: bool = False
     """Start from RL Zoo's settings for the task; options that you give override them."""
+    # A preset's defaults for each kind of task. It is no option, and no run stores it.
     tuned: dict[str, Tree] = Field(default_factory=dict, exclude=True)
-    """A preset's defaults for each kind of task; a run stores only the values that it took."""
 
 
 class CommonOptions(Settings):
