@@ -111,8 +111,8 @@ DUEL += " agent.num_envs=32 agent.batch_size=32 agent.learning_starts=64"
 def test_a_duel_of_two_networks_resumes_exactly(cli, workdir, monkeypatch):
     train = Trainer.train
 
-    def train_then_stop(self, notify, stop, pause_at):
-        train(self, notify, stop, pause_at)
+    def train_then_stop(self, notify, stop, pause_at, *rest):
+        train(self, notify, stop, pause_at, *rest)
         if pause_at == 1024:
             raise KeyboardInterrupt
 

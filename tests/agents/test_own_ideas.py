@@ -78,10 +78,12 @@ class Mine(TD3):
     ids=["encoder", "stock algorithm"],
 )
 def test_an_edit_to_a_users_module_trains_afresh(cli, workdir, options, code):
+    line = "env=constant env.kwargs.continuous=true train.steps=16 train.validations=1 episodes=1"
+
     def train(factor):
         (workdir / "edited.py").write_text(code.format(factor), "utf-8")
-        result = cli(f"env=lopsided {options}=edited.Mine train.steps=16 episodes=1")
-        del sys.modules["edited"]  # as in a new process
+        result = cli(f"{line} {options}=edited.Mine")
+        sys.modules.pop("edited", None)  # as in a new process
         return result
 
     first, same, edited = train(1), train(1), train(1.5)

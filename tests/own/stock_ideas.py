@@ -58,10 +58,14 @@ class Showing(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         self.observation_space.seed(seed)
-        return self.observation_space.sample(), {}
+        return self._observe(), {}
 
     def step(self, action):
-        return self.observation_space.sample(), 1.0, False, False, {}
+        return self._observe(), 1.0, False, False, {}
+
+    def _observe(self):
+        noise = self.observation_space.sample()
+        return noise % 11 if self.observation_space is SPACES["tiles"] else noise  # as MiniGrid's
 
 
 SPACES = {

@@ -20,6 +20,7 @@ class Shaped:
 
     def __init__(self, seed):
         self.env, self.paid = gymnasium.make(ID).unwrapped, set()
+        self.env.gen_obs = dict  # its view goes unused here, and takes most of a step's time
         self.env.reset(seed=seed)
         self.objects = {obj.type: obj for obj in self.env.grid.grid if obj}
 
