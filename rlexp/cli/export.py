@@ -23,18 +23,18 @@ The file takes raw observations and gives the task's actions. It is checked agai
 """
 # Plain networks in ONNX compute in double precision, and all else in single.
 _DOUBLE_TOLERANCE, _SINGLE_TOLERANCE = 1e-5, 1e-4
-_TIPPED_SHARE = 0.002  # of choices between nearly equal actions that single precision may tip
+_MAX_MISMATCH_SHARE = 0.002  # single precision may flip a choice between nearly equal actions
 _SUFFIXES = {"onnx": ".onnx", "sb3": ".zip"}
 _CHECKED_STEPS, _CHECKED_ENVS = 200, 8
 
 
 class Options(Settings):
     format: Literal["onnx", "sb3"] | None = None
-    """sb3 is a .zip that stock Stable-Baselines3 loads; null goes by the name of `out`."""
+    """The format: ONNX, or a .zip for Stable-Baselines3; null goes by the name of `out`."""
     out: str | None = None
     """The file to write; by default policy.onnx or policy.zip in the run's folder."""
     checkpoint: Literal["best", "last"] = "best"
-    """The best on validation, or the last."""
+    """The checkpoint to export: the best on validation, or the last."""
 
 
 def run(arguments: Arguments) -> None:
@@ -47,7 +47,7 @@ def run(arguments: Arguments) -> None:
     out = Path(options.out).expanduser() if options.out else saved.folder.path / f"policy{suffix}"
     check_replaceable(out)
 
-    # Track files are paths on this machine, and nothing that a car needs.
+    # Paths on this machine mean nothing where the export runs.
     paths = {key.split(".")[0] for key in task.path_settings}
     settings = task.model_dump(mode="json", by_alias=True, exclude=paths)
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,12 +68,12 @@ def _agreement(saved: SavedAgent, exported: Policy, kind: str) -> str:
     """Says how closely the export acts as the agent does, or raises InputError."""
     differences = _differences(saved, exported)
     is_double = kind == "onnx" and "network" in saved.weights
-    largest, tipped = differences.max(), np.count_nonzero(differences)
+    largest, mismatches = differences.max(), np.count_nonzero(differences)
     if largest <= (_DOUBLE_TOLERANCE if is_double else _SINGLE_TOLERANCE):
         return f"are within {largest:.1g} of the agent's"
     is_discrete = isinstance(saved.config.env.interface().actions, Discrete)
-    if is_discrete and not is_double and tipped <= _TIPPED_SHARE * differences.size:
-        return f"are the agent's in all but {tipped}"
+    if is_discrete and not is_double and mismatches <= _MAX_MISMATCH_SHARE * differences.size:
+        return f"are the agent's in all but {mismatches}"
     advice = "Try format=onnx." if kind == "sb3" else "Check that the model acts deterministically."
     raise InputError(
         f"The export's actions differ from the agent's by {largest:.2g}, so it was not written. "

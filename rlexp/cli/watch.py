@@ -31,19 +31,19 @@ class Options(Settings):
     video: str | None = None
     """Write this .gif or .mp4 file, and open no window."""
     case: str | None = None
-    """The track, opponent or layout to start with; null for the suite's first."""
+    """The case to start with, such as a track; null for the suite's first."""
     episode: Whole = 0
-    """Its episode, as numbered in episodes.csv."""
+    """The episode to start with, as numbered in episodes.csv."""
     failures: bool = False
     """Show only the episodes that do not succeed."""
     clips: Count = 1
     """How many episodes a video holds."""
     speed: Annotated[Positive, Field(ge=0.05, le=100)] = 1.0
-    """Times the natural speed."""
+    """The playback speed, as a multiple of real time."""
     camera: str | None = None
-    """Racing: follow or track."""
+    """One of the task's cameras, if it has several; null for its first."""
     checkpoint: Literal["best", "last"] = "best"
-    """The best on validation, or the last."""
+    """The checkpoint to show: the best on validation, or the last."""
 
 
 def run(arguments: CommandLine) -> int:

@@ -1,5 +1,6 @@
 """What lies under the files and overrides that the user chose. It depends on what they chose."""
 
+import inspect
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
@@ -11,6 +12,7 @@ from rlexp.config.overrides import merge
 from rlexp.config.search_path import SearchPath
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
+from rlexp.core.files import bundled
 from rlexp.core.task import Augmentation, Task
 from rlexp.experiment.config import P, RunConfig, build_plugin, plain, plugin_class
 from rlexp.experiment.saved import SavedAgent
@@ -19,17 +21,20 @@ from rlexp.experiment.saved import SavedAgent
 def defaults_under(chosen: Tree, files: SearchPath) -> Tree:
     task, agent = _build(Task, chosen, "env"), _build(Agent, chosen, "agent")
     augmentations = chosen["aug"] if isinstance(chosen.get("aug"), dict) else {}
+    tuned = _first_option(files, "tuned", agent.tuned_files(task))
+    tuning = [files.preset("tuned", tuned), {"agent": _redeclared(type(agent))}]
     layers = [  # each wins over the one before
         _class_defaults(RunConfig.model_construct(env=task, agent=agent)),
         {"reward": dict.fromkeys(task.reward_terms, 1.0) if len(task.reward_terms) == 1 else {}},
-        agent.defaults(chosen),
-        _first_preset(files, "reward", task.names()),
-        _first_preset(files, "tuned", agent.tuned_files(task)),
         {"aug": dict.fromkeys(augmentations, _class_defaults(Augmentation()))},
+        agent.defaults(chosen),
+        files.preset("reward", _first_option(files, "reward", task.names())),
+        # A default in the user's class wins over rlexp's tuning, but not over the user's own.
+        *(tuning if (bundled("conf") / "tuned" / f"{tuned}.yaml").exists() else tuning[::-1]),
         *(files.preset("aug", name) for name in augmentations),
+        {"agent": _shape_of(chosen.get("init_from"), agent)},
     ]
-    defaults = reduce(merge, layers)
-    return defaults | {"agent": defaults["agent"] | _shape_of(chosen.get("init_from"), agent)}
+    return reduce(merge, layers)
 
 
 def _class_defaults(settings: BaseModel) -> Tree:
@@ -42,8 +47,17 @@ def _class_defaults(settings: BaseModel) -> Tree:
     return defaults
 
 
-def _first_preset(files: SearchPath, group: str, options: Sequence[str]) -> Tree:
-    return next(filter(None, (files.preset(group, option) for option in options)), {})
+def _redeclared(agent: type[Agent]) -> Tree:
+    """The built-in options to which the user's subclass gives a default of its own."""
+    built_in = next(kind for kind in agent.__mro__ if kind.__module__.startswith("rlexp."))
+    own = agent.__mro__[: agent.__mro__.index(built_in)]
+    names = {name for kind in own for name in inspect.get_annotations(kind)}
+    names &= cast(type[Agent], built_in).model_fields.keys()
+    return {k: v for k, v in _class_defaults(agent.model_construct()).items() if k in names}
+
+
+def _first_option(files: SearchPath, group: str, options: Sequence[str]) -> str:
+    return next((option for option in options if option in files.options(group)), "")
 
 
 def _shape_of(run: object, agent: Agent) -> Tree:

@@ -99,7 +99,7 @@ class SearchPath:
 
     def preset(self, group: str, option: str) -> Tree:
         """One file by itself, at its place in the tree; empty if there is none."""
-        if not self.loader.repository.config_exists(f"{group}/{option}"):
+        if not option or not self.loader.repository.config_exists(f"{group}/{option}"):
             return {}
         return without_hydra(self.load([], f"{group}/{option}"))
 

@@ -54,7 +54,7 @@ class Agent(Plugin):
     shape_settings: ClassVar[tuple[str, ...]] = ()  # what `init_from` needs to be the same
 
     num_envs: Annotated[Count, Field(le=65_536)] = 1
-    """Environments stepped side by side."""
+    """The number of environments that are stepped in parallel."""
 
     @abstractmethod
     def policy(self, weights: Tree, interface: Interface) -> Policy:

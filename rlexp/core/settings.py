@@ -1,5 +1,6 @@
 """The base of every typed config: an option's type, default, range and meaning stand together."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -31,6 +32,7 @@ class Settings(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+    synonyms: ClassVar[Mapping[str, str]] = {}  # another library's key -> what to use instead
 
 
 class Plugin(Settings):
@@ -40,9 +42,9 @@ class Plugin(Settings):
     heavy_modules: ClassVar[tuple[str, ...]] = ()  # a sweep imports these once for all its jobs
 
     target: str = Field("", alias="_target_")
-    """The class that implements it, as module.Class."""
+    """The class that implements this task or agent, as module.Class."""
     name: str
-    """Names it in folders and tables, and selects its files in reward/ and tuned/."""
+    """The name in folders and tables, which also selects the files in reward/ and tuned/."""
 
     def names(self) -> tuple[str, str]:
         return self.name, self.family

@@ -27,7 +27,6 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
 
 if TYPE_CHECKING:
-    from rlexp.core.batched import BatchedEnv
     from rlexp.core.drawing import Scene
     from rlexp.core.sketches import Sketch
 
@@ -195,7 +194,8 @@ class Task(Plugin):
         """The features of a single frame, and the actions."""
 
     @abstractmethod
-    def make_env(self, setup: Setup) -> BatchedEnv: ...
+    def make_env(self, setup: Setup) -> Any:
+        """A `BatchedEnv`. That class builds on this one, so it cannot be named here."""
 
     @abstractmethod
     def validation_suite(self) -> Suite:

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, SerializeAsAny
 from pydantic_core import to_jsonable_python
@@ -24,43 +24,48 @@ Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 class Train(Settings):
     steps: Count = 100_000
-    """Environment steps, over all environments together; 3e6 will do."""
+    """The training budget, in steps of all parallel environments together, such as 3e6."""
     validations: Annotated[Count, Field(le=1000)] = 20
-    """How often the agent is scored on validation, evenly over training."""
+    """How many times during training the agent is scored on the validation episodes."""
     checkpoint_s: Annotated[Number, Field(ge=0)] = 55.0
     """Seconds between the checkpoints from which a stopped run resumes."""
 
 
 class RunConfig(Settings):
+    synonyms: ClassVar = {
+        **dict.fromkeys(("total_timesteps", "n_timesteps", "steps"), "Use train.steps."),
+        **dict.fromkeys(("n_envs", "num_envs"), "Use agent.num_envs."),
+    }
+
     env: SerializeAsAny[Task]
     agent: SerializeAsAny[Agent]
     reward: dict[str, Number] = Field(default_factory=dict)
     aug: dict[str, Augmentation] = Field(default_factory=dict)
     train: Train = Train()
     seed: Whole = 0
-    """Decides all that is random in training."""
+    """The seed of everything that is random in training."""
     init_from: AbsolutePath | None = None
-    """A run whose best agent this one goes on from."""
+    """The folder of a run whose best agent this run starts from."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    """auto takes a GPU only for networks large enough to gain from it."""
+    """The device that trains the networks; auto takes a GPU only for large ones."""
 
     suite: str | tuple[str, ...] | None = None
     """The test suites to score; null for all."""
     episodes: Annotated[Count, Field(le=1_000_000)] | None = None
-    """Test episodes for each case; null for the task's own number."""
+    """The number of test episodes for each case, such as a track; null for the task's own."""
     epsilon: Share = 0.0
     """The share of test actions that are replaced by random ones."""
     test_seed: Whole = 0
-    """Decides the test episodes, which are the same for every agent."""
+    """The seed of the test episodes, which are the same for every agent."""
 
     root: str = "runs"
-    """Runs go under <root>/<name>/."""
+    """The folder that holds all studies. Runs go under <root>/<name>/."""
     name: Name | None = None
-    """By default the experiment's name, else the env's."""
+    """The name of the study's folder; null for the experiment's name, or else the env's."""
     variant: Name | None = None
-    """Run only this one of an experiment's variants."""
+    """The only one of an experiment's variants to run; null for all."""
     baseline: Name | None = None
-    """The variant that the others are compared with."""
+    """The variant of an experiment that the report compares the others with."""
 
     def dump(self) -> dict[str, Any]:
         """As YAML can hold it. JSON would lose infinity, and turn the key 0 into "0"."""

@@ -26,23 +26,23 @@ _FRAMES_PER_S = 60
 
 class Options(Settings):
     speed: Annotated[Positive, Field(le=100)] = 1.0
-    """Times the natural speed. The game itself stays the same."""
+    """The playback speed, as a multiple of real time. The rules stay the same."""
     seed: Whole | None = None
-    """Decides the serves; null for new ones each time."""
+    """The seed of the serves; null for new ones each time."""
 
 
 def run(arguments: Arguments) -> None:
     words, options = arguments.words, arguments.options(Options, USAGE)
     if len(words) != 2:
         raise InputError("play takes two players, as in: python -m rlexp play human strong")
-    names, players = zip(*map(_seat, words), strict=True)
+    names, players = zip(*map(_player, words), strict=True)
 
     import pygame
 
     from rlexp.cli.views.window import open_window
-    from rlexp.envs.pong.exhibition import Exhibition
+    from rlexp.envs.pong.live_match import LiveMatch
 
-    exhibition, paused = Exhibition(names, players, options.seed), False
+    exhibition, paused = LiveMatch(names, players, options.seed), False
     otherwise = ", or write a file with: python -m rlexp watch RUN video=game.gif"
     with open_window(exhibition.scene.size, "Pong", otherwise) as surface:
         clock = pygame.time.Clock()
@@ -60,7 +60,7 @@ def run(arguments: Arguments) -> None:
     print(f"{names[0]} {left} : {right} {names[1]}, and {exhibition.draws} drawn.")
 
 
-def _seat(word: str) -> tuple[str, Player | None]:
+def _player(word: str) -> tuple[str, Player | None]:
     """The name to show, and for a run its policy."""
     if word in ("human", *SCRIPTS):
         return word, None

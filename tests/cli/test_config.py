@@ -244,3 +244,14 @@ def test_a_typed_group_wins_over_an_experiments_values(cli, workdir):
     write(workdir / "mine/experiment/study.yaml", "env: {obs: {kind: grid}}")
     config = composed(cli, "--config-dir mine +experiment=study env/obs=nearest root=2024.10")
     assert (config["env"]["obs"]["kind"], config["root"]) == ("nearest", "2024.10")
+
+
+def test_a_default_in_a_users_class_wins_over_our_tuning_but_not_over_theirs(cli, workdir):
+    code = "from rlexp.agents.sac import Sac\nclass Slow(Sac):\n    tau: float = 0.125\n"
+    write(workdir / "mine/slow_sac.py", code)
+    write(workdir / "mine/agent/slow.yaml", "_target_: slow_sac.Slow\nname: slow\n")
+    line, tuned = "env=pendulum agent=slow --config-dir mine", composed(cli, "env=pendulum")
+    agent = composed(cli, line)["agent"]
+    assert (agent["tau"], agent["lr"]) == (0.125, tuned["agent"]["lr"])
+    write(workdir / "mine/tuned/pendulum_slow.yaml", "agent: {tau: 0.5}")
+    assert composed(cli, line)["agent"]["tau"] == 0.5
