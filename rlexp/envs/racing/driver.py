@@ -11,24 +11,22 @@ from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
-from rlexp.envs.racing.car import chassis_of
+from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.compilation import as_struct
 from rlexp.envs.racing.perception import (
     BLUE,
-    HISTORY,
-    MIND,
-    MOST_CONES,
+    CONE_MEMORY,
+    MAX_REMEMBERED_CONES,
     ORANGE,
     YELLOW,
-    outlook_of,
+    observation_spec,
     perceive,
 )
-from rlexp.envs.racing.settings import STEP_S
 from rlexp.envs.racing.task import Racing
+from rlexp.envs.racing.timing import HISTORY, STEP_S
 
-_COLOURS = {
-    "blue": BLUE,
-    "yellow": YELLOW,
-} | dict.fromkeys(("orange", "big_orange", "small_orange", "unknown"), ORANGE)
+_COLOURS = {"blue": BLUE, "yellow": YELLOW}
+_COLOURS |= dict.fromkeys(("orange", "big_orange", "small_orange", "unknown"), ORANGE)
 _FIELDS = ("speed_mps", "slip_rad", "yaw_rate_radps", "steering_rad", "forward_mps2",
            "lateral_mps2", "steering_command", "pedal_command")  # fmt: skip
 
@@ -47,18 +45,18 @@ class Motion(NamedTuple):
 class Command(NamedTuple):
     steering: float  # in [-1, 1], left positive
     pedal: float  # in [-1, 1], braking negative
-    steering_rad: float  # the same as a road-wheel angle
-    force_n: float  # the same as a force, over all wheels
+    steering_rad: float  # the steering, as a road-wheel angle
+    force_n: float  # the pedal, as a force summed over all wheels
 
 
 class Driver:
-    """Call `step` every `STEP_S` seconds. It needs no torch, and sees just as in training."""
+    """Call `step` every `STEP_S` seconds. It needs no torch, and observes as training does."""
 
     STEP_S = STEP_S
 
     def __init__(self, task: Racing, policy: Policy) -> None:
         self.task, self._policy = task, policy
-        self._chassis, self._outlook = chassis_of(task.car), outlook_of(task.obs, task.sensor)
+        self._model, self._spec = as_struct(task.car, Car), observation_spec(task.obs, task.sensor)
         self._frame = np.zeros(task.frame_interface().width, np.float32)
         self.reset()
         self.step([], Motion(0, 0, 0, 0, 0, 0))  # compile now, not on the first step of a lap
@@ -70,12 +68,13 @@ class Driver:
         policy = OnnxPolicy(path)
         if "car" not in policy.task_settings:
             raise InputError(f"{path} is a policy for another task. Export a run of env=fsracing.")
-        return cls(validate(Racing, policy.task_settings, "env"), policy)
+        settings = policy.task_settings | {"extra_rewards": {}}  # their modules are not needed
+        return cls(validate(Racing, settings, "env"), policy)
 
     def reset(self) -> None:
         """Forget the cones and commands so far."""
         reset_policy(self._policy)
-        self._mind = np.zeros(1, MIND)
+        self._memory = np.zeros(1, CONE_MEMORY)
         self._motion = np.zeros(1, [(name, "f8") for name in _FIELDS])
         self._action: list[float] = [0.0, 0.0]
         self.obs: np.ndarray | None = None
@@ -93,8 +92,8 @@ class Driver:
         slip_rad = np.arctan2(lateral, forward) if speed_mps > 0.05 else 0.0
         self._motion[0] = (speed_mps, slip_rad, *rest, *self._action)
         perceive(
-            self._mind[0], self._motion[0], scan, -1 if cones is None else scan.shape[1],
-            min(max(round(age_s / STEP_S), 0), HISTORY - 1), self._outlook, self._chassis,
+            self._memory[0], self._motion[0], scan, -1 if cones is None else scan.shape[1],
+            min(max(round(age_s / STEP_S), 0), HISTORY - 1), self._spec, self._model,
             self._frame,
         )  # fmt: skip
         if self.obs is None:
@@ -119,4 +118,4 @@ class Driver:
         sensor, table = self.task.sensor, table.reshape(-1, 3)
         reach_m = sensor.range_m + 4 * sensor.range_noise_m
         table = table[np.hypot(table[:, 0], table[:, 1]) <= reach_m]  # drops NaN too
-        return np.ascontiguousarray(table[:MOST_CONES].T)
+        return np.ascontiguousarray(table[:MAX_REMEMBERED_CONES].T)

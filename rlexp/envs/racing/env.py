@@ -5,77 +5,104 @@ from typing import Any
 import numpy as np
 
 from rlexp.core.batched import BatchedEnv
+from rlexp.core.errors import InputError
+from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Policy, Setup
 from rlexp.envs.racing import simulator
-from rlexp.envs.racing.car import chassis_of
-from rlexp.envs.racing.cones import SOLID, scanner_of
-from rlexp.envs.racing.course import pack
-from rlexp.envs.racing.perception import COLOUR, MIND, PADDING, outlook_of
-from rlexp.envs.racing.rules import Rules
-from rlexp.envs.racing.settings import STEP_S
-from rlexp.envs.racing.task import MOST_FALSE_CONES, PROBES, Racing
+from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.compilation import as_struct
+from rlexp.envs.racing.cones import IS_STANDING
+from rlexp.envs.racing.integrator import integrator
+from rlexp.envs.racing.packed_tracks import pack
+from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, observation_spec
+from rlexp.envs.racing.rewards import RewardTerm, StepOutcome
+from rlexp.envs.racing.rules import SCORING, TERMS, Rules
+from rlexp.envs.racing.settings import (
+    MAX_FALSE_CONES,
+    PROBES,
+    RacingSettings,
+    RandomisationRanges,
+    Sensor,
+)
+from rlexp.envs.racing.state import car_dtype
+from rlexp.envs.racing.timing import STEP_S
 from rlexp.envs.racing.tracks.sets import load_tracks
-from rlexp.envs.racing.tracks.warping import with_warped_copies
+from rlexp.envs.racing.tracks.warp import with_warped_copies
 
 CONE_PENALTY_S = 2.0
+_NO_NOISE = {"detection_probability": 1.0, "range_noise_m": 0.0, "bearing_noise_rad": 0.0}
 
 
 class RacingEnv(BatchedEnv):
     """Actions are steering (left positive) and pedal (braking negative), each in [-1, 1]."""
 
+    task: RacingSettings
     action_names = ("steering", "pedal")
     step_s = STEP_S
 
-    def __init__(self, task: Racing, setup: Setup) -> None:
+    def __init__(self, task: RacingSettings, setup: Setup) -> None:
         super().__init__(task, setup)
         suite, count = setup.suite, setup.num_envs
         self.tracks = load_tracks(suite.options["tracks"] if suite else task.tracks.train)
         if warp := setup.aug.get("warp"):
             self.tracks = with_warped_copies(self.tracks, warp.probability, warp.level)
-        self.variety = _variety(task, setup)
+        self.randomisation = _randomisation(task, setup)
+        sensor = task.sensor if task.sensor.noise else task.sensor.model_copy(update=_NO_NOISE)
         self.world = simulator.World(
-            courses=pack(self.tracks),
-            chassis=chassis_of(task.car),
-            scanner=scanner_of(task.sensor),
-            outlook=outlook_of(task.obs, task.sensor),
-            rules=Rules() if suite else _training_rules(task),
+            tracks=pack(self.tracks),
+            model=as_struct(task.car, Car),
+            sensor=as_struct(sensor, Sensor),
+            spec=observation_spec(task.obs, sensor),
+            rules=as_struct(SCORING if suite else Rules(**task.training.model_dump()), Rules),
         )
-        most_cones = int(self.world.courses.layouts["cones"].max()) + PADDING
-        self.cars = np.zeros(count, simulator.CAR)
-        self.minds = np.zeros(count, MIND)
-        self.troubles = np.zeros(count, simulator.TROUBLE)
-        self.cone_status = np.zeros((count, most_cones), np.uint8)
-        self.nearby = np.zeros((count, SOLID + 1, most_cones), np.float32)
-        seen = np.zeros((COLOUR + 1, most_cones + MOST_FALSE_CONES + 1), np.float32)
-        self.fleet = simulator.Fleet(
-            self.cars,
-            self.minds,
-            self.troubles,
-            self.cone_status,
-            self.nearby,
-            seen,
-            self.streams,
-            self.frame,
-        )
+        max_cones = int(self.world.tracks.headers["cones"].max()) + PADDING
+        self.cars = np.zeros(count, car_dtype())
+        self.cone_memories = np.zeros(count, CONE_MEMORY)
+        self.crashes = np.zeros(count, simulator.CRASH)
+        self.cone_status = np.zeros((count, max_cones), np.uint8)
+        self.nearby = np.zeros((count, IS_STANDING + 1, max_cones), np.float32)
+        local = np.zeros((COLOUR + 1, max_cones + MAX_FALSE_CONES + 1), np.float32)
+        state = (self.cars, self.cone_memories, self.crashes, self.cone_status, self.nearby)
+        self.batch = simulator.Batch(*state, local, self.streams, self.frame)
+        self._move_cars = integrator(task.car, self.cars, self.live)
+        # The same memory as `terms`, unless a user's own terms make its rows longer.
+        self._built_in_terms = np.ascontiguousarray(self.terms[:, : len(TERMS)]).view(TERMS)[:, 0]
 
     def reset(self, **arguments: Any) -> tuple[np.ndarray, dict[str, Any]]:
-        self.troubles["retries"] = 0
+        self.crashes["retries"] = 0
         return super().reset(**arguments)
 
     def _begin(self, slots: np.ndarray) -> None:
         self.cars.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
-        simulator.begin(slots, self.cases, self.variety, self.world, self.fleet)
-        self.is_drill[:] = self.cars["is_retry"]
+        simulator.begin(slots, self.cases, self.randomisation, self.world, self.batch)
+        self.is_retry[:] = self.cars["is_retry"]
 
     def _advance(self, actions: np.ndarray) -> None:
+        self._move_cars(actions)
         simulator.advance(
-            actions, self.live, self.world, self.fleet, self.terms,
+            self.live, self.world, self.batch, self._built_in_terms,
             self.terminated, self.truncated, self.success,
         )  # fmt: skip
+        if self.task.extra_rewards:
+            step, built_in = self._step_outcome(), self._built_in_terms[:, None].view(float)
+            extra = [_value(*named, step) for named in self.task.extra_rewards.items()]
+            np.copyto(self.terms, np.column_stack([built_in, *extra]), where=self.live[:, None])
+
+    def _step_outcome(self) -> StepOutcome:
+        cars = self.cars
+        derived = {
+            "time_s": cars["steps"] * STEP_S,
+            "half_width_m": self.world.tracks.headers["half_width_m"][cars["track"]],
+            "heading_error_rad": np.arctan2(cars["heading_sin"], cars["heading_cos"]),
+            "finished": self.success.copy(),
+            "failed": self.terminated & ~self.success,
+        }
+        stored = {name: cars[name].copy() for name in StepOutcome._fields if name not in derived}
+        return StepOutcome(**stored, **derived)
 
     def episode_metrics(self) -> Columns:
         lap_time_s = np.where(self.success, self.cars["steps"] * STEP_S, np.nan).round(6)
-        length_m = self.world.courses.layouts["length_m"][self.cars["track"]]
+        length_m = self.world.tracks.headers["length_m"][self.cars["track"]]
         return {
             "cones": self.cars["cones"].copy(),
             "lap_time_s": lap_time_s,
@@ -85,10 +112,10 @@ class RacingEnv(BatchedEnv):
 
     def snapshot(self) -> Columns:
         cars = self.cars
-        layouts = self.world.courses.layouts[cars["track"]]
+        headers = self.world.tracks.headers[cars["track"]]
         return {
-            "x": cars["x_m"] + layouts["origin_x_m"],
-            "y": cars["y_m"] + layouts["origin_y_m"] * cars["handedness"],
+            "x": cars["x_m"] + headers["origin_x_m"],
+            "y": cars["y_m"] + headers["origin_y_m"] * cars["handedness"],
             "yaw": cars["yaw_rad"],
             "speed": cars["speed_mps"],
             "mu": cars["friction"],
@@ -100,30 +127,38 @@ class RacingEnv(BatchedEnv):
     def baseline(self, name: str) -> Policy:
         from rlexp.envs.racing.pursuit import Pursuit
 
-        return Pursuit(self.tracks, self.world.courses.layouts, self.cars, self.world.chassis)
+        return Pursuit(self.tracks, self.world.tracks.headers, self.cars, self.task.car)
 
 
-def _training_rules(task: Racing) -> Rules:
-    options = task.training.model_dump(exclude={"edge_half_widths"})
-    return Rules(
-        slowest_mps=0.0,
-        clear_ahead_m=0.0,
-        edge_half_widths=task.training.edge_half_widths or 0.0,
-        **options,
-    )
+def _value(name: str, term: RewardTerm, step: StepOutcome) -> np.ndarray:
+    try:
+        values = np.asarray(term.value(step), float)
+    except Exception as error:  # whatever a user's code raises
+        raise InputError(
+            f"The reward term {name} failed: {describe(error)}. Each field of its `step` is an "
+            f"array with an entry for each car: {', '.join(step._fields)}."
+        ) from error
+    if values.shape != step.time_s.shape:
+        raise InputError(
+            f"The reward term {name} must return an array with one number for each car, of "
+            f"shape {step.time_s.shape}, and it returned shape {values.shape}."
+        )
+    return values
 
 
-def _variety(task: Racing, setup: Setup) -> simulator.Variety:
+def _randomisation(task: RacingSettings, setup: Setup) -> simulator.Randomisation:
     options = setup.suite.options if setup.suite else {}
     never = Augmentation(probability=0.0)
-    probes: dict[str, Any] = {}
+    probes = np.zeros(1, simulator.PROBE_LEVELS)
     for name, key in PROBES.items():
         aug = setup.aug.get(name, never)
-        level = float(options.get(key, getattr(task, key)))
-        probes[key] = simulator.Probe(level, aug.probability, aug.level)
-    spreads = task.randomisation.model_dump(exclude={"enabled"})
-    return simulator.Variety(
-        mirror_probability=float(options.get("mirror", setup.aug.get("mirror", never).probability)),
-        **{name: spread * task.randomisation.enabled for name, spread in spreads.items()},
-        **probes,
+        probes[key] = (options.get(key, getattr(task, key)), aug.probability, aug.level)
+    ranges = task.randomisation
+    if not ranges.enabled:
+        ranges = ranges.model_copy(
+            update=dict.fromkeys(ranges.model_dump(exclude={"enabled"}), 0.0)
+        )
+    mirror_probability = float(options.get("mirror", setup.aug.get("mirror", never).probability))
+    return simulator.Randomisation(
+        mirror_probability, as_struct(ranges, RandomisationRanges), probes
     )

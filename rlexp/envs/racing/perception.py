@@ -10,37 +10,40 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
-from rlexp.envs.racing.car import GRAVITY_MPS2, Chassis, clip
-from rlexp.envs.racing.settings import LONGEST_DELAY_S, STEP_S, Observation, Sensor
-from rlexp.envs.racing.trigonometry import cos_sin
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
+from rlexp.envs.racing.compilation import allow_in_kernels
+from rlexp.envs.racing.maths import clip, cos_sin
+from rlexp.envs.racing.settings import Observation, Sensor
+from rlexp.envs.racing.timing import HISTORY, STEP_S
+
+allow_in_kernels(clip, cos_sin)
 
 # Rows of a table of cones in the car's frame. A colour is a number, so that sightings average.
 X, Y, COLOUR, SIGHTINGS, LIFE_S = range(5)
 YELLOW, ORANGE, BLUE = 0.0, 0.5, 1.0
-MOST_CONES, PADDING = 256, 8
-HISTORY = round(LONGEST_DELAY_S / STEP_S) + 1  # steps for which poses and commands are kept
+MAX_REMEMBERED_CONES, PADDING = 256, 8
 MOTION_ENTRIES = 9
 
 _SAME_CONE_M = 0.8  # four standard deviations of the default range noise
 _LIFE_PER_SIGHTING_S = 0.25  # so a false cone, seen once, is soon forgotten
-_MOST_SIGHTINGS = 6.0  # averaged into a position; more would keep the drift of dead reckoning
+_MAX_SIGHTINGS = 6.0  # averaged into a position; more would preserve dead reckoning's drift
 _FORGOTTEN_BEHIND_M = 2.0
 _TABLE_STEPS_PER_M = 50.0
 f32 = np.float32
 
-MIND = np.dtype(
+CONE_MEMORY = np.dtype(
     [
-        ("cones", "f4", (5, MOST_CONES)),
+        ("cones", "f4", (5, MAX_REMEMBERED_CONES)),
         ("count", "i8"),
         ("steps", "i8"),
-        ("peak_mps2", "f8"),  # the most that the car has felt: all that it can know of its grip
+        ("peak_mps2", "f8"),  # the largest acceleration so far: the car's only hint of its grip
         ("moves", "f4", (HISTORY, 4)),  # each step's forward, leftward, cos and sin of the turn
         ("velocity", "f8", (3,)),  # forward, leftward and yaw, at the step before
     ]
 )
 
 
-class Outlook(NamedTuple):
+class ObservationSpec(NamedTuple):
     """`settings.Observation`, as kernels read it."""
 
     is_grid: bool
@@ -56,14 +59,14 @@ class Outlook(NamedTuple):
     matches: np.ndarray  # scratch space
 
 
-def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
-    def line_table(knots: tuple[float, ...]) -> np.ndarray:
-        steps = np.arange(round((knots[-1] - knots[0]) * _TABLE_STEPS_PER_M))
-        middles_m = knots[0] + (steps + 0.5) / _TABLE_STEPS_PER_M
-        return np.interp(middles_m, knots, np.arange(len(knots))).astype(f32)
+def observation_spec(obs: Observation, sensor: Sensor) -> ObservationSpec:
+    def line_table(lines_m: tuple[float, ...]) -> np.ndarray:
+        steps = np.arange(round((lines_m[-1] - lines_m[0]) * _TABLE_STEPS_PER_M))
+        middles_m = lines_m[0] + (steps + 0.5) / _TABLE_STEPS_PER_M
+        return np.interp(middles_m, lines_m, np.arange(len(lines_m))).astype(f32)
 
     is_grid = obs.kind == "grid"
-    return Outlook(
+    return ObservationSpec(
         is_grid=is_grid,
         memory_s=obs.memory_s,
         range_m=sensor.range_m,
@@ -74,62 +77,62 @@ def outlook_of(obs: Observation, sensor: Sensor) -> Outlook:
         first_column_m=obs.aside_m[0],
         row_of=line_table(obs.ahead_m),
         column_of=line_table(obs.aside_m),
-        matches=np.zeros(MOST_CONES, np.int32),
+        matches=np.zeros(MAX_REMEMBERED_CONES, np.int32),
     )
 
 
 @inner
 def padded(count: int) -> int:
-    """Rounded up to whole vector registers: a loop's leftovers cost more than the padding."""
+    """Rounded up to whole SIMD vectors, since a scalar remainder loop costs more than padding."""
     return (count + PADDING - 1) & -PADDING
 
 
 @inner
 def perceive(
-    mind: Record, motion: Record, scan: np.ndarray, detected: int, age_steps: int,
-    outlook: Outlook, chassis: Chassis, obs: np.ndarray,
+    memory: Record, motion: Record, scan: np.ndarray, detected: int, age_steps: int,
+    spec: ObservationSpec, model: Car, obs: np.ndarray,
 ) -> None:  # fmt: skip
     """Write one step's observation.
 
     `scan` holds `detected` cones as they lay `age_steps` ago; -1 means that no scan arrived.
     """
-    if outlook.memory_s > 0:
-        _dead_reckon(mind, motion, chassis)
-        for age in range(min(age_steps, mind.steps - 1) - 1, -1, -1):
-            _shift(scan, detected, mind.moves[(mind.steps - 1 - age) % HISTORY])
-        _merge(mind, scan, detected, outlook)
+    if spec.memory_s > 0:
+        _dead_reckon(memory, motion, model)
+        for age in range(min(age_steps, memory.steps - 1) - 1, -1, -1):
+            _shift(scan, detected, memory.moves[(memory.steps - 1 - age) % HISTORY])
+        _merge(memory, scan, detected, spec)
     elif detected >= 0:
-        mind.count = detected
+        memory.count = detected
         for row in range(COLOUR + 1):
             for k in range(detected):
-                mind.cones[row, k] = scan[row, k]
+                memory.cones[row, k] = scan[row, k]
 
     for k in range(len(obs)):
         obs[k] = 0.0
-    if outlook.is_grid:
-        _write_motion(mind, motion, chassis, obs)
-        _write_grid(mind.cones, mind.count, outlook, obs)
+    if spec.is_grid:
+        _write_motion(memory, motion, model, obs)
+        _write_grid(memory.cones, memory.count, spec, obs)
     else:
-        _write_study_motion(motion, chassis, obs)
-        _write_nearest(mind.cones, mind.count, outlook, obs)
+        _write_reference_motion(motion, model, obs)
+        _write_nearest(memory.cones, memory.count, spec, obs)
 
 
 @inner
-def _dead_reckon(mind: Record, motion: Record, chassis: Chassis) -> None:
+def _dead_reckon(memory: Record, motion: Record, model: Car) -> None:
     """Move the remembered cones by the car's motion over the last step."""
     cos_slip, sin_slip = cos_sin(motion.slip_rad)
     forward, leftward = motion.speed_mps * cos_slip, motion.speed_mps * sin_slip
-    before, move = mind.velocity, mind.moves[mind.steps % HISTORY]
-    # Each tick moves at the rate that it ends with, so the mean leans towards the later rate.
-    late = 0.5 + 0.5 / chassis.ticks_per_step
+    before, move = memory.velocity, memory.moves[memory.steps % HISTORY]
+    # Each tick moves at its final velocity, so the mean is weighted towards the later one.
+    late = 0.5 + 0.5 / model.ticks_per_step
     ahead_m = (before[0] + late * (forward - before[0])) * STEP_S
     aside_m = (before[1] + late * (leftward - before[1])) * STEP_S
     turn_rad = (before[2] + late * (motion.yaw_rate_radps - before[2])) * STEP_S
     move[0], move[1] = ahead_m - aside_m * late * turn_rad, aside_m + ahead_m * late * turn_rad
     move[2], move[3] = cos_sin(turn_rad)
     before[0], before[1], before[2] = forward, leftward, motion.yaw_rate_radps
-    mind.steps += 1
-    _shift(mind.cones, padded(mind.count), move)
+    memory.steps += 1
+    _shift(memory.cones, padded(memory.count), move)
 
 
 @inner
@@ -141,37 +144,37 @@ def _shift(cones: np.ndarray, count: int, move: np.ndarray) -> None:
 
 
 @inner
-def _merge(mind: Record, scan: np.ndarray, detected: int, outlook: Outlook) -> None:
+def _merge(memory: Record, scan: np.ndarray, detected: int, spec: ObservationSpec) -> None:
     """Average each detection into the remembered cone that it matches, or remember it anew."""
-    cones, known = mind.cones, mind.count
-    for d in range(detected):  # apart from the updates, or each search would wait for the last
-        outlook.matches[d] = _match(cones, known, scan[X, d], scan[Y, d])
+    cones, known = memory.cones, memory.count
+    for d in range(detected):  # a loop of its own, so that no search waits for an update
+        spec.matches[d] = _match(cones, known, scan[X, d], scan[Y, d])
     count = known
     for d in range(detected):
-        x, y, k = scan[X, d], scan[Y, d], outlook.matches[d]
+        x, y, k = scan[X, d], scan[Y, d], spec.matches[d]
         if k >= 0:
-            sightings = min(cones[SIGHTINGS, k] + f32(1), f32(_MOST_SIGHTINGS))
+            sightings = min(cones[SIGHTINGS, k] + f32(1), f32(_MAX_SIGHTINGS))
             weight = f32(1) / sightings
             cones[X, k] += weight * (x - cones[X, k])
             cones[Y, k] += weight * (y - cones[Y, k])
             cones[COLOUR, k] += weight * (scan[COLOUR, d] - cones[COLOUR, k])
             cones[SIGHTINGS, k] = sightings
             cones[LIFE_S, k] += f32(_LIFE_PER_SIGHTING_S)
-        elif count < MOST_CONES:
+        elif count < MAX_REMEMBERED_CONES:
             cones[X, count], cones[Y, count], cones[COLOUR, count] = x, y, scan[COLOUR, d]
             cones[SIGHTINGS, count], cones[LIFE_S, count] = 1.0, _LIFE_PER_SIGHTING_S
             count += 1
     expired = np.int32(0)
     for k in range(padded(count)):
-        life_s = min(cones[LIFE_S, k] - f32(STEP_S), f32(outlook.memory_s))
-        cones[LIFE_S, k] = life_s = life_s if cones[X, k] >= f32(-outlook.behind_m) else f32(0)
+        life_s = min(cones[LIFE_S, k] - f32(STEP_S), f32(spec.memory_s))
+        cones[LIFE_S, k] = life_s = life_s if cones[X, k] >= f32(-spec.behind_m) else f32(0)
         expired += np.int32((life_s <= f32(0)) & (np.int32(k) < np.int32(count)))
     for k in range(count - 1 if expired else -1, -1, -1):
         if cones[LIFE_S, k] <= 0:
             count -= 1
             for row in range(LIFE_S + 1):
                 cones[row, k] = cones[row, count]
-    mind.count = count
+    memory.count = count
 
 
 @inner
@@ -186,39 +189,39 @@ def _match(cones: np.ndarray, count: int, x: float, y: float) -> int:
 
 
 @inner
-def _write_motion(mind: Record, motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
-    felt_mps2 = math.sqrt(motion.forward_mps2**2 + motion.lateral_mps2**2)
-    mind.peak_mps2 = max(mind.peak_mps2, felt_mps2)
+def _write_motion(memory: Record, motion: Record, model: Car, obs: np.ndarray) -> None:
+    total_mps2 = math.sqrt(motion.forward_mps2**2 + motion.lateral_mps2**2)
+    memory.peak_mps2 = max(memory.peak_mps2, total_mps2)
     # Scaled so that each is of order one on a lap.
     obs[0] = motion.speed_mps / 10
     obs[1] = motion.speed_mps * motion.slip_rad / 2
     obs[2] = motion.yaw_rate_radps / 2
-    obs[3] = motion.steering_rad / chassis.lock_rad
+    obs[3] = motion.steering_rad / model.lock_rad
     obs[4] = motion.forward_mps2 / 12
     obs[5] = motion.lateral_mps2 / 12
     obs[6] = motion.steering_command
     obs[7] = motion.pedal_command
-    obs[8] = (max(mind.peak_mps2, 10.0) - 14) / 3
+    obs[8] = (max(memory.peak_mps2, 10.0) - 14) / 3
     for k in range(MOTION_ENTRIES):
         obs[k] = clip(obs[k], -8.0, 8.0)
 
 
 @inner
-def _write_grid(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray) -> None:
-    """Share each cone among the four grid points around it, and between blue and yellow."""
-    last_along, last_across = f32(len(outlook.row_of) - 1), f32(len(outlook.column_of) - 1)
+def _write_grid(cones: np.ndarray, count: int, spec: ObservationSpec, obs: np.ndarray) -> None:
+    """Spread each cone bilinearly over four grid points, and between blue and yellow."""
+    last_along, last_across = f32(len(spec.row_of) - 1), f32(len(spec.column_of) - 1)
     for k in range(count):
-        along = (cones[X, k] - f32(outlook.first_row_m)) * f32(_TABLE_STEPS_PER_M)
-        across = (cones[Y, k] - f32(outlook.first_column_m)) * f32(_TABLE_STEPS_PER_M)
+        along = (cones[X, k] - f32(spec.first_row_m)) * f32(_TABLE_STEPS_PER_M)
+        across = (cones[Y, k] - f32(spec.first_column_m)) * f32(_TABLE_STEPS_PER_M)
         if not ((along >= 0) & (along <= last_along) & (across >= 0) & (across <= last_across)):
             continue
-        row_line = outlook.row_of[np.uint32(along)]
-        column_line = outlook.column_of[np.uint32(across)]
+        row_line = spec.row_of[np.uint32(along)]
+        column_line = spec.column_of[np.uint32(across)]
         row, column = np.int32(row_line), np.int32(column_line)
         far, left = row_line - f32(row), column_line - f32(column)
         blue, yellow = cones[COLOUR, k], f32(1) - cones[COLOUR, k]
         for step, row_share in ((0, f32(1) - far), (1, far)):
-            at = np.uint64(MOTION_ENTRIES + 2 * ((row + step) * outlook.columns + column))
+            at = np.uint64(MOTION_ENTRIES + 2 * ((row + step) * spec.columns + column))
             obs[at] += row_share * (f32(1) - left) * blue
             obs[at + np.uint64(1)] += row_share * (f32(1) - left) * yellow
             obs[at + np.uint64(2)] += row_share * left * blue
@@ -226,24 +229,24 @@ def _write_grid(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray
 
 
 @inner
-def _write_study_motion(motion: Record, chassis: Chassis, obs: np.ndarray) -> None:
-    turning = motion.yaw_rate_radps / chassis.top_speed_mps
-    obs[0] = motion.speed_mps / chassis.top_speed_mps
-    obs[1] = turning * chassis.rear_axle_m
-    obs[2] = turning * (chassis.front_axle_m + chassis.rear_axle_m)
-    obs[3] = motion.steering_rad / chassis.lock_rad
+def _write_reference_motion(motion: Record, model: Car, obs: np.ndarray) -> None:
+    turning = motion.yaw_rate_radps / model.top_speed_mps
+    obs[0] = motion.speed_mps / model.top_speed_mps
+    obs[1] = turning * model.rear_axle_m
+    obs[2] = turning * (model.front_axle_m + model.rear_axle_m)
+    obs[3] = motion.steering_rad / model.lock_rad
     obs[4] = motion.forward_mps2 / 12
-    # The study divides by the episode's friction, which a car could not know.
-    obs[5] = motion.lateral_mps2 / (chassis.friction * GRAVITY_MPS2)
+    # The reference study divides by the episode's friction, which a car could not know.
+    obs[5] = motion.lateral_mps2 / (model.friction * GRAVITY_MPS2)
 
 
 @inner
-def _write_nearest(cones: np.ndarray, count: int, outlook: Outlook, obs: np.ndarray) -> None:
+def _write_nearest(cones: np.ndarray, count: int, spec: ObservationSpec, obs: np.ndarray) -> None:
     """The three nearest blue, yellow and orange cones, nearest first, after the motion."""
     for k in range(count):
         colour = cones[COLOUR, k]
         first = 6 if colour > 0.75 else 12 if colour < 0.25 else 18
-        x, y = cones[X, k] / f32(outlook.range_m), cones[Y, k] / f32(outlook.range_m)
+        x, y = cones[X, k] / f32(spec.range_m), cones[Y, k] / f32(spec.range_m)
         for at in range(first, min(first + 6, len(obs)), 2):
             held = obs[at] ** 2 + obs[at + 1] ** 2
             if held == 0 or x**2 + y**2 < held:

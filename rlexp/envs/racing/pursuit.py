@@ -9,33 +9,38 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
-from rlexp.envs.racing.car import DYNAMIC, GRAVITY_MPS2, Chassis, clip
-from rlexp.envs.racing.racing_line import RacingLine, racing_line
-from rlexp.envs.racing.settings import STEP_S
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
+from rlexp.envs.racing.cars.grip import Grip
+from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
+from rlexp.envs.racing.maths import clip
+from rlexp.envs.racing.racing_line import racing_line
+from rlexp.envs.racing.timing import STEP_S
 from rlexp.envs.racing.tracks.track import Track
 
+allow_in_kernels(clip)
 
-class Style(NamedTuple):
+
+class Tuning(NamedTuple):
     margin_m: float  # between the hit box and the cones
-    grip_share: float  # planned for; the rest is kept for corrections
+    grip_share: float  # used by the speed profile; the rest is kept for corrections
     lookahead_m: float
     lookahead_s: float
-    anticipation_s: float  # by which the steering leads the line
+    lead_s: float  # by which the steering leads the line
 
 
-_KINEMATIC_STYLE = Style(0.15, 0.92, 1.5, 0.15, 0.03)
-_DYNAMIC_STYLE = Style(0.25, 0.72, 1.2, 0.15, 0.06)
+_KINEMATIC = Tuning(0.15, 0.92, 1.5, 0.15, 0.03)
+_DYNAMIC = Tuning(0.25, 0.72, 1.2, 0.15, 0.06)
 _STEERING_RATE_SHARE = 0.9
 _REJOIN_M_PER_M = 2.0  # a sharp turn onto the line would swing the nose into the cones beyond it
 
 _POINT = np.dtype(
     [
-        ("place", "c16"),
+        ("position", "c16"),
         ("heading", "c16"),
-        ("bend_per_m", "f8"),  # of the rear axle's path
-        ("body_bend_per_m", "f8"),  # of the centre's path, which is what grip must hold
+        ("curvature_per_m", "f8"),  # of the rear axle's path
+        ("body_curvature_per_m", "f8"),  # of the centre's path, which grip limits
         ("step_m", "f8"),
-        ("fastest_mps", "f8"),  # at which the steering keeps up
+        ("max_speed_mps", "f8"),  # at which the steering keeps up
     ]
 )
 
@@ -44,122 +49,122 @@ class Pursuit:
     """Reads the true state of `cars`, so it ignores the observation."""
 
     def __init__(
-        self, tracks: Sequence[Track], layouts: np.ndarray, cars: np.ndarray, chassis: Chassis
+        self, tracks: Sequence[Track], headers: np.ndarray, cars: np.ndarray, model: Car
     ) -> None:
-        self.style = _DYNAMIC_STYLE if chassis.model == DYNAMIC else _KINEMATIC_STYLE
-        plans = [_plan(track, chassis, self.style.margin_m) for track in tracks]
-        self.points, self.firsts = np.concatenate(plans), np.cumsum([0, *map(len, plans)])
-        self.layouts, self.cars, self.chassis = layouts, cars, chassis
+        self.tuning = _KINEMATIC if isinstance(model, Grip) else _DYNAMIC
+        self.headers, self.cars, self.model = headers, cars, as_struct(model, Car)
+        plans = [_plan(track, self.model, self.tuning.margin_m) for track in tracks]
+        self.points, self.starts = np.concatenate(plans), np.cumsum([0, *map(len, plans)])
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         actions = np.zeros((len(self.cars), 2), np.float32)
-        _drive(self.cars, self.layouts, self.points, self.firsts, self.chassis, self.style, actions)
+        _drive(self.cars, self.headers, self.points, self.starts, self.model, self.tuning, actions)
         return actions
 
 
 @lru_cache(maxsize=256)
-def _plan(track: Track, chassis: Chassis, margin_m: float) -> np.ndarray:
-    line: RacingLine = racing_line(track, chassis, margin_m)
+def _plan(track: Track, model: Car, margin_m: float) -> np.ndarray:
+    line = racing_line(track, model, margin_m)
 
     def per_m(values: np.ndarray) -> np.ndarray:
         return (np.roll(values, -1) - np.roll(values, 1)) / (2 * line.steps_m)
 
-    wheelbase_m = chassis.front_axle_m + chassis.rear_axle_m
-    steering_per_m = np.abs(per_m(np.arctan(wheelbase_m * line.bends_per_m))) + 1e-9
-    slip_rad = np.arctan(chassis.rear_axle_m * line.bends_per_m)
+    wheelbase_m = model.front_axle_m + model.rear_axle_m
+    steering_per_m = np.abs(per_m(np.arctan(wheelbase_m * line.curvatures_per_m))) + 1e-9
+    slip_rad = np.arctan(model.rear_axle_m * line.curvatures_per_m)
     plan = np.zeros(len(line.points), _POINT)
-    plan["place"], plan["heading"], plan["bend_per_m"], plan["step_m"] = line
-    plan["body_bend_per_m"] = np.abs(line.bends_per_m + per_m(slip_rad)) / np.cos(slip_rad) + 1e-9
-    plan["fastest_mps"] = _STEERING_RATE_SHARE * chassis.steering_rate_radps / steering_per_m
+    plan["position"], plan["heading"], plan["curvature_per_m"], plan["step_m"] = line
+    turning_per_m = np.abs(line.curvatures_per_m + per_m(slip_rad))
+    plan["body_curvature_per_m"] = turning_per_m / np.cos(slip_rad) + 1e-9
+    plan["max_speed_mps"] = _STEERING_RATE_SHARE * model.steering_rate_radps / steering_per_m
     return plan
 
 
 @inner
 def _drive(
-    cars: np.ndarray, layouts: np.ndarray, points: np.ndarray, firsts: np.ndarray,
-    chassis: Chassis, style: Style, actions: np.ndarray,
+    cars: np.ndarray, headers: np.ndarray, points: np.ndarray, starts: np.ndarray,
+    model: Car, tuning: Tuning, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(len(cars)):
-        car, layout = cars[i], layouts[cars[i].track]
-        plan = points[firsts[car.track] : firsts[car.track + 1]]
+        car, track = cars[i], headers[cars[i].track]
+        plan = points[starts[car.track] : starts[car.track + 1]]
         # On a mirrored track, mirror the car instead.
         heading = cmath.rect(1.0, car.yaw_rad * car.handedness)
-        axle = complex(car.x_m, car.y_m * car.handedness) - chassis.rear_axle_m * heading
-        guess = car.station * len(plan) // layout.stations
-        here = _index(plan, layout, guess - 5)
+        axle = complex(car.x_m, car.y_m * car.handedness) - model.rear_axle_m * heading
+        guess = car.station * len(plan) // track.stations
+        here = _index(plan, track, guess - 5)
         for k in range(guess - 4, guess + 4):
-            point = plan[_index(plan, layout, k)]
-            if ((axle - point.place) / point.heading).real >= 0:
-                here = _index(plan, layout, k)
-        past_m = ((axle - plan[here].place) / plan[here].heading).real
+            point = plan[_index(plan, track, k)]
+            if ((axle - point.position) / point.heading).real >= 0:
+                here = _index(plan, track, k)
+        past_m = ((axle - plan[here].position) / plan[here].heading).real
 
-        # Pure pursuit cuts corners. Take away what it would ask of a car that is on the line.
-        lead_s = style.anticipation_s + car.steering_delay_ticks * chassis.tick_s
-        ideal_place, ideal_heading, _ = _along(plan, layout, here, past_m)
-        lookahead_m = style.lookahead_m + style.lookahead_s * car.speed_mps
-        lookahead_m += _REJOIN_M_PER_M * abs(axle - ideal_place)
-        goal, _, _ = _along(plan, layout, here, past_m + lookahead_m + 2 * lead_s * car.speed_mps)
-        _, _, bend_per_m = _along(plan, layout, here, past_m + lead_s * car.speed_mps)
-        bend_per_m += _arc_to(goal, axle, heading) - _arc_to(goal, ideal_place, ideal_heading)
-        wheels_rad = math.atan(bend_per_m * (chassis.front_axle_m + chassis.rear_axle_m))
-        actions[i, 0] = clip(wheels_rad * car.handedness / chassis.lock_rad, -1.0, 1.0)
-        actions[i, 1] = _pedal(car, plan, layout, here, past_m, bend_per_m, chassis, style)
+        # Pure pursuit cuts corners. So feed the line's curvature forward, and subtract what pure
+        # pursuit would ask of a car that is exactly on the line.
+        lead_s = tuning.lead_s + car.steering_delay_ticks * model.tick_s
+        ideal_position, ideal_heading, _ = _along(plan, track, here, past_m)
+        lookahead_m = tuning.lookahead_m + tuning.lookahead_s * car.speed_mps
+        lookahead_m += _REJOIN_M_PER_M * abs(axle - ideal_position)
+        target, _, _ = _along(plan, track, here, past_m + lookahead_m + 2 * lead_s * car.speed_mps)
+        _, _, curvature_per_m = _along(plan, track, here, past_m + lead_s * car.speed_mps)
+        on_line_per_m = _arc_curvature(target, ideal_position, ideal_heading)
+        curvature_per_m += _arc_curvature(target, axle, heading) - on_line_per_m
+        wheels_rad = math.atan(curvature_per_m * (model.front_axle_m + model.rear_axle_m))
+        actions[i, 0] = clip(wheels_rad * car.handedness / model.lock_rad, -1.0, 1.0)
+        actions[i, 1] = _pedal(car, plan, track, here, past_m, curvature_per_m, model, tuning)
 
 
 @inner
-def _index(plan: np.ndarray, layout: Record, k: int) -> int:
-    return k % len(plan) if layout.closed else min(max(k, 0), len(plan) - 1)
+def _index(plan: np.ndarray, track: Record, k: int) -> int:
+    return k % len(plan) if track.closed else min(max(k, 0), len(plan) - 1)
 
 
 @inner
 def _along(
-    plan: np.ndarray, layout: Record, k: int, distance_m: float
+    plan: np.ndarray, track: Record, k: int, distance_m: float
 ) -> tuple[complex, complex, float]:
-    """The place, heading and bend of the line, `distance_m` after its point `k`."""
-    while distance_m > plan[k].step_m and _index(plan, layout, k + 1) != k:
+    """The position, heading and curvature of the line, `distance_m` after its point `k`."""
+    while distance_m > plan[k].step_m and _index(plan, track, k + 1) != k:
         distance_m -= plan[k].step_m
-        k = _index(plan, layout, k + 1)
-    before, after = plan[k], plan[_index(plan, layout, k + 1)]
+        k = _index(plan, track, k + 1)
+    before, after = plan[k], plan[_index(plan, track, k + 1)]
     share = distance_m / before.step_m
     heading = before.heading + share * (after.heading - before.heading)
-    place = before.place + distance_m * (before.heading + heading) / 2
-    return (
-        place,
-        heading / abs(heading),
-        before.bend_per_m + share * (after.bend_per_m - before.bend_per_m),
-    )
+    position = before.position + distance_m * (before.heading + heading) / 2
+    curvature = before.curvature_per_m + share * (after.curvature_per_m - before.curvature_per_m)
+    return position, heading / abs(heading), curvature
 
 
 @inner
-def _arc_to(goal: complex, place: complex, heading: complex) -> float:
-    """The bend of the circle that leaves `place` along `heading` and meets `goal`."""
-    offset = (goal - place) / heading
+def _arc_curvature(target: complex, position: complex, heading: complex) -> float:
+    """The curvature of the circle that leaves `position` along `heading` and meets `target`."""
+    offset = (target - position) / heading
     return 2 * offset.imag / abs(offset) ** 2
 
 
 @inner
 def _pedal(
-    car: Record, plan: np.ndarray, layout: Record, here: int, past_m: float, bend_per_m: float,
-    chassis: Chassis, style: Style,
+    car: Record, plan: np.ndarray, track: Record, here: int, past_m: float, curvature_per_m: float,
+    model: Car, tuning: Tuning,
 ) -> float:  # fmt: skip
-    """Work back from one braking distance ahead to the highest speed that is safe now."""
-    grip_mps2 = style.grip_share * car.friction * GRAVITY_MPS2
-    brakes_mps2 = min(grip_mps2, 0.9 * chassis.brake_n / car.mass_kg)
+    """A backward pass, from one braking distance ahead, gives the highest safe speed now."""
+    grip_mps2 = tuning.grip_share * car.friction * GRAVITY_MPS2
+    brakes_mps2 = min(grip_mps2, 0.9 * model.brake_n / car.mass_kg)
     speed_mps = car.speed_mps
     horizon = int((speed_mps + 2) ** 2 / brakes_mps2 / plan[here].step_m) + 4
-    ahead_m = past_m + speed_mps * (STEP_S + chassis.pedal_delay_s)
-    squared = chassis.top_speed_mps**2
+    ahead_m = past_m + speed_mps * (STEP_S + model.pedal_delay_s)
+    squared = model.top_speed_mps**2
     for k in range(horizon, int(ahead_m / plan[here].step_m) - 1, -1):
-        point = plan[_index(plan, layout, here + k)]
-        spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - (squared * point.body_bend_per_m) ** 2))
+        point = plan[_index(plan, track, here + k)]
+        spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - (squared * point.body_curvature_per_m) ** 2))
         still_ahead = clip(k + 1 - ahead_m / plan[here].step_m, 0.0, 1.0)
         squared += 2 * min(spare_mps2, brakes_mps2) * point.step_m * still_ahead
-        squared = min(squared, grip_mps2 / point.body_bend_per_m, point.fastest_mps**2)
+        squared = min(squared, grip_mps2 / point.body_curvature_per_m, point.max_speed_mps**2)
 
     # Corrections to the line come before acceleration, but not before braking.
-    lateral_mps2 = speed_mps**2 * max(abs(bend_per_m), plan[here].body_bend_per_m)
+    lateral_mps2 = speed_mps**2 * max(abs(curvature_per_m), plan[here].body_curvature_per_m)
     spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - lateral_mps2**2))
-    wanted_mps2 = (math.sqrt(squared) - speed_mps) / (STEP_S + chassis.pedal_delay_s)
-    force_n = car.mass_kg * clip(wanted_mps2, -brakes_mps2, spare_mps2) + chassis.rolling_n
+    wanted_mps2 = (math.sqrt(squared) - speed_mps) / (STEP_S + model.pedal_delay_s)
+    force_n = car.mass_kg * clip(wanted_mps2, -brakes_mps2, spare_mps2) + model.rolling_n
     force_n += car.drag_kg_per_m * speed_mps**2
-    return clip(force_n / (chassis.drive_n if force_n > 0 else chassis.brake_n), -1.0, 1.0)
+    return clip(force_n / (model.drive_n if force_n > 0 else model.brake_n), -1.0, 1.0)

@@ -1,10 +1,13 @@
 """The options of the racing task, in SI units unless a name says otherwise."""
 
+import math
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.plugins import load_class
 from rlexp.core.settings import (
     Count,
     NonNegative,
@@ -15,92 +18,68 @@ from rlexp.core.settings import (
     Whole,
     absolute,
 )
+from rlexp.core.task import Task
+from rlexp.core.validation import validate
+from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.dynamic import Dynamic
+from rlexp.envs.racing.cars.grip import Grip
+from rlexp.envs.racing.cars.reference import Reference
+from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm
+from rlexp.envs.racing.timing import STEP_S, Delay
 from rlexp.envs.racing.tracks.sets import is_named
 
-STEP_S = 0.04
-LONGEST_DELAY_S = 0.6
+BUILT_IN_CARS: dict[str, type[Car]] = {"grip": Grip, "reference": Reference, "dynamic": Dynamic}
+MAX_FALSE_CONES = 50
+ALL_ROUND = -4.0  # a `Sensor.edge_cosine` that every bearing passes
+PROBES = {  # an augmentation's name -> the key whose level it varies
+    "dropout": "missing_cones",
+    "flicker": "flicker",
+    "wrong_colours": "wrong_colours",
+    "false_cones": "false_cones",
+    "sensor_rate": "sensor_rate_hz",
+    "sensor_delay": "sensor_delay_s",
+    "steering_delay": "steering_delay_s",
+    "low_grip": "low_grip",
+}
 
-Delay = Annotated[NonNegative, Field(le=LONGEST_DELAY_S)]
+S = TypeVar("S", bound=Settings)
 Spread = Annotated[NonNegative, Field(lt=1)]
-
-
-class Tyres(Settings):
-    """Pacejka's formula: force = friction * load * sin(C atan(B a - E (B a - atan(B a))))."""
-
-    stiffness: Positive = 9.63
-    """B, per radian of slip angle a."""
-    shape: Positive = 1.39
-    """C."""
-    curvature: Annotated[Number, Field(le=1)] = 1.0
-    """E."""
-
-
-class Car(Settings):
-    model: Literal["grip", "reference", "dynamic"] = "grip"
-    """grip: kinematic, within its friction circle. reference: the study's. dynamic: with tyres."""
-    mass_kg: Positive = 250.0
-    """With the driver or its computer."""
-    front_axle_m: Positive = 0.775
-    """From the centre of mass to the front axle."""
-    rear_axle_m: Positive = 0.775
-    """From the centre of mass to the rear axle."""
-    friction: Positive = 1.5
-    """The tyres' friction coefficient, mu."""
-    drive_n: Positive = 3000.0
-    """Force at full throttle."""
-    brake_n: Positive = 4500.0
-    """Force at full brake."""
-    drag_kg_per_m: NonNegative = 5.0
-    """Drag force over speed squared."""
-    top_speed_mps: Annotated[Positive, Field(le=40)] = 28.0
-    """The speed limiter."""
-    lock_rad: Annotated[Positive, Field(le=1)] = 0.4
-    """Road-wheel angle at full steering."""
-    steering_rate_radps: Positive = 1.5
-    """How fast the road wheels can turn."""
-    pedal_delay_s: Delay = 0.0
-    """From a throttle or brake command to its force."""
-    yaw_inertia_kgm2: Positive = 111.0
-    """Dynamic model only."""
-    downforce_kg_per_m: NonNegative = 0.0
-    """Downforce over speed squared. Dynamic model only."""
-    rolling_n: NonNegative = 0.0
-    """Rolling resistance. Dynamic model only."""
-    tyres: Tyres = Tyres()
-    """Dynamic model only."""
-
-    @model_validator(mode="after")
-    def _uses_all_that_it_is_given(self) -> Self:
-        for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
-            if self.model != "dynamic" and getattr(self, key) != Car.model_fields[key].default:
-                raise ValueError(f"the {self.model} model has no {key}. Give it `model: dynamic`")
-        return self
 
 
 class Sensor(Settings):
     range_m: Annotated[Positive, Field(le=100)] = 15.0
-    """From the car's centre."""
+    """Range of the cone sensor, measured from the car's centre."""
     field_of_view_deg: Annotated[Positive, Field(le=360)] = 180.0
-    """The whole angle: 180 is 90 degrees to each side."""
+    """Field of view of the cone sensor: 180 means 90 degrees to each side."""
     noise: bool = True
-    """Off also means that no cone in view is missed."""
+    """Whether the sensor has noise and misses cones; false gives exact detections."""
     detection_probability: Share = 0.95
-    """Of each cone in view, in each scan."""
+    """Probability that a scan detects a cone that is in view."""
     range_noise_m: NonNegative = 0.2
-    """Standard deviation."""
+    """Standard deviation of the noise in a detection's range."""
     bearing_noise_rad: Annotated[NonNegative, Field(le=0.2)] = 0.007
-    """Standard deviation."""
+    """Standard deviation of the noise in a detection's bearing."""
     sees_knocked_cones: bool = False
     """Whether a cone stays visible after it is hit."""
 
+    @property
+    def half_view_rad(self) -> float:
+        return math.radians(self.field_of_view_deg / 2)
 
-def _rising(knots: tuple[float, ...]) -> tuple[float, ...]:
-    if any(after <= before for before, after in pairwise(knots)):
+    @property
+    def edge_cosine(self) -> float:
+        """The cosine of `half_view_rad`, squared but with its sign."""
+        cosine = math.cos(self.half_view_rad)
+        return cosine * abs(cosine) if self.field_of_view_deg < 360 else ALL_ROUND
+
+
+def _rising(lines_m: tuple[float, ...]) -> tuple[float, ...]:
+    if any(after <= before for before, after in pairwise(lines_m)):
         raise ValueError("Input should be in rising order")
-    return knots
+    return lines_m
 
 
-Knots = Annotated[
+GridLines = Annotated[
     tuple[Annotated[Number, Field(ge=-100, le=100)], ...],
     Field(min_length=2, max_length=64),
     AfterValidator(_rising),
@@ -109,54 +88,54 @@ Knots = Annotated[
 
 class Observation(Settings):
     kind: Literal["grid", "nearest"] = "grid"
-    """grid: every cone, spread on a grid per colour. nearest: the study's three per colour."""
+    """How cones are encoded: grid (a grid for each colour) or nearest (three of each colour)."""
     memory_s: NonNegative = 1.5
-    """The longest that an unseen cone is tracked by dead reckoning; 0 keeps the last scan only."""
-    ahead_m: Knots = (-1.7, 0.3, 1.8, 3.5, 6.0, 9.5, 15.0)
-    """The grid's lines along the car."""
-    aside_m: Knots = (-10.0, -4.5, -2.2, -1.1, 0.0, 1.1, 2.2, 4.5, 10.0)
-    """The grid's lines across the car, left positive."""
+    """Longest time that dead reckoning tracks an unseen cone; 0 keeps only the last scan."""
+    ahead_m: GridLines = (-1.7, 0.3, 1.8, 3.5, 6.0, 9.5, 15.0)
+    """Distances ahead of the car's centre at which the cone grid has its rows."""
+    aside_m: GridLines = (-10.0, -4.5, -2.2, -1.1, 0.0, 1.1, 2.2, 4.5, 10.0)
+    """Distances to the left of the car's centre at which the cone grid has its columns."""
     orange: bool = True
-    """Whether `nearest` includes orange cones: 24 entries with them, 18 without."""
+    """Whether the `nearest` observation includes orange cones: 24 entries with, 18 without."""
 
 
-class Randomisation(Settings):
-    """Drawn evenly at the start of each episode, in training and evaluation alike."""
+class RandomisationRanges(Settings):
+    """Values are drawn uniformly at the start of each episode, in training and evaluation alike."""
 
     enabled: bool = True
-    """Off gives the nominal car and an exact start. The sensor's noise has its own switch."""
+    """Whether the car and its start vary between episodes. Sensor noise has its own switch."""
     mass: Spread = 0.15
-    """Largest share by which mass differs from the car's."""
+    """Largest fraction by which an episode's mass differs from the nominal one."""
     friction: Spread = 0.2
-    """Largest share by which friction differs from the car's."""
+    """Largest fraction by which an episode's friction differs from the nominal one."""
     drag: Spread = 0.1
-    """Largest share by which drag differs from the car's."""
+    """Largest fraction by which an episode's drag differs from the nominal one."""
     start_offset_m: NonNegative = 0.6
-    """Largest sideways offset at the start; never onto a cone."""
+    """Largest lateral offset of the car at the start; it never starts on a cone."""
     start_speed_mps: NonNegative = 3.0
-    """Largest speed at the start."""
+    """Largest speed of the car at the start."""
 
 
 class Training(Settings):
     """How training episodes differ from scored laps."""
 
     max_steps: Count = 1500
-    """The time limit."""
+    """Time limit of a training episode, in steps of 0.04 s."""
     start_anywhere: bool = True
-    """Start at a random point of a closed circuit."""
+    """Whether training episodes start at a random point of a closed circuit."""
     retries: Whole = 6
-    """Short episodes that drive up again to where the car last hit a cone or failed."""
+    """Number of short training episodes that start just before the place of the last crash."""
     finish_is_final: bool = False
-    """Treat the finish as the end of all reward. The car cannot see it coming, so this is off."""
+    """Whether the finish terminates a training episode; false truncates it, so values bootstrap."""
     end_on_cone: bool = False
-    """End at the first cone, as the study does."""
+    """Whether a training episode ends at the first cone hit, as in the reference study."""
     end_on_stall: bool = True
-    """End when 12 s gain less than 2 m."""
+    """Whether a training episode ends when the car gains less than 2 m in 12 s."""
     edge_half_widths: Positive | None = None
-    """End, as `lost`, this far from the centreline, in place of both off-course rules."""
+    """Offset, in half track widths, that ends a training episode; null for the usual rules."""
 
 
-def _anchored(source: str | tuple[str, ...]) -> str | tuple[str, ...]:
+def _absolute_paths(source: str | tuple[str, ...]) -> str | tuple[str, ...]:
     if isinstance(source, str):
         return source if is_named(source) else absolute(source)
     if not source:
@@ -164,15 +143,81 @@ def _anchored(source: str | tuple[str, ...]) -> str | tuple[str, ...]:
     return tuple(item if is_named(item) else absolute(item) for item in source)
 
 
-TrackSource = Annotated[str | tuple[str, ...], AfterValidator(_anchored)]
+TrackSource = Annotated[str | tuple[str, ...], AfterValidator(_absolute_paths)]
 
 
 class Tracks(Settings):
-    """Each is a set's name, a file, a folder, or a list of them."""
-
     train: TrackSource = "generated"
-    """One is drawn for each training episode."""
+    """Training tracks: a set's name, a file, a folder or a list. Each episode draws one."""
     validation: TrackSource = "generated_validation"
-    """These pick the best checkpoint."""
+    """Validation tracks, on which the best checkpoint is chosen."""
     test: TrackSource = "builtin"
-    """These are only reported."""
+    """Test tracks, on which the best checkpoint is scored after training."""
+
+
+def _car(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    name = str(node.get("model", "grip"))
+    if name not in BUILT_IN_CARS and "." not in name:
+        advice = f"{suggest(name, BUILT_IN_CARS)} Name a model of your own as module.Class."
+        raise InputError(f"env.car.model={name}: there is no such model. {advice}")
+    kind = BUILT_IN_CARS.get(name) or _own_class(name, Car, "env.car.model")
+    return validate(kind, node, "env.car", owner=f"The car model {name}")
+
+
+def _reward_terms(nodes: Any) -> dict[str, RewardTerm]:
+    terms = {}
+    for name, node in nodes.items() if isinstance(nodes, dict) else [("NAME", None)]:
+        key = f"env.extra_rewards.{name}"
+        if name in BUILT_IN_TERMS or not str(name).isidentifier():
+            raise InputError(f"{key}: choose a name of one word that no built-in term has.")
+        if not isinstance(node, dict) or "_target_" not in node:
+            raise InputError(f"{key} needs `_target_: module.Class`.")
+        kind = _own_class(str(node["_target_"]), RewardTerm, f"{key}._target_")
+        terms[name] = validate(kind, node, key, owner=f"The reward term {name}")
+    return terms
+
+
+def _own_class(target: str, base: type[S], key: str) -> type[S]:
+    kind = load_class(target, base, key)
+    if missing := sorted(kind.__abstractmethods__):
+        raise InputError(f"{key}={target} must define {', '.join(missing)}.")
+    return kind
+
+
+RewardTerms = Annotated[dict[str, SerializeAsAny[RewardTerm]], BeforeValidator(_reward_terms)]
+
+
+class RacingSettings(Task):
+    """All that the simulator needs of the task."""
+
+    car: Annotated[SerializeAsAny[Car], BeforeValidator(_car)] = Grip()
+    obs: Observation = Observation()
+    tracks: Tracks = Tracks()
+    sensor: Sensor = Sensor()
+    randomisation: RandomisationRanges = RandomisationRanges()
+    training: Training = Training()
+
+    extra_rewards: RewardTerms = Field(default={})
+    """Reward terms of your own, as NAME: {_target_: module.Class}. reward.NAME is the weight."""
+    missing_cones: Share = 0.0
+    """Fraction of the blue and yellow cones that is removed, drawn anew for each episode."""
+    flicker: Share = 0.0
+    """Fraction of detections that is lost, on top of the sensor's own misses."""
+    wrong_colours: Share = 0.0
+    """Fraction of detections in which blue and yellow are swapped."""
+    false_cones: Annotated[NonNegative, Field(le=MAX_FALSE_CONES)] = 0.0
+    """Mean number of false detections in each scan."""
+    sensor_rate_hz: Annotated[Positive, Field(le=1 / STEP_S)] = 1 / STEP_S
+    """Number of scans that the cone sensor makes each second."""
+    sensor_delay_s: Delay = 0.0
+    """Age of a scan when it arrives, rounded to steps of 0.04 s."""
+    steering_delay_s: Delay = 0.0
+    """Delay from a steering command to the first movement of the wheels."""
+    low_grip: Spread = 0.0
+    """Fraction of the tyres' friction that is lost, as on a wet track."""
+
+    @property
+    def reward_terms(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*BUILT_IN_TERMS, *self.extra_rewards)

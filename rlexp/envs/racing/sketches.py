@@ -7,11 +7,11 @@ from rlexp.core.task import Columns, Suite
 from rlexp.envs.racing.tracks.sets import load_tracks
 from rlexp.envs.racing.tracks.track import Track
 
-_MOST_MAPS = 24
+_MAX_MAPS = 24
 
 
 def track_maps(suite: Suite, steps: Columns) -> list[Sketch]:
-    tracks = load_tracks(suite.options["tracks"])[:_MOST_MAPS]
+    tracks = load_tracks(suite.options["tracks"])[:_MAX_MAPS]
     return [
         Sketch(
             figure=f"Tracks: {suite.name}",
@@ -28,9 +28,8 @@ def _layers(track: Track, steps: Columns) -> list[Layer]:
     first_lap = steps["episode"] == 0
     is_last = np.append(np.diff(steps["episode"]) != 0, True)
     ended_early = position[is_last & (steps["progress"] < track.length_m)]
-    cones = np.concatenate([track.left, track.right, track.orange])
     at_hits = position[np.diff(steps["cones"], prepend=0) > 0]
-    hit = cones[np.linalg.norm(cones - at_hits[:, None], axis=2).argmin(axis=1)]
+    hit = track.cones[np.linalg.norm(track.cones - at_hits[:, None], axis=2).argmin(axis=1)]
     speed_kmh = 3.6 * steps["speed"][first_lap].astype(np.float32)
     return [
         Layer(kind="points", data=track.left, colour="#1f5fd6", marker="."),

@@ -4,37 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from rlexp.core.errors import InputError
-from rlexp.core.settings import NonNegative, Positive, Share
-from rlexp.core.task import (
-    Augmentation,
-    Columns,
-    Feature,
-    Interface,
-    Metric,
-    Policy,
-    Setup,
-    Suite,
-    Task,
-)
-from rlexp.envs.racing.settings import (
-    STEP_S,
-    Car,
-    Delay,
-    Observation,
-    Randomisation,
-    Sensor,
-    Spread,
-    Tracks,
-    TrackSource,
-    Training,
-)
+from rlexp.core.commands import Command
+from rlexp.core.errors import InputError, NotFiniteError
+from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
+from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, TrackSource
 from rlexp.envs.racing.tracks.sets import competition_installed, fingerprints, load_tracks
 
 if TYPE_CHECKING:
@@ -42,29 +22,14 @@ if TYPE_CHECKING:
     from rlexp.core.drawing import Scene
     from rlexp.core.sketches import Sketch
 
-MOST_FALSE_CONES = 50
-PROBES = {  # an augmentation's name -> the key whose level it varies
-    "dropout": "missing_cones",
-    "flicker": "flicker",
-    "wrong_colours": "wrong_colours",
-    "false_cones": "false_cones",
-    "sensor_rate": "sensor_rate_hz",
-    "sensor_delay": "sensor_delay_s",
-    "steering_delay": "steering_delay_s",
-    "low_grip": "low_grip",
-}
 _TEST_EPISODES = 40
 _VALIDATION_EPISODES = 256  # over all tracks
+_TRIAL_STEPS = 200
 
 
-class Racing(Task):
+class Racing(RacingSettings):
     family = "fsracing"
     heavy_modules = ("rlexp.envs.racing.env",)
-    reward_terms = (
-        "progress", "alignment", "smoothness", "steering", "lateral", "lateral_squared", "outside",
-        "time", "clearance", "cone", "orange_cone", "off_course", "cone_limit", "lost",
-        "off_too_long", "lap", "lap_cones", "wrong_way", "standstill", "crawl", "stall",
-    )  # fmt: skip
     augmentations = ("mirror", "warp", *PROBES)
     baselines: ClassVar = {"pursuit": "knows the map, its true pose and the friction"}
     metrics: ClassVar = {
@@ -78,30 +43,12 @@ class Racing(Task):
     sketched_suites = ("test", "competition")
     test_settings = ("tracks.test",)
     path_settings = ("tracks.train", "tracks.validation")
-
-    car: Car = Car()
-    obs: Observation = Observation()
-    tracks: Tracks = Tracks()
-    sensor: Sensor = Sensor()
-    randomisation: Randomisation = Randomisation()
-    training: Training = Training()
-
-    missing_cones: Share = 0.0
-    """The share of blue and yellow cones removed, afresh each episode."""
-    flicker: Share = 0.0
-    """The share of detections lost, beyond the sensor's own misses."""
-    wrong_colours: Share = 0.0
-    """The share of detections with blue and yellow swapped."""
-    false_cones: Annotated[NonNegative, Field(le=MOST_FALSE_CONES)] = 0.0
-    """The mean number of detections in each scan that are no cone."""
-    sensor_rate_hz: Annotated[Positive, Field(le=1 / STEP_S)] = 1 / STEP_S
-    """Scans a second."""
-    sensor_delay_s: Delay = 0.0
-    """The age of a scan when it arrives, rounded to steps of 0.04 s."""
-    steering_delay_s: Delay = 0.0
-    """From a steering command to the first movement of the wheels."""
-    low_grip: Spread = 0.0
-    """The share of friction lost, as in the wet."""
+    reward_settings = ("extra_rewards",)
+    commands: ClassVar = {
+        "tracks": Command(
+            "rlexp.envs.racing.tracks.command", "fetch, show, generate or convert racing tracks"
+        )
+    }
 
     def frame_interface(self) -> Interface:
         motion = ["speed", "lateral_speed", "yaw_rate", "steering_angle", "forward_acceleration",
@@ -138,7 +85,7 @@ class Racing(Task):
         return suites
 
     def score(self, episodes: Columns) -> np.ndarray:
-        """Speed with the cone penalty, and 0 without a lap: no reward weight can bend it."""
+        """Speed with the cone penalty, or 0 without a lap. It does not depend on the reward."""
         slowed = episodes["lap_time_s"] / episodes["penalised_time_s"]
         return np.nan_to_num(episodes["speed_kmh"] * slowed)
 
@@ -152,6 +99,12 @@ class Racing(Task):
             except ValidationError as error:
                 problem = error.errors()[0]["msg"].removeprefix("Input ")
                 raise InputError(f"aug.{name}.level={aug[name].level}: it {problem}.") from error
+        if self.extra_rewards or self.car.model not in BUILT_IN_CARS:
+            self._try_own_code()
+
+    def modules(self) -> list[str]:
+        parts = (self, self.car, *self.extra_rewards.values())
+        return [type(part).__module__ for part in parts]
 
     def data_digests(self) -> list[str]:
         return [*fingerprints(self.tracks.train), "|", *fingerprints(self.tracks.validation)]
@@ -162,7 +115,7 @@ class Racing(Task):
         return ["To score on 14 real circuits too, run: python -m rlexp tracks fetch"]
 
     def scene(self, env: Any) -> Scene:
-        from rlexp.envs.racing.drawing import RacingScene
+        from rlexp.envs.racing.scene import RacingScene
 
         return RacingScene(env)
 
@@ -170,6 +123,17 @@ class Racing(Task):
         from rlexp.envs.racing.sketches import track_maps
 
         return track_maps(suite, steps)
+
+    def _try_own_code(self) -> None:
+        """A short random rollout finds most faults in a user's term or car before training."""
+        try:
+            list(islice(self._random_play(), _TRIAL_STEPS))
+        except (NotFiniteError, IndexError) as error:
+            own = [module for module in self.modules() if not module.startswith("rlexp.")]
+            raise InputError(
+                f"A trial before training failed: {str(error).removesuffix('.')}. "
+                f"Check the arithmetic in {' and '.join(dict.fromkeys(own))}."
+            ) from error
 
     def _three_suites(self, source: TrackSource, name: str, prefix: str) -> list[Suite]:
         return [

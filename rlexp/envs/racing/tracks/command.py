@@ -12,10 +12,10 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Count, Settings, Whole
 from rlexp.envs.racing.tracks import competition
-from rlexp.envs.racing.tracks.formats.writing import write_track
+from rlexp.envs.racing.tracks.formats.writers import write_track
 from rlexp.envs.racing.tracks.generator import generate
+from rlexp.envs.racing.tracks.measurements import breaches, measurements
 from rlexp.envs.racing.tracks.sets import load_tracks, source_files
-from rlexp.envs.racing.tracks.survey import breaches, measurements
 from rlexp.envs.racing.tracks.track import Track
 
 _FETCH = "rlexp tracks fetch [from=DIR]"
@@ -45,13 +45,13 @@ class ShowOptions(Settings):
 
 class GenerateOptions(Settings):
     out: str = "."
-    """A .yaml or .csv file for one circuit, or a folder."""
+    """Where to write: a .yaml or .csv file for one circuit, or a folder."""
     seed: Whole = 0
-    """Of the first circuit. Even seeds run counter-clockwise, odd ones clockwise."""
+    """Seed of the first circuit. Even seeds run counter-clockwise, odd ones clockwise."""
     count: Count = Field(1, le=100_000)
-    """How many circuits, from consecutive seeds."""
+    """Number of circuits to write, from consecutive seeds."""
     format: Literal["yaml", "csv"] | None = None
-    """PacSim YAML (the default) or EUFS CSV, for the files of a folder."""
+    """Format of the files written to a folder: yaml (PacSim, the default) or csv (EUFS)."""
 
 
 class ConvertOptions(Settings):
@@ -114,12 +114,12 @@ def _draw(tracks: Sequence[Track], out: Path | None) -> None:
     from matplotlib import pyplot
     from matplotlib.figure import Figure
 
-    from rlexp.envs.racing.tracks.drawing import MOST_PER_SHEET, draw_sheet
+    from rlexp.envs.racing.tracks.track_map import MAX_MAPS_PER_SHEET, draw_sheet
 
-    if len(tracks) > MOST_PER_SHEET:
-        print(f"The map shows the first {MOST_PER_SHEET} tracks.")
+    if len(tracks) > MAX_MAPS_PER_SHEET:
+        print(f"The map shows the first {MAX_MAPS_PER_SHEET} tracks.")
     figure = Figure() if out else pyplot.figure()
-    draw_sheet(figure, tracks[:MOST_PER_SHEET])
+    draw_sheet(figure, tracks[:MAX_MAPS_PER_SHEET])
     if out:
         with write_output(out) as file:
             figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)

@@ -1,4 +1,4 @@
-"""What a track file says, whatever its format, before any sense is made of it."""
+"""The raw contents of a track file, whatever its format: marked points, and perhaps a start."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from enum import Enum, auto
 import numpy as np
 
 from rlexp.core.errors import InputError, suggest
-from rlexp.envs.racing.tracks.curves import Points
+from rlexp.envs.racing.tracks.geometry import Points
 
 
 class Kind(Enum):
@@ -47,13 +47,13 @@ class Layout:
         return np.array([point for kind in kinds for point in self.marks[kind]], dtype=complex)
 
 
-def plain(label: str) -> str:
+def normalised(label: str) -> str:
     """`Big Orange`, `big-orange` and `# big_orange` are all `big_orange`."""
     return "_".join(re.findall(r"[^\W_]+", label.lower()))
 
 
 def find_kind(label: str) -> Kind | None:
-    return _KINDS.get(plain(label))
+    return _KINDS.get(normalised(label))
 
 
 def kind_of(label: str, where: str) -> Kind:
@@ -63,6 +63,6 @@ def kind_of(label: str, where: str) -> Kind:
     raise InputError(f"{where}: {label[:40]!r} is not a cone colour. {hint}")
 
 
-def place(point: complex) -> str:
+def as_text(point: complex) -> str:
     """A position as messages show it."""
     return f"({point.real:z.1f}, {point.imag:z.1f})"

@@ -2,16 +2,21 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from rlexp.core.archive import cached_tree
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
+from rlexp.core.sources import code_digest
 from rlexp.envs.racing.tracks import generated
-from rlexp.envs.racing.tracks.cached import cached_track
 from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circuit_path
+from rlexp.envs.racing.tracks.limits import MAX_FILE_BYTES
 from rlexp.envs.racing.tracks.track import Track
 
 SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".json")
@@ -21,7 +26,7 @@ def load_tracks(source: str | Sequence[str]) -> list[Track]:
     """Names are unique: a second `lap` becomes `lap_2`. Results are shared, so change no array."""
     tracks: dict[str, Track] = {}
     for part in _parts(source):
-        for track in [cached_track(part)] if isinstance(part, Path) else generated.load(part):
+        for track in [_file_track(part)] if isinstance(part, Path) else generated.load(part):
             name, copies = track.name, 1
             while name in tracks:
                 copies += 1
@@ -35,7 +40,7 @@ def fingerprints(source: str | Sequence[str]) -> list[str]:
     digests: list[str] = []
     for part in _parts(source):
         if isinstance(part, Path):
-            digests.append(_digest(cached_track(part)))
+            digests.append(_digest(_file_track(part)))
         else:
             digests += generated.fingerprints(part)
     return digests
@@ -102,6 +107,27 @@ def _files(item: str) -> list[Path]:
 def _track_files(folder: Path) -> list[Path]:
     visible = (path for path in folder.glob("[!.]*") if path.is_file())
     return sorted(path for path in visible if path.suffix.lower() in SUFFIXES)
+
+
+def _file_track(path: Path) -> Track:
+    """Cached by the file's content and the reader's code, so that it is never stale."""
+    content = b""  # the reader says what is wrong with a file that is too large or unreadable
+    with suppress(OSError), path.open("rb") as file:
+        content = file.read(MAX_FILE_BYTES + 1)
+    key = hashlib.sha256(f"{code_digest(__name__)} {path.name} ".encode() + content).hexdigest()
+    return _cached_track(path, key[:32])
+
+
+@cache
+def _cached_track(path: Path, key: str) -> Track:
+    def read() -> dict[str, Any]:
+        from rlexp.envs.racing.tracks.reader import read_track  # imports SciPy
+
+        return asdict(read_track(path))
+
+    track = Track(**cached_tree(f"read_tracks/{key}", read))
+    x, y, yaw = track.start  # JSON turns tuples into lists
+    return replace(track, start=(x, y, yaw), notes=tuple(track.notes))
 
 
 def _digest(track: Track) -> str:

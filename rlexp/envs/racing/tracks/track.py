@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rlexp.envs.racing.tracks.curves import Floats, from_xy, stations_m
+from rlexp.envs.racing.tracks.geometry import Floats, from_xy, stations_m
 
 SPACING_M = 0.5  # between centreline points
 SPAWN_TO_GATE_M = 6.0  # where the rules stage a car, behind the start line
@@ -24,7 +24,7 @@ class Track:
     right: Floats  # yellow cones, in driving order
     orange: Floats
     closed: bool
-    centreline: Floats  # evenly spaced from abreast of the spawn; a circuit's does not repeat it
+    centreline: Floats  # evenly spaced, from level with the spawn; no point is repeated
     widths_m: Floats  # at each centreline point
     start: tuple[float, float, float]  # the spawn: x, y, yaw
     small_orange_count: int = 0  # they come last in `orange`, after the big cones of the gates
@@ -37,6 +37,10 @@ class Track:
     @cached_property
     def half_width_m(self) -> float:
         return float(np.median(self.widths_m) / 2)
+
+    @property
+    def cones(self) -> Floats:
+        return np.concatenate([self.left, self.right, self.orange])
 
     def orange_by_size(self) -> tuple[Floats, Floats]:
         """The big orange cones, and the small ones."""

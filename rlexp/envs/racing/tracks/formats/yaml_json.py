@@ -8,10 +8,10 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from rlexp.core.errors import InputError
+from rlexp.core.yaml_limits import FastLoader, check_size
 from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of
-from rlexp.envs.racing.tracks.limits import DEEPEST_NESTING, MOST_VALUES
+from rlexp.envs.racing.tracks.limits import MAX_YAML_VALUES
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ORANGE = (Kind.SMALL_ORANGE, Kind.BIG_ORANGE)
 _COLOUR_CODES = {"0": "unknown", "1": "yellow", "2": "blue", "3": "orange", "4": "big_orange"}
 
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Position = Annotated[list[Number], Field(min_length=2, max_length=3)]  # a height is ignored
 Triple = tuple[Number, Number, Number]
-Several = Annotated[list[Item], Field(fail_fast=True), BeforeValidator(lambda items: items or [])]
+ListOf = Annotated[list[Item], Field(fail_fast=True), BeforeValidator(lambda items: items or [])]
 
 
 class _Node(BaseModel):
@@ -42,10 +42,10 @@ class _PacsimPose(_Node):
 class _PacsimTrack(_Node):
     closed: bool = Field(True, alias="lanesfirstwithlastconnected")
     start: _PacsimPose | None = None
-    left: Several[_PacsimCone]
-    right: Several[_PacsimCone]
-    time_keeping: Several[_PacsimCone] = []
-    unknown: Several[_PacsimCone] = []
+    left: ListOf[_PacsimCone]
+    right: ListOf[_PacsimCone]
+    time_keeping: ListOf[_PacsimCone] = []
+    unknown: ListOf[_PacsimCone] = []
 
 
 class _Pacsim(_Node):
@@ -55,7 +55,10 @@ class _Pacsim(_Node):
         track = self.track
         layout = Layout(closed=track.closed)
         if track.start:
-            layout.start, layout.start_yaw = _at(track.start.position), track.start.orientation[2]
+            layout.start, layout.start_yaw = (
+                _point(track.start.position),
+                track.start.orientation[2],
+            )
         # The list decides the side, and off the edges only orange cones belong to the track.
         for cones, usual, others in (
             (track.left, Kind.BLUE, (*_ORANGE, Kind.GUIDE)),
@@ -65,16 +68,18 @@ class _Pacsim(_Node):
         ):
             for cone in cones:
                 kind = find_kind(cone.label)
-                layout.marks[kind if kind and kind in others else usual].append(_at(cone.position))
+                layout.marks[kind if kind and kind in others else usual].append(
+                    _point(cone.position)
+                )
         return layout
 
 
 class _Fssim(_Node):
-    cones_left: Several[Position]
-    cones_right: Several[Position]
-    cones_orange: Several[Position] = []
-    cones_orange_big: Several[Position] = []
-    tk_device: Several[Position] = []
+    cones_left: ListOf[Position]
+    cones_right: ListOf[Position]
+    cones_orange: ListOf[Position] = []
+    cones_orange_big: ListOf[Position] = []
+    tk_device: ListOf[Position] = []
     starting_pose_front_wing: Triple | None = None
 
     def layout(self) -> Layout:
@@ -89,14 +94,14 @@ class _Fssim(_Node):
             (Kind.BIG_ORANGE, self.cones_orange_big),
             (Kind.TIMING, self.tk_device),
         ):
-            layout.marks[kind] = [_at(position) for position in positions]
+            layout.marks[kind] = [_point(position) for position in positions]
         return layout
 
 
-class _Arrays(_Node):
-    x: Several[Number]
-    y: Several[Number]
-    color: Several[int | str]
+class _LayoutJson(_Node):
+    x: ListOf[Number]
+    y: ListOf[Number]
+    color: ListOf[int | str]
     start_position: Position | None = None
     start_orientation: Number | None = None  # degrees
 
@@ -108,7 +113,7 @@ class _Arrays(_Node):
             )
         layout = Layout()
         if self.start_position:
-            layout.start = _at(self.start_position)
+            layout.start = _point(self.start_position)
         if self.start_orientation is not None:
             layout.start_yaw = math.radians(self.start_orientation)
         for index, colour in enumerate(map(str, self.color)):
@@ -119,8 +124,8 @@ class _Arrays(_Node):
 
 def read_yaml(text: str) -> Layout:
     try:
-        _require_modest(text)
-        document = yaml.load(text, _Loader)
+        check_size(text, "it", MAX_YAML_VALUES)
+        document = yaml.load(text, FastLoader)
     except (yaml.YAMLError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise InputError(f"it is not valid YAML: {problem}") from error
@@ -136,27 +141,9 @@ def read_json(text: str) -> Layout:
         raise InputError(f"it is not valid JSON: {error}.") from error
 
 
-def _require_modest(text: str) -> None:
-    """Measure the document as a stream of events, before anything is built from it."""
-    values = 0
-    sizes: dict[str | None, int] = {}  # by anchor
-    unfinished: list[tuple[str | None, int]] = []  # anchor, and values that came before
-    for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.CollectionStartEvent):
-            unfinished.append((event.anchor, values))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = unfinished.pop()
-            sizes[anchor] = values - before
-        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(unfinished) > DEEPEST_NESTING:
-            raise InputError(f"it nests over {DEEPEST_NESTING} levels deep, too deep for a track.")
-        if values > MOST_VALUES:
-            raise InputError(f"it expands to over {MOST_VALUES:,} values, too many for a track.")
-
-
 def _layout(document: Any) -> Layout:
     keys = list(_lower_keys(document)) if isinstance(document, dict) else []
-    formats: tuple[type[_Pacsim | _Fssim | _Arrays], ...] = (_Pacsim, _Fssim, _Arrays)
+    formats: tuple[type[_Pacsim | _Fssim | _LayoutJson], ...] = (_Pacsim, _Fssim, _LayoutJson)
     model = next((model for model in formats if model.model_fields.keys() & keys), None)
     if model is None:
         found = f"it holds {', '.join(key[:30] for key in keys[:5])}" if keys else "it has no keys"
@@ -181,5 +168,5 @@ def _lower_keys(node: Any) -> Any:
     return {str(key).strip().lower(): value for key, value in node.items()}
 
 
-def _at(position: list[float]) -> complex:
+def _point(position: list[float]) -> complex:
     return complex(position[0], position[1])

@@ -1,49 +1,49 @@
-"""From cones of each colour to a lane that a car fits through."""
+"""Searches the cones for a lane that a car fits through."""
 
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.centreline import CAR_WIDTH_M, ON_EDGE_M, Lane, lane_between
-from rlexp.envs.racing.tracks.colours import likeliest_lane
-from rlexp.envs.racing.tracks.curves import Points
-from rlexp.envs.racing.tracks.layout import place
-from rlexp.envs.racing.tracks.ordering import find_edges
-from rlexp.envs.racing.tracks.strays import nearest, without_intruders
+from rlexp.envs.racing.tracks.edges import find_edges
+from rlexp.envs.racing.tracks.geometry import Points
+from rlexp.envs.racing.tracks.lane import CAR_WIDTH_M, ON_EDGE_M, Lane, lane_between
+from rlexp.envs.racing.tracks.layout import as_text
+from rlexp.envs.racing.tracks.outliers import nearest, without_outliers
+from rlexp.envs.racing.tracks.recolour import likeliest_lane
 
-_WIDEST_M = 50.0
-_CROSSING_M = 60.0  # the most of a lane that a crossing is taken to interrupt
-_MOST_ROUNDS = 8
+_MAX_WIDTH_M = 50.0
+_CROSSING_M = 60.0  # the longest gap in a lane that is checked for a crossing
+_MAX_ROUNDS = 8
 _NEARBY_WIDTHS = 1.5
 
 
-def find_lane(blue: Points, yellow: Points, stand_ins: Points) -> Lane:
-    """`stand_ins` are orange cones and other marks, which may take the place of edge cones."""
+def find_lane(blue: Points, yellow: Points, substitutes: Points) -> Lane:
+    """`substitutes` are orange cones and other marks, which may take the place of edge cones."""
     _refuse_skidpad(np.concatenate([blue, yellow]))
-    width_m = _usual_width_m(blue, yellow)
-    trusted = without_intruders(blue, yellow, width_m)
-    intruders = np.setdiff1d(np.append(blue, yellow), np.concatenate(trusted))
+    width_m = _median_width_m(blue, yellow)
+    trusted = without_outliers(blue, yellow, width_m)
+    outliers = np.setdiff1d(np.append(blue, yellow), np.concatenate(trusted))
     lane = Lane(find_edges(*trusted, width_m))
 
-    # The lane so far tells which side a stand-in is on, and each round reaches further into a gap.
-    for _ in range(_MOST_ROUNDS):
-        stations_m, offsets_m = lane.locate(stand_ins)
+    # The lane so far tells each substitute's side, and each round reaches further into a gap.
+    for _ in range(_MAX_ROUNDS):
+        stations_m, offsets_m = lane.locate(substitutes)
         on_edge = np.abs(np.abs(offsets_m) - lane.widths_at(stations_m) / 2) < ON_EDGE_M
         if not on_edge.any():
             break
-        blue = np.union1d(blue, stand_ins[on_edge & (offsets_m > 0)])
-        yellow = np.union1d(yellow, stand_ins[on_edge & (offsets_m < 0)])
-        stand_ins = stand_ins[~on_edge]
-        trusted = np.setdiff1d(blue, intruders), np.setdiff1d(yellow, intruders)
+        blue = np.union1d(blue, substitutes[on_edge & (offsets_m > 0)])
+        yellow = np.union1d(yellow, substitutes[on_edge & (offsets_m < 0)])
+        substitutes = substitutes[~on_edge]
+        trusted = np.setdiff1d(blue, outliers), np.setdiff1d(yellow, outliers)
         lane = Lane(find_edges(*trusted, width_m))
 
     _refuse_crossing(lane)
-    lane = likeliest_lane(lane_between(*trusted, width_m), blue, yellow, intruders, width_m)
-    if len(faults := lane.faults):
+    lane = likeliest_lane(lane_between(*trusted, width_m), blue, yellow, outliers, width_m)
+    if len(blocked := lane.blocked):
         raise InputError(
-            f"no car fits through at {place(faults[0])}: the lane is under {CAR_WIDTH_M} m wide "
+            f"no car fits through at {as_text(blocked[0])}: the lane is under {CAR_WIDTH_M} m wide "
             "there, doubles back or crosses itself. Check the cones' positions and colours."
         )
-    _refuse_guesswork(lane, blue, yellow, width_m)
+    _refuse_ambiguous(lane, blue, yellow, width_m)
     return lane
 
 
@@ -71,34 +71,34 @@ def _refuse_crossing(lane: Lane) -> None:
     crossings = between[is_mid_lane & (np.abs(offsets_m) < 1)]
     if len(crossings) and np.all(np.abs(np.angle(gap / headings)) < np.pi / 4):
         raise InputError(
-            f"the lane crosses itself at {place(crossings.mean())}, so it has no single "
+            f"the lane crosses itself at {as_text(crossings.mean())}, so it has no single "
             "centreline. Keep one of its loops, or lay it out without the crossing."
         )
 
 
-def _refuse_guesswork(lane: Lane, blue: Points, yellow: Points, width_m: float) -> None:
+def _refuse_ambiguous(lane: Lane, blue: Points, yellow: Points, width_m: float) -> None:
     """Strays beside a filled gap, or three together, may be an edge that the lane has missed."""
     cones = np.append(blue, yellow)
-    supplied = np.setdiff1d(np.append(lane.edges.left, lane.edges.right), cones)
+    filled = np.setdiff1d(np.append(lane.edges.left, lane.edges.right), cones)
     to_edge_m = np.append(lane.edge_distances_m(blue)[0], lane.edge_distances_m(yellow)[1])
     reach_m = _NEARBY_WIDTHS * width_m
     strays = cones[to_edge_m > ON_EDGE_M]
     for stray in cones[(to_edge_m > ON_EDGE_M) & (to_edge_m < reach_m)]:
-        if np.any(abs(supplied - stray) < reach_m) or np.sum(abs(strays - stray) < reach_m) >= 3:
+        if np.any(abs(filled - stray) < reach_m) or np.sum(abs(strays - stray) < reach_m) >= 3:
             raise InputError(
-                f"the lane is unclear near {place(stray)}, where cones stand out of line with "
+                f"the lane is unclear near {as_text(stray)}, where cones stand out of line with "
                 "their colour. Add any that are missing there, correct their colours, and delete "
                 "clutter."
             )
 
 
-def _usual_width_m(blue: Points, yellow: Points) -> float:
+def _median_width_m(blue: Points, yellow: Points) -> float:
     """From a cone to the nearest of the other colour: a little over the lane's width."""
     width_m = float(np.median(np.append(nearest(blue, yellow)[0], nearest(yellow, blue)[0])))
-    if not CAR_WIDTH_M < width_m < _WIDEST_M:
+    if not CAR_WIDTH_M < width_m < _MAX_WIDTH_M:
         raise InputError(
             f"its blue and yellow cones stand about {width_m:.1f} m apart, and a lane must be "
-            f"between {CAR_WIDTH_M} m (the car) and {_WIDEST_M:.0f} m wide. Check that positions "
-            "are in metres, or move the edges."
+            f"between {CAR_WIDTH_M} m (the car) and {_MAX_WIDTH_M:.0f} m wide. Check that "
+            "positions are in metres, or move the edges."
         )
     return width_m

@@ -10,11 +10,14 @@ from itertools import islice
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.formats.lining import line_with_cones
-from rlexp.envs.racing.tracks.layout import Layout, find_kind, kind_of, plain
+from rlexp.envs.racing.tracks import geometry
+from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of, normalised
+from rlexp.envs.racing.tracks.limits import require_length
+from rlexp.envs.racing.tracks.track import SPACING_M
 
 _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
-_MOST_TITLE_ROWS = 50
+_MAX_TITLE_ROWS = 50
+_CONE_GAP_M = 3.0  # along the edges of a bare centreline
 _START = "car_start"
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
 _UNITS = {"", "m", "m2", "m²", "rad"}  # a row of any others is reported, as nothing is converted
@@ -24,7 +27,7 @@ _COLUMNS = {
         "x": ["x", "pos_x", "x_pos", "position_x", "easting"],
         "y": ["y", "pos_y", "y_pos", "position_y", "northing"],
         "colour": ["colour", "color", "cone_colour", "cone_color", "tag", "cone_type"],
-        "vague_colour": ["type", "class", "side", "cone"],
+        "fallback_colour": ["type", "class", "side", "cone"],
         "yaw": ["direction", "yaw"],
         "right_width": ["right_width", "width_right", "w_tr_right"],
         "left_width": ["left_width", "width_left", "w_tr_left"],
@@ -78,7 +81,7 @@ def _cones(table: _Table) -> Layout:
     layout = Layout()
     for row in table.rows:
         label, point = table.cell(row, "colour"), table.point(row)
-        if plain(label) != _START:
+        if normalised(label) != _START:
             layout.marks[kind_of(label, f"line {row[0]}")].append(point)
         elif layout.start not in (None, point):
             raise InputError(f"line {row[0]} is a second {_START}. Delete one of them.")
@@ -89,19 +92,41 @@ def _cones(table: _Table) -> Layout:
 
 
 def _centreline(table: _Table) -> Layout:
+    """Places cones along both edges, since cones are all that a car can see."""
     left_m, right_m = (
         np.array([table.number(row, column) for row in table.rows])
         for column in ("left_width", "right_width")
     )
-    return line_with_cones(np.array([table.point(row) for row in table.rows]), left_m, right_m)
+    line = np.array([table.point(row) for row in table.rows])
+    if len(np.unique(line)) < 2:
+        raise InputError("a centreline needs at least two points. Add a row for each.")
+    if min(left_m.min(), right_m.min()) < 0:
+        raise InputError("a width is negative. Give the distance to each edge without a sign.")
+    steps_m = np.abs(np.diff(line))
+    closed = bool(abs(line[-1] - line[0]) <= min(2 * steps_m.max(), steps_m.sum() / 3))
+    along_m = geometry.stations_m(line, closed)
+    require_length(along_m[-1] + left_m.max() + right_m.max())
+
+    even_m = geometry.even_stations_m(along_m[-1], SPACING_M, closed)
+    middle, left_m, right_m = (
+        geometry.smoothed(np.interp(even_m, along_m, geometry.looped(values, closed)), 2.0, closed)
+        for values in (line, left_m, right_m)
+    )
+    leftwards = 1j * geometry.tangents(middle, closed)
+    layout = Layout(start=complex(line[0]))
+    for kind, offsets_m in ((Kind.BLUE, left_m), (Kind.YELLOW, -right_m)):
+        edge = middle + offsets_m * leftwards
+        require_length(geometry.stations_m(edge, closed)[-1])
+        layout.marks[kind] = geometry.resampled(edge, _CONE_GAP_M, closed).tolist()
+    return layout
 
 
 def _find_table(lines: list[str]) -> _Table:
-    """The separator is the one under which a header, or a cone, turns up."""
+    """Tries each separator until one yields a header or a cone."""
     for separator in _SEPARATORS:
         rows = _rows(lines, separator)
         titles: list[Row] = []
-        for line, cells in islice(rows, _MOST_TITLE_ROWS):
+        for line, cells in islice(rows, _MAX_TITLE_ROWS):
             if columns := _header(cells):
                 return _Table(columns, _body(rows, cells, columns))
             if columns := _implied_header(cells):
@@ -124,25 +149,17 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _header(cells: list[str]) -> dict[str, int] | None:
-    headings = [_COLUMNS.get(plain(cell).removesuffix("_m")) for cell in cells]
+    headings = [_COLUMNS.get(normalised(cell).removesuffix("_m")) for cell in cells]
     columns = {column: headings.index(column) for column in headings if column}
-    if "vague_colour" in columns:
-        columns.setdefault("colour", columns["vague_colour"])
-    says_what = "colour" in columns or {"left_width", "right_width"} <= columns.keys()
-    return columns if says_what and {"x", "y"} <= columns.keys() else None
+    if "fallback_colour" in columns:
+        columns.setdefault("colour", columns["fallback_colour"])
+    has_content = "colour" in columns or {"left_width", "right_width"} <= columns.keys()
+    return columns if has_content and {"x", "y"} <= columns.keys() else None
 
 
 def _implied_header(cells: list[str]) -> dict[str, int] | None:
     """The columns of a cone with no header above it: FSDS's, or x, y and colour."""
-    shape = "".join(
-        "c"
-        if find_kind(cell) or plain(cell) == _START
-        else "?"
-        if _as_number(cell) is None
-        else "n"
-        for cell in cells
-        if cell
-    )
+    shape = "".join(_cell_type(cell) for cell in cells if cell)
     first = next(index for index, cell in enumerate(cells) if cell)
     columns = {
         "cnn": ["colour", "x", "y"],
@@ -152,6 +169,13 @@ def _implied_header(cells: list[str]) -> dict[str, int] | None:
     return {column: first + index for index, column in enumerate(columns)} or None
 
 
+def _cell_type(cell: str) -> str:
+    """`c` for a colour, `n` for a number, and `?` for anything else."""
+    if find_kind(cell) or normalised(cell) == _START:
+        return "c"
+    return "?" if _as_number(cell) is None else "n"
+
+
 def _is_shaped_like(cells: list[str], cone: list[str]) -> bool:
     return len(cells) == len(cone) and any(_as_number(cell) is not None for cell in cells)
 
@@ -159,7 +183,7 @@ def _is_shaped_like(cells: list[str], cone: list[str]) -> bool:
 def _body(rows: Iterable[Row], first: list[str], columns: dict[str, int]) -> list[Row]:
     body: list[Row] = []
     for line, cells in rows:
-        is_units = not body and set(map(plain, cells)) <= _UNITS
+        is_units = not body and set(map(normalised, cells)) <= _UNITS
         if is_units or _COMMENT.match(cells[0]) or _header(cells) == columns:
             continue
         if any(_as_number(cell) is not None for cell in cells[len(first) :]):

@@ -1,49 +1,78 @@
-"""Makes a drivable track of a layout, or says why it cannot."""
+"""Reads a file into a track that can be driven, or says why it cannot."""
+
+from pathlib import Path
 
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.centreline import ON_EDGE_M, Lane
-from rlexp.envs.racing.tracks.course import find_finish_m, find_spawn
-from rlexp.envs.racing.tracks.curves import Points
-from rlexp.envs.racing.tracks.finding import find_lane
-from rlexp.envs.racing.tracks.layout import Kind, Layout, place
-from rlexp.envs.racing.tracks.limits import FARTHEST_M, MOST_CONES
-from rlexp.envs.racing.tracks.strays import without_repeats
+from rlexp.envs.racing.tracks import geometry
+from rlexp.envs.racing.tracks.formats.csv_table import read_table
+from rlexp.envs.racing.tracks.formats.yaml_json import read_json, read_yaml
+from rlexp.envs.racing.tracks.geometry import Points
+from rlexp.envs.racing.tracks.lane import ON_EDGE_M, Lane
+from rlexp.envs.racing.tracks.lane_search import find_lane
+from rlexp.envs.racing.tracks.layout import Kind, Layout, as_text
+from rlexp.envs.racing.tracks.limits import MAX_COORDINATE_M, MAX_FILE_BYTES, MAX_TRACK_CONES
+from rlexp.envs.racing.tracks.outliers import without_repeats
+from rlexp.envs.racing.tracks.start_finish import find_finish_m, find_spawn
 from rlexp.envs.racing.tracks.track import SPACING_M, Track
 
+_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
 _CONES = (Kind.BLUE, Kind.YELLOW, Kind.BIG_ORANGE, Kind.SMALL_ORANGE)
 _BESIDE_M = 3.0  # orange cones may stand this far outside the edges
-_SHORTEST_M = 8.0
+_MIN_LENGTH_M = 8.0
+
+
+def read_track(path: Path) -> Track:
+    try:
+        layout = _READERS.get(path.suffix.lower(), read_table)(_read_text(path))
+        return build_track(path.stem, layout)
+    except InputError as error:
+        raise InputError(f"Cannot use the track {path}: {error}") from error
+    except OSError as error:
+        raise InputError(f"Cannot read the track {path}: {error.strerror}.") from error
+
+
+def _read_text(path: Path) -> str:
+    if (size := path.stat().st_size) > MAX_FILE_BYTES:
+        raise InputError(
+            f"it takes {size / 1e6:.1f} MB, and the limit is {MAX_FILE_BYTES / 1e6:g} MB."
+        )
+    # Only ASCII characters carry data, so an accent in a title may be in any encoding.
+    text = path.read_text("utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
+    if not text.strip():
+        raise InputError("it is empty.")
+    return text
 
 
 def build_track(name: str, layout: Layout) -> Track:
-    _require_sane_numbers(layout)
+    _require_plausible_numbers(layout)
     distinct = [without_repeats(layout.points(kind)) for kind in _CONES]
     blue, yellow, big, small = distinct
-    stand_ins = without_repeats(layout.points(Kind.BIG_ORANGE, Kind.SMALL_ORANGE, Kind.GUIDE))
-    lane = find_lane(blue, yellow, stand_ins)
+    substitutes = without_repeats(layout.points(Kind.BIG_ORANGE, Kind.SMALL_ORANGE, Kind.GUIDE))
+    lane = find_lane(blue, yellow, substitutes)
     notes = _closure_notes(lane, layout.closed)
 
     blue = blue[lane.edge_distances_m(blue)[0] < ON_EDGE_M]
     yellow = yellow[lane.edge_distances_m(yellow)[1] < ON_EDGE_M]
-    big, small = _beside(lane, big), _beside(lane, small)
+    big, small = _beside_lane(lane, big), _beside_lane(lane, small)
     cones = np.concatenate([blue, yellow, big, small])
-    notes += _losses(len(layout.points(*_CONES)), np.concatenate(distinct), cones)
+    notes += _dropped_cone_notes(len(layout.points(*_CONES)), np.concatenate(distinct), cones)
 
     spawn, spawn_m = find_spawn(layout, lane, cones, notes)
     length_m = find_finish_m(layout, lane, np.concatenate([blue, yellow]), spawn_m) - spawn_m
-    if length_m < _SHORTEST_M:
+    if length_m < _MIN_LENGTH_M:
         raise InputError(f"the track ends {length_m:.1f} m after its start. Add more cones.")
-    stations_m = spawn_m + curves.even_stations_m(length_m, SPACING_M, lane.closed)
+    stations_m = spawn_m + geometry.even_stations_m(length_m, SPACING_M, lane.closed)
 
-    def in_driving_order(*groups: Points) -> curves.Floats:
+    def in_driving_order(*groups: Points) -> geometry.Floats:
         ordered = []
         for group in groups:
             ahead_m = lane.locate(group)[0] - spawn_m
             ordered.append(group[np.argsort(ahead_m % length_m if lane.closed else ahead_m)])
-        return curves.to_xy(np.concatenate(ordered))
+        return geometry.to_xy(np.concatenate(ordered))
 
     return Track(
         name=name,
@@ -51,7 +80,7 @@ def build_track(name: str, layout: Layout) -> Track:
         right=in_driving_order(yellow),
         orange=in_driving_order(big, small),
         closed=lane.closed,
-        centreline=curves.to_xy(lane.points_at(stations_m)),
+        centreline=geometry.to_xy(lane.points_at(stations_m)),
         widths_m=lane.widths_at(stations_m),
         start=(spawn.real, spawn.imag, float(np.angle(lane.tangents_at(stations_m[:1])[0]))),
         small_orange_count=len(small),
@@ -59,11 +88,13 @@ def build_track(name: str, layout: Layout) -> Track:
     )
 
 
-def _require_sane_numbers(layout: Layout) -> None:
+def _require_plausible_numbers(layout: Layout) -> None:
     points = np.append(layout.points(*Kind), layout.start or 0)
-    if len(points) - 1 > MOST_CONES:
-        raise InputError(f"it holds {len(points) - 1:,} points, and the limit is {MOST_CONES:,}.")
-    if (farthest_m := np.abs(curves.to_xy(points)).max()) > FARTHEST_M:
+    if len(points) - 1 > MAX_TRACK_CONES:
+        raise InputError(
+            f"it holds {len(points) - 1:,} points, and the limit is {MAX_TRACK_CONES:,}."
+        )
+    if (farthest_m := np.abs(geometry.to_xy(points)).max()) > MAX_COORDINATE_M:
         raise InputError(f"a position is {farthest_m:.3g} m out. Check that it is in metres.")
     blue, yellow = layout.points(Kind.BLUE), layout.points(Kind.YELLOW)
     if min(len(blue), len(yellow)) < 3:
@@ -79,11 +110,11 @@ def _require_sane_numbers(layout: Layout) -> None:
 
 
 def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:
-    """Where the cones and the file may disagree on whether this is a circuit."""
+    """Notes for the user, if the cones and the file disagree on whether this is a circuit."""
     if lane.closed:
         disagree = stated_closed is False
         return ["the file calls it open, but its cones form a circuit"] if disagree else []
-    gap = f"the lane breaks off at {place(lane.line[-1])} and resumes at {place(lane.line[0])}"
+    gap = f"the lane breaks off at {as_text(lane.line[-1])} and resumes at {as_text(lane.line[0])}"
     if stated_closed:
         raise InputError(
             f"the file calls the track closed, but {gap}. Add the missing cones, or set "
@@ -93,20 +124,20 @@ def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:
     return [f"{gap}, so it is driven as an open track"] if in_doubt else []
 
 
-def _beside(lane: Lane, cones: Points) -> Points:
+def _beside_lane(lane: Lane, cones: Points) -> Points:
     stations_m, offsets_m = lane.locate(cones)
     overshoots_m = np.abs(stations_m - np.clip(stations_m, 0, lane.length_m))
     is_near = np.abs(offsets_m) < lane.widths_at(stations_m) / 2 + _BESIDE_M
     return cones[is_near & (overshoots_m < _BESIDE_M)]
 
 
-def _losses(count_in_file: int, distinct: Points, kept: Points) -> list[str]:
+def _dropped_cone_notes(count_in_file: int, distinct: Points, kept: Points) -> list[str]:
     notes = []
     if repeats := count_in_file - len(distinct):
         notes.append(f"repeated cones dropped: {repeats}")
     if count := len(distinct) - len(kept):
         strays = np.setdiff1d(distinct, kept)
-        where = ", ".join(map(place, strays[:3])) + (" and elsewhere" if count > 3 else "")
+        where = ", ".join(map(as_text, strays[:3])) + (" and elsewhere" if count > 3 else "")
         if count > len(distinct) / 3:
             raise InputError(
                 f"{count} of its {len(distinct)} cones stand off the lane, at {where}. Delete "

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.centreline import Lane
-from rlexp.envs.racing.tracks.curves import Points
-from rlexp.envs.racing.tracks.layout import Kind, Layout, place
+from rlexp.envs.racing.tracks.geometry import Points
+from rlexp.envs.racing.tracks.lane import Lane
+from rlexp.envs.racing.tracks.layout import Kind, Layout, as_text
 from rlexp.envs.racing.tracks.track import (
     HIT_HALF_LENGTH_M,
     HIT_HALF_WIDTH_M,
@@ -35,21 +35,23 @@ def find_spawn(
         on_lane &= -_RUN_UP_M < station_m < last_m
 
     if on_lane and layout.start is not None:
-        _require_agreement(layout.start, layout.start_yaw, lane, station_m)
+        _check_heading(layout.start, layout.start_yaw, lane, station_m)
     if on_lane and _is_clear(wanted, lane.tangents_at(stations_m)[0], cones):
         return wanted, station_m
     if not on_lane:
-        station_m = _usual_start_m(layout, lane, nearest_m=station_m)
+        station_m = _default_start_m(layout, lane, nearest_m=station_m)
 
     ahead_m = station_m + np.arange(0, _RUN_UP_M, SPACING_M)
     poses = zip(ahead_m, lane.points_at(ahead_m), lane.tangents_at(ahead_m), strict=True)
     for station_m, spawn, tangent in poses:
         if _is_clear(spawn, tangent, cones):
-            trouble = "on a cone" if on_lane else "off the track"
-            cause = "no start" if layout.start is None else f"a start {trouble}, {place(wanted)}"
-            notes.append(f"the file gives {cause}, so the car starts at {place(spawn)}")
+            problem = "on a cone" if on_lane else "off the track"
+            cause = "no start" if layout.start is None else f"a start {problem}, {as_text(wanted)}"
+            notes.append(f"the file gives {cause}, so the car starts at {as_text(spawn)}")
             return complex(spawn), station_m
-    raise InputError(f"there is no room for a car near {place(spawn)}. Move the cones apart there.")
+    raise InputError(
+        f"there is no room for a car near {as_text(spawn)}. Move the cones apart there."
+    )
 
 
 def find_finish_m(layout: Layout, lane: Lane, cones: Points, spawn_m: float) -> float:
@@ -70,7 +72,7 @@ def _gate_stations_m(marks: Points, lane: Lane) -> np.ndarray:
     return stations_m[beside & (stations_m < lane.length_m + _RUN_UP_M)]
 
 
-def _usual_start_m(layout: Layout, lane: Lane, nearest_m: float) -> float:
+def _default_start_m(layout: Layout, lane: Lane, nearest_m: float) -> float:
     if not lane.closed:
         return 0.0
     gate_m = _gate_stations_m(np.sort(layout.points(Kind.BIG_ORANGE)), lane)
@@ -81,12 +83,12 @@ def _usual_start_m(layout: Layout, lane: Lane, nearest_m: float) -> float:
     return float(gate_m[0] + apart_m[np.abs(apart_m) < _GATE_DEPTH_M].mean() - SPAWN_TO_GATE_M)
 
 
-def _require_agreement(start: complex, yaw: float | None, lane: Lane, station_m: float) -> None:
+def _check_heading(start: complex, yaw: float | None, lane: Lane, station_m: float) -> None:
     heading = float(np.angle(lane.tangents_at(np.array([station_m]))[0]))
     if yaw is not None and math.cos(yaw - heading) < 0:
         raise InputError(
-            f"the start at {place(start)} faces {math.degrees(yaw):z.0f}°, which puts blue on the "
-            "car's right. Swap blue and yellow, or turn the start round."
+            f"the start at {as_text(start)} faces {math.degrees(yaw):z.0f}°, which puts blue on "
+            "the car's right. Swap blue and yellow, or turn the start round."
         )
     _require_start_at_beginning(lane, station_m)
 
@@ -94,8 +96,8 @@ def _require_agreement(start: complex, yaw: float | None, lane: Lane, station_m:
 def _require_start_at_beginning(lane: Lane, station_m: float) -> None:
     if not lane.closed and station_m > _RUN_UP_M:
         raise InputError(
-            f"the lane breaks off at {place(lane.line[-1])}, and {station_m:.0f} m of it, from "
-            f"{place(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "
+            f"the lane breaks off at {as_text(lane.line[-1])}, and {station_m:.0f} m of it, from "
+            f"{as_text(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "
             "or move the start to where the lane begins."
         )
 

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.curves import Floats, Points
-from rlexp.envs.racing.tracks.layout import place
+from rlexp.envs.racing.tracks import geometry
+from rlexp.envs.racing.tracks.geometry import Floats, Points
+from rlexp.envs.racing.tracks.layout import as_text
 from rlexp.envs.racing.tracks.track import SPACING_M, Track
 
-_NARROWEST_M = 3.0
-_WIDEST_GAP_M = 5.0
-_TIGHTEST_OUTSIDE_DIAMETER_M = 9.0
-_LONGEST_STRAIGHT_M = 80.0
+_MIN_WIDTH_M = 3.0
+_MAX_GAP_M = 5.0
+_MIN_OUTSIDE_DIAMETER_M = 9.0
+_MAX_STRAIGHT_M = 80.0
 _LAP_RANGE_M = (200.0, 500.0)
 _STRAIGHT_RADIUS_M = 100.0
 
@@ -33,32 +33,34 @@ def measurements(track: Track) -> dict[str, str]:
         "orange": str(len(track.orange)),
     }
     if not track.closed:
-        edges = (curves.from_xy(track.left), curves.from_xy(track.right))
-        found["edges_m"] = f"{np.mean([curves.stations_m(edge, False)[-1] for edge in edges]):.1f}"
+        edges = (geometry.from_xy(track.left), geometry.from_xy(track.right))
+        found["edges_m"] = (
+            f"{np.mean([geometry.stations_m(edge, False)[-1] for edge in edges]):.1f}"
+        )
     return found
 
 
 def breaches(track: Track) -> Iterator[str]:
     """The worst case of each rule that is broken. Such a track can still be driven."""
-    line = curves.from_xy(track.centreline)
+    line = geometry.from_xy(track.centreline)
     radii_m = _radii_m(track)
-    for what, values_m, least_m in (
-        ("the width", track.widths_m, _NARROWEST_M),
-        ("a corner's outside diameter", 2 * radii_m + track.widths_m, _TIGHTEST_OUTSIDE_DIAMETER_M),
+    for what, values_m, min_m in (
+        ("the width", track.widths_m, _MIN_WIDTH_M),
+        ("a corner's outside diameter", 2 * radii_m + track.widths_m, _MIN_OUTSIDE_DIAMETER_M),
     ):
-        if (worst_m := round(values_m.min(), 1)) < least_m:
-            yield f"{what} is {worst_m} m at {place(line[values_m.argmin()])}, under {least_m:g} m"
+        if (worst_m := round(values_m.min(), 1)) < min_m:
+            yield f"{what} is {worst_m} m at {as_text(line[values_m.argmin()])}, under {min_m:g} m"
 
     for colour, edge in (("blue", track.left), ("yellow", track.right)):
-        gap_m, middle = _widest_gap(track, curves.from_xy(edge))
-        if round(gap_m, 1) > _WIDEST_GAP_M:
-            yield f"a {gap_m:.1f} m gap in {colour} at {place(middle)}, over {_WIDEST_GAP_M:g} m"
+        gap_m, middle = _widest_gap(track, geometry.from_xy(edge))
+        if round(gap_m, 1) > _MAX_GAP_M:
+            yield f"a {gap_m:.1f} m gap in {colour} at {as_text(middle)}, over {_MAX_GAP_M:g} m"
 
     if track.closed:
         bends = np.flatnonzero(radii_m < _STRAIGHT_RADIUS_M)
         straight_m = SPACING_M * np.diff(bends, append=bends[:1] + len(line)).max(initial=0)
-        if straight_m > _LONGEST_STRAIGHT_M:
-            yield f"a straight is {straight_m:.0f} m long, over {_LONGEST_STRAIGHT_M:g} m"
+        if straight_m > _MAX_STRAIGHT_M:
+            yield f"a straight is {straight_m:.0f} m long, over {_MAX_STRAIGHT_M:g} m"
         shortest_m, longest_m = _LAP_RANGE_M
         if not shortest_m <= track.length_m <= longest_m:
             yield f"the lap is {track.length_m:.0f} m, outside {shortest_m:g} to {longest_m:g} m"
@@ -66,28 +68,27 @@ def breaches(track: Track) -> Iterator[str]:
 
 def _radii_m(track: Track) -> Floats:
     """Measured over 6 m of centreline, so that one misplaced cone does not make a corner."""
-    curvatures = curves.curvatures_per_m(curves.from_xy(track.centreline), track.closed, span=6)
+    curvatures = geometry.curvatures_per_m(geometry.from_xy(track.centreline), track.closed, span=6)
     return 1 / np.maximum(np.abs(curvatures), 1e-9)
 
 
 def _direction(track: Track) -> str:
     if not track.closed:
         return "start to finish"
-    turns_left = curves.signed_area_m2(curves.from_xy(track.centreline)) > 0
+    turns_left = geometry.signed_area_m2(geometry.from_xy(track.centreline)) > 0
     return "counter-clockwise" if turns_left else "clockwise"
 
 
 def _widest_gap(track: Track, edge: Points) -> tuple[float, complex]:
     """Its length and its middle. Orange cones that stand in a gap divide it."""
-    cones = curves.looped(edge, track.closed)
+    cones = geometry.looped(edge, track.closed)
     gaps = []
     for before, after in pairwise(cones):
         marks = np.array([before, after])
-        if abs(after - before) > _WIDEST_GAP_M:
-            orange = (curves.from_xy(track.orange) - before) / (after - before)
-            in_gap = (np.abs(orange.real - 0.5) < 0.5) & (
-                np.abs(orange.imag * (after - before)) < 1
-            )
+        if abs(after - before) > _MAX_GAP_M:
+            orange = (geometry.from_xy(track.orange) - before) / (after - before)
+            aside_m = np.abs(orange.imag * (after - before))
+            in_gap = (np.abs(orange.real - 0.5) < 0.5) & (aside_m < 1)
             marks = before + np.sort([0, *orange.real[in_gap], 1]) * (after - before)
         widest = np.abs(np.diff(marks)).argmax()
         gaps.append((abs(marks[widest + 1] - marks[widest]), marks[widest : widest + 2].mean()))

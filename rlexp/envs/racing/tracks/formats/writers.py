@@ -8,8 +8,8 @@ import yaml
 
 from rlexp.core.errors import InputError
 from rlexp.core.outputs import write_output
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.curves import Floats
+from rlexp.envs.racing.tracks import geometry
+from rlexp.envs.racing.tracks.geometry import Floats
 from rlexp.envs.racing.tracks.track import SPACING_M, SPAWN_TO_GATE_M, Track
 
 
@@ -37,7 +37,7 @@ def _pacsim_yaml(track: Track) -> str:
     x, y, yaw = track.start
     big, small = track.orange_by_size()
     gates = [round(SPAWN_TO_GATE_M / SPACING_M)] if track.closed else [2, -1]
-    posts = np.concatenate([_abreast(track, index, beyond_m=2.0) for index in gates])
+    posts = np.concatenate([_either_side(track, index, beyond_m=2.0) for index in gates])
     body = {
         "version": 1.0,
         "lanesFirstWithLastConnected": track.closed,
@@ -55,18 +55,20 @@ def _edge(track: Track, cones: Floats, colour: str, side: int) -> list[dict[str,
     """PacSim's lane ends with its edges, so invisible points carry them to start and finish."""
 
     def guide(end: int) -> list[dict[str, Any]]:
-        point = _abreast(track, end, beyond_m=0.0)[side]
+        point = _either_side(track, end, beyond_m=0.0)[side]
         needed = not track.closed and np.hypot(*(cones - point).T).min() > 3.0
         return _marks(point[None], "invisible") if needed else []
 
     return guide(0) + _marks(cones, colour) + guide(-1)
 
 
-def _abreast(track: Track, index: int, beyond_m: float) -> Floats:
+def _either_side(track: Track, index: int, beyond_m: float) -> Floats:
     """The points left and right of a centreline point, `beyond_m` outside the edges."""
-    line = curves.from_xy(track.centreline)
-    reach = 1j * curves.tangents(line, track.closed)[index] * (track.widths_m[index] / 2 + beyond_m)
-    return curves.to_xy(line[index] + np.array([reach, -reach]))
+    line = geometry.from_xy(track.centreline)
+    reach = (
+        1j * geometry.tangents(line, track.closed)[index] * (track.widths_m[index] / 2 + beyond_m)
+    )
+    return geometry.to_xy(line[index] + np.array([reach, -reach]))
 
 
 def _marks(positions: Floats, label: str) -> list[dict[str, Any]]:

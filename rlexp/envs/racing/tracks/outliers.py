@@ -5,24 +5,24 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from rlexp.envs.racing.tracks import curves
-from rlexp.envs.racing.tracks.curves import Floats, Points
+from rlexp.envs.racing.tracks import geometry
+from rlexp.envs.racing.tracks.geometry import Floats, Points
 
 _REPEAT_M = 0.05  # a cone's base is 0.23 m wide, so nothing this near is a second cone
-_INTRUDING_M = 2.2  # real lanes narrow to 2.3 m
+_NEAR_OTHER_EDGE_M = 2.2  # real lanes narrow to 2.3 m
 _NEIGHBOURS = 8
 _SHORT_CUT_M = 2.0  # what a short cut adds to a misfit
 
 
 def nearest(targets: Points, points: Points) -> tuple[Floats, np.ndarray]:
     """For each point, the distance to the nearest target and that target's index."""
-    return KDTree(curves.to_xy(targets)).query(curves.to_xy(points))
+    return KDTree(geometry.to_xy(targets)).query(geometry.to_xy(points))
 
 
 def without_repeats(cones: Points) -> Points:
     """Sorted, so that nothing made from them depends on the order of the file."""
     cones = np.unique(cones)
-    tree = KDTree(curves.to_xy(cones))
+    tree = KDTree(geometry.to_xy(cones))
     keep = np.ones(len(cones), dtype=bool)
     gaps_m, _ = tree.query(tree.data, k=[2])
     for index in np.flatnonzero(gaps_m < _REPEAT_M):
@@ -41,23 +41,23 @@ class _Row(NamedTuple):
     misfit_m: Floats
 
 
-def without_intruders(blue: Points, yellow: Points, width_m: float) -> tuple[Points, Points]:
+def without_outliers(blue: Points, yellow: Points, width_m: float) -> tuple[Points, Points]:
     """Leaves out each cone that stands by the other colour's edge and out of line with its own."""
     rows = _row(blue), _row(yellow)
     kept = []
     for own, other in (rows, rows[::-1]):
-        _, rival = nearest(other.cones, own.cones)
+        _, opposite = nearest(other.cones, own.cones)
         to_edge_m = np.minimum(
-            _to_segment_m(own.cones, other.cones[rival], other.before[rival]),
-            _to_segment_m(own.cones, other.cones[rival], other.after[rival]),
+            _to_segment_m(own.cones, other.cones[opposite], other.before[opposite]),
+            _to_segment_m(own.cones, other.cones[opposite], other.after[opposite]),
         )
-        intrudes = to_edge_m < min(_INTRUDING_M, 0.65 * width_m)
-        kept.append(own.cones[~(intrudes & (own.misfit_m > other.misfit_m[rival] + 0.2))])
+        is_near_other = to_edge_m < min(_NEAR_OTHER_EDGE_M, 0.65 * width_m)
+        kept.append(own.cones[~(is_near_other & (own.misfit_m > other.misfit_m[opposite] + 0.2))])
     return kept[0], kept[1]
 
 
 def _row(cones: Points) -> _Row:
-    xy = curves.to_xy(cones)
+    xy = geometry.to_xy(cones)
     count = min(_NEIGHBOURS, len(cones) - 1)
     gaps_m, neighbours = KDTree(xy).query(xy, k=range(2, count + 2))
     first, second = np.triu_indices(count, 1)

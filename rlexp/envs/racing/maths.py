@@ -1,10 +1,8 @@
-"""Series that inline into kernels. A call to libm stops the processor from overlapping cars."""
+"""Scalar functions that inline into kernels. A call to libm would stall the loop over cars."""
 
 import math
 
 import numpy as np
-
-from rlexp.core.jit import inner
 
 # Coefficients of 1, x², x⁴ and so on; the odd functions are then multiplied by x.
 _COS = tuple((-1) ** n / math.factorial(2 * n) for n in range(10))
@@ -13,25 +11,26 @@ _ATAN = tuple((-1) ** n / (2 * n + 1) for n in range(14))
 _TAN_22_5_DEG = math.tan(math.pi / 8)
 
 
-@inner
+def clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
 def cos_sin(angle_rad: float) -> tuple[float, float]:
-    """Both to 1e-13."""
+    """Both accurate to 1e-13."""
     half_turns = np.rint(angle_rad / math.pi)
     x, sign = angle_rad - math.pi * half_turns, 1.0 - 2 * (int(half_turns) & 1)
     return sign * _series(x * x, _COS), sign * x * _series(x * x, _SIN)
 
 
-@inner
 def tan(x: float) -> float:
-    """Lambert's continued fraction: to 1e-11 within a radian of 0."""
+    """Lambert's continued fraction, accurate to 1e-11 within a radian of 0."""
     square = x * x
     rise = 135135 + square * (-17325 + square * (378 - square))
     return x * rise / (135135 + square * (-62370 + square * (3150 - 28 * square)))
 
 
-@inner
 def atan(slope: float) -> float:
-    """To 1e-12, from the nearest of 0°, 45° and 90°."""
+    """A series about the nearest of 0°, 45° and 90°, accurate to 1e-12."""
     size = abs(slope)
     rise, run, base_rad = size, 1.0, 0.0
     if size > 1 / _TAN_22_5_DEG:
@@ -42,7 +41,6 @@ def atan(slope: float) -> float:
     return math.copysign(base_rad + x * _series(x * x, _ATAN), slope)
 
 
-@inner
 def _series(x: float, coefficients: tuple[float, ...]) -> float:
     """Horner's rule, in two chains that run side by side."""
     even, odd = coefficients[-2], coefficients[-1]

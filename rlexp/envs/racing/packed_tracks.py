@@ -1,4 +1,4 @@
-"""Many tracks packed into flat arrays for the kernels, and a car's place along one."""
+"""Many tracks packed into flat arrays for the kernels, and a car's position along one."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from rlexp.core.jit import Record, inner
 from rlexp.envs.racing.perception import BLUE, ORANGE, PADDING, YELLOW
 from rlexp.envs.racing.tracks.track import Track
 
-# Rows of `Courses.cones` are perception's X, Y and COLOUR; these are the columns of `stations`.
+# The columns of `PackedTracks.stations`. The rows of its `cones` are X, Y and COLOUR.
 STATION_X, STATION_Y, TANGENT_X, TANGENT_Y = range(4)
 
-_LAYOUT = np.dtype(
+_HEADER = np.dtype(
     [
         ("first_cone", "i8"),
         ("cones", "i8"),
@@ -29,31 +29,23 @@ _LAYOUT = np.dtype(
     ]
 )
 
-PLACE_FIELDS = [
-    ("track", "i8"),
-    ("handedness", "f8"),  # -1 on a mirrored track
-    ("station", "i8"),
-    ("along_m", "f8"),  # from station 0
-    ("progress_m", "f8"),  # from the spawn
-]
 
-
-class Courses(NamedTuple):
+class PackedTracks(NamedTuple):
     """Positions are relative to each track's start, so that single precision is enough."""
 
-    layouts: np.ndarray
+    headers: np.ndarray  # a record for each track
     cones: np.ndarray  # each track's are sorted by x; padded, so that loops may overrun
-    stations: np.ndarray
+    stations: np.ndarray  # the centreline points
 
 
-def pack(tracks: Sequence[Track]) -> Courses:
-    layouts, cones, stations = [], [], []
+def pack(tracks: Sequence[Track]) -> PackedTracks:
+    headers, cones, stations = [], [], []
     first_cone = first_station = 0
     for track in tracks:
         origin, line = np.array(track.start[:2]), track.centreline
         groups = (track.left, track.right, track.orange)
         colours = np.repeat([BLUE, YELLOW, ORANGE], [len(group) for group in groups])
-        table = np.vstack([(np.concatenate(groups) - origin).T, colours])
+        table = np.vstack([(track.cones - origin).T, colours])
         cones.append(table[:, np.argsort(table[0], kind="stable")])
         if track.closed:
             tangents = np.roll(line, -1, axis=0) - np.roll(line, 1, axis=0)
@@ -62,56 +54,56 @@ def pack(tracks: Sequence[Track]) -> Courses:
         tangents /= np.linalg.norm(tangents, axis=1, keepdims=True)
         stations.append(np.hstack([line - origin, tangents]))
         spacing_m = track.length_m / (len(line) if track.closed else len(line) - 1)
-        layouts.append((
+        headers.append((
             first_cone, len(colours), len(track.left) + len(track.right), first_station, len(line),
             track.closed, track.length_m, spacing_m, track.half_width_m, track.start[2], *origin,
         ))  # fmt: skip
         first_cone, first_station = first_cone + len(colours), first_station + len(line)
-    return Courses(
-        np.array(layouts, _LAYOUT),
+    return PackedTracks(
+        np.array(headers, _HEADER),
         np.ascontiguousarray(np.hstack([*cones, np.zeros((3, PADDING))]), np.float32),
         np.ascontiguousarray(np.vstack(stations), np.float32),
     )
 
 
 @inner
-def follow_centreline(car: Record, courses: Courses) -> tuple[float, float, float, float]:
-    """Update the car's place. Returns metres gained, metres off the line, and its tangent.
+def follow_centreline(car: Record, tracks: PackedTracks) -> tuple[float, float]:
+    """Update the car's progress and offset, and return the centreline's tangent beside it.
 
     The search walks on from the last station, so cutting across to a neighbouring stretch
     gains nothing.
     """
-    layout = courses.layouts[car.track]
+    track = tracks.headers[car.track]
     x_m, y_m = car.x_m, car.y_m * car.handedness
     station = car.station
-    nearest = _distance_squared(courses, layout, station, x_m, y_m)
+    nearest = _distance_squared(tracks.stations[track.first_station + station], x_m, y_m)
     for direction in (1, -1):
         while True:
             neighbour = station + direction
-            if not 0 <= neighbour < layout.stations:
-                if not layout.closed:
+            if not 0 <= neighbour < track.stations:
+                if not track.closed:
                     break
-                neighbour -= direction * layout.stations
-            distance = _distance_squared(courses, layout, neighbour, x_m, y_m)
+                neighbour -= direction * track.stations
+            distance = _distance_squared(tracks.stations[track.first_station + neighbour], x_m, y_m)
             if not distance < nearest:
                 break
             station, nearest = neighbour, distance
         if station != car.station:
             break
 
-    point = courses.stations[layout.first_station + station]
+    point = tracks.stations[track.first_station + station]
     dx, dy = x_m - point[STATION_X], y_m - point[STATION_Y]
     tangent_x, tangent_y = point[TANGENT_X], point[TANGENT_Y]
-    along_m = station * layout.spacing_m + dx * tangent_x + dy * tangent_y
+    along_m = station * track.spacing_m + dx * tangent_x + dy * tangent_y
     gained_m = along_m - car.along_m
-    if layout.closed and abs(gained_m) > layout.length_m / 2:
-        gained_m -= np.sign(gained_m) * layout.length_m
+    if track.closed and abs(gained_m) > track.length_m / 2:
+        gained_m -= np.sign(gained_m) * track.length_m
     car.station, car.along_m = station, along_m
     car.progress_m += gained_m
-    return gained_m, abs(dy * tangent_x - dx * tangent_y), tangent_x, tangent_y * car.handedness
+    car.gained_m, car.offset_m = gained_m, (dy * tangent_x - dx * tangent_y) * car.handedness
+    return tangent_x, tangent_y * car.handedness
 
 
 @inner
-def _distance_squared(courses: Courses, layout: Record, station: int, x: float, y: float) -> float:
-    point = courses.stations[layout.first_station + station]
-    return (x - point[STATION_X]) ** 2 + (y - point[STATION_Y]) ** 2
+def _distance_squared(point: np.ndarray, x_m: float, y_m: float) -> float:
+    return (x_m - point[STATION_X]) ** 2 + (y_m - point[STATION_Y]) ** 2

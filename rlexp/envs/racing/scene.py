@@ -10,7 +10,7 @@ from rlexp.core.errors import InputError
 from rlexp.envs.racing.cones import KNOCKED, STANDING
 from rlexp.envs.racing.env import RacingEnv
 from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y
-from rlexp.envs.racing.settings import STEP_S
+from rlexp.envs.racing.timing import STEP_S
 
 _ASPHALT, _VIEW, _WHITE, _GREY, _RED, _GREEN = (
     "#24282f", "#30363f", "#f2f4f7", "#6d7580", "#f0665e", "#5ecb7a",
@@ -54,15 +54,15 @@ class RacingScene(Scene):
 
     def draw(self, surface: pygame.Surface) -> None:
         env, car = self.env, self.env.cars[0]
-        layout = env.world.courses.layouts[car["track"]]
-        table = env.world.courses.cones[:, layout["first_cone"] :][:, : layout["cones"]]
+        track = env.world.tracks.headers[car["track"]]
+        table = env.world.tracks.cones[:, track["first_cone"] :][:, : track["cones"]]
         cones = table[X] + 1j * table[Y] * car["handedness"]
         colours = table[COLOUR] if car["handedness"] > 0 else BLUE + YELLOW - table[COLOUR]
-        self._aim(cones)
+        self._aim_camera(cones)
 
         surface.fill(_ASPHALT)
-        scanner = env.world.scanner
-        arc = scanner.range_m * np.exp(1j * np.linspace(-1, 1, 48) * scanner.half_view_rad)
+        sensor = env.world.sensor
+        arc = sensor.range_m * np.exp(1j * np.linspace(-1, 1, 48) * sensor.half_view_rad)
         pygame.draw.polygon(surface, _VIEW, self._pixels(_from_car(env, np.append(arc, 0))))
         radius = max(2.0, 0.2 * abs(self._zoom))
         for point, colour, status in zip(
@@ -72,7 +72,7 @@ class RacingScene(Scene):
                 pygame.draw.circle(surface, _CONE_COLOURS[float(colour)], point, radius)
             elif status == KNOCKED:
                 write(surface, "x", _RED, 28, center=point)
-        known = env.minds["cones"][0, :, : env.minds["count"][0]]
+        known = env.cone_memories["cones"][0, :, : env.cone_memories["count"][0]]
         for point in self._pixels(_from_car(env, known[X] + 1j * known[Y])):
             pygame.draw.circle(surface, _WHITE, point, 2 * radius, width=1)
 
@@ -83,7 +83,7 @@ class RacingScene(Scene):
         pygame.draw.polygon(surface, _WHITE, self._pixels(_from_car(env, _BODY_M)))
         self._draw_controls(surface)
 
-    def _aim(self, cones: np.ndarray) -> None:
+    def _aim_camera(self, cones: np.ndarray) -> None:
         width, height = self.size
         if self.following:
             self._centre = _from_car(self.env, np.array(4.5))
@@ -106,7 +106,7 @@ class RacingScene(Scene):
         write(surface, lap, _WHITE, bottomleft=(14, height - 10))
         pedal = car["pedal_command"]
         gauges = (
-            ("steering", -car["steering_rad"] / self.env.world.chassis.lock_rad, _WHITE),
+            ("steering", -car["steering_rad"] / self.env.world.model.lock_rad, _WHITE),
             ("pedal", pedal, _GREEN if pedal >= 0 else _RED),
         )
         for row, (name, value, colour) in enumerate(gauges):

@@ -1,4 +1,4 @@
-"""Maps of tracks."""
+"""The maps that `tracks show` draws."""
 
 import math
 from collections.abc import Sequence
@@ -11,23 +11,18 @@ from matplotlib.figure import Figure
 from rlexp.envs.racing.tracks.track import Track
 
 BLUE, YELLOW, ORANGE = "#1f5fd6", "#e0b000", "#f2620f"
-MOST_PER_SHEET = 36
+MAX_MAPS_PER_SHEET = 36
+_ARROW: dict[str, Any] = {"units": "inches", "scale_units": "inches", "scale": 3.5, "width": 0.03}
 
 
-def draw_track(axes: Axes, track: Track, cone_size: float = 14.0) -> None:
+def _draw_track(axes: Axes, track: Track, cone_size: float) -> None:
     """Cones, centreline, an arrow at the start and, on an open track, a square at the finish."""
     line = np.vstack([track.centreline, track.centreline[:1]]) if track.closed else track.centreline
     axes.plot(*line.T, color="0.55", linewidth=0.8)
     for cones, colour in ((track.left, BLUE), (track.right, YELLOW), (track.orange, ORANGE)):
         axes.scatter(cones[:, 0], cones[:, 1], s=cone_size, color=colour, linewidths=0)
     x, y, yaw = track.start
-    inches: dict[str, Any] = {
-        "units": "inches",
-        "scale_units": "inches",
-        "scale": 3.5,
-        "width": 0.03,
-    }
-    axes.quiver(x, y, math.cos(yaw), math.sin(yaw), color="black", zorder=3, **inches)
+    axes.quiver(x, y, math.cos(yaw), math.sin(yaw), color="black", zorder=3, **_ARROW)
     if not track.closed:
         axes.plot(*line[-1], marker="s", color="black", markersize=5)
     axes.set_aspect("equal", adjustable="datalim")
@@ -42,7 +37,7 @@ def draw_sheet(figure: Figure, tracks: Sequence[Track]) -> None:
     figure.set_layout_engine("constrained")
     for index, track in enumerate(tracks):
         axes = figure.add_subplot(rows, columns, index + 1)
-        draw_track(axes, track, cone_size=2 * panel_inches * min(1, 400 / track.length_m))
+        _draw_track(axes, track, cone_size=2 * panel_inches * min(1, 400 / track.length_m))
         axes.set_title(f"{track.name}, {track.length_m:.0f} m", parse_math=False)
     figure.supxlabel("x (m)")
     figure.supylabel("y (m)")

@@ -1,0 +1,85 @@
+"""What every car model has in common: its options, and the method that moves it."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from rlexp.core.settings import NonNegative, Number, Positive, Settings
+from rlexp.envs.racing.timing import STEP_S, Delay
+
+GRAVITY_MPS2 = 9.81
+CarState = Any  # a record with the fields of state.py
+
+
+class Tyres(Settings):
+    """Pacejka's formula: force = friction * load * sin(C atan(B a - E (B a - atan(B a))))."""
+
+    stiffness: Positive = 9.63
+    """Pacejka stiffness factor B, per radian of slip angle (dynamic model only)."""
+    shape: Positive = 1.39
+    """Pacejka shape factor C (dynamic model only)."""
+    curvature: Annotated[Number, Field(le=1)] = 1.0
+    """Pacejka curvature factor E (dynamic model only)."""
+
+
+class Car(Settings):
+    """A car model. A subclass writes `tick`, and may add options and states of its own."""
+
+    model_config = ConfigDict(validate_default=True)  # a default of 200 must reach Numba as 200.0
+    states: ClassVar[tuple[str, ...]] = ()  # extra numbers on `car`, 0 at an episode's start
+
+    model: str = "grip"
+    """Equations of motion: grip, reference, dynamic, or your own as module.Class."""
+    mass_kg: Positive = 250.0
+    """Mass of the car, with its driver or computer."""
+    front_axle_m: Positive = 0.775
+    """Distance from the centre of mass to the front axle."""
+    rear_axle_m: Positive = 0.775
+    """Distance from the centre of mass to the rear axle."""
+    friction: Positive = 1.5
+    """Friction coefficient of the tyres, mu."""
+    drive_n: Positive = 3000.0
+    """Driving force at full throttle."""
+    brake_n: Positive = 4500.0
+    """Braking force at full brake."""
+    drag_kg_per_m: NonNegative = 5.0
+    """Aerodynamic drag force divided by speed squared."""
+    top_speed_mps: Annotated[Positive, Field(le=40)] = 28.0
+    """Speed at which the limiter cuts the driving force."""
+    lock_rad: Annotated[Positive, Field(le=1)] = 0.4
+    """Road-wheel angle at full steering."""
+    steering_rate_radps: Positive = 1.5
+    """Fastest rate at which the road wheels can steer."""
+    pedal_delay_s: Delay = 0.0
+    """Delay from a throttle or brake command to its force."""
+    yaw_inertia_kgm2: Positive = 111.0
+    """Moment of inertia about the vertical axis (dynamic model only)."""
+    downforce_kg_per_m: NonNegative = 0.0
+    """Downforce divided by speed squared (dynamic model only)."""
+    rolling_n: NonNegative = 0.0
+    """Rolling resistance force (dynamic model only)."""
+    tyres: Tyres = Tyres()
+
+    @abstractmethod
+    def tick(self, car: CarState, force_n: float) -> None:
+        """Move `car` on by `self.tick_s`, under the pedal's force and at `car.steering_rad`.
+
+        Numba compiles this, so `self` has the options and properties, but no methods.
+        """
+
+    @property
+    def ticks_per_step(self) -> int:
+        return 2
+
+    @property
+    def tick_s(self) -> float:
+        return STEP_S / self.ticks_per_step
+
+    @model_validator(mode="after")
+    def _refuse_unused_options(self) -> Self:
+        for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
+            is_given = getattr(self, key) != Car.model_fields[key].default
+            if is_given and self.model in ("grip", "reference"):
+                raise ValueError(f"the {self.model} model has no {key}. Give it `model: dynamic`")
+        return self

@@ -1,0 +1,67 @@
+"""A dynamic bicycle with Pacejka tyres and downforce, but no load transfer."""
+
+import math
+
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car, CarState, Tyres
+from rlexp.envs.racing.maths import atan, clip, cos_sin
+from rlexp.envs.racing.timing import STEP_S
+
+# Below this speed the slip angle is ill-defined, so tyres act as dampers.
+_SLIP_FLOOR_MPS = 2.0
+
+
+class Dynamic(Car):
+    @property
+    def ticks_per_step(self) -> int:
+        """Euler steps are stable only if they are shorter than the tyres' time constant."""
+        grip_n = self.friction * self.mass_kg * GRAVITY_MPS2
+        damping = grip_n * self.tyres.stiffness * self.tyres.shape / _SLIP_FLOOR_MPS
+        turning_kg = self.yaw_inertia_kgm2 / (self.front_axle_m * self.rear_axle_m)
+        return max(8, math.ceil(STEP_S * damping / min(self.mass_kg, turning_kg)))
+
+    def tick(self, car: CarState, force_n: float) -> None:
+        dt_s, front_m, rear_m = self.tick_s, self.front_axle_m, self.rear_axle_m
+        cos_slip, sin_slip = cos_sin(car.slip_rad)
+        vx, vy = car.speed_mps * cos_slip, car.speed_mps * sin_slip
+        yaw_rate = car.yaw_rate_radps
+        cos_steer, sin_steer = cos_sin(car.steering_rad)
+        direction = clip(10 * vx, -1.0, 1.0)  # brakes and resistance fade out at a standstill
+        if force_n < 0:
+            force_n *= direction
+        elif car.speed_mps >= self.top_speed_mps:
+            force_n = 0.0
+
+        # Load, drive and braking are shared between the axles as the weight is.
+        grip_n = car.friction * (car.mass_kg * GRAVITY_MPS2 + self.downforce_kg_per_m * vx**2)
+        front_share = rear_m / (front_m + rear_m)
+        front_vy = vy + front_m * yaw_rate
+        along, across = vx * cos_steer + front_vy * sin_steer, front_vy * cos_steer - vx * sin_steer
+        push, side = _tyre_force(self.tyres, force_n / grip_n, along, across)
+        front_x = grip_n * front_share * (push * cos_steer - side * sin_steer)
+        front_y = grip_n * front_share * (push * sin_steer + side * cos_steer)
+        push, side = _tyre_force(self.tyres, force_n / grip_n, vx, vy - rear_m * yaw_rate)
+        rear_x, rear_y = grip_n * (1 - front_share) * push, grip_n * (1 - front_share) * side
+
+        resistance_n = car.drag_kg_per_m * vx * abs(vx) + self.rolling_n * direction
+        car.forward_mps2 = (front_x + rear_x - resistance_n) / car.mass_kg
+        car.lateral_mps2 = (front_y + rear_y) / car.mass_kg
+        vx, vy = vx + car.forward_mps2 * dt_s, vy + car.lateral_mps2 * dt_s
+        car.speed_mps = math.sqrt(vx**2 + vy**2)
+        course_in_car_rad = atan(vy / vx) if vx > 0 else math.atan2(vy, vx)
+        cos_yaw, sin_yaw = cos_sin(car.yaw_rad)
+        car.x_m += dt_s * (vx * cos_yaw - vy * sin_yaw)
+        car.y_m += dt_s * (vx * sin_yaw + vy * cos_yaw)
+        inertia_kgm2 = self.yaw_inertia_kgm2 * car.mass_kg / self.mass_kg
+        car.yaw_rate_radps += (front_m * front_y - rear_m * rear_y) / inertia_kgm2 * dt_s
+        car.yaw_rad += car.yaw_rate_radps * dt_s
+        car.slip_rad = course_in_car_rad - car.yaw_rate_radps * dt_s
+
+
+def _tyre_force(
+    tyres: Tyres, push: float, along_mps: float, across_mps: float
+) -> tuple[float, float]:
+    """An axle's longitudinal and lateral force, as fractions of its grip."""
+    slip = tyres.stiffness * atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
+    _, side = cos_sin(-tyres.shape * atan(slip - tyres.curvature * (slip - atan(slip))))
+    scale = 1 / math.sqrt(max(1.0, push**2 + side**2))
+    return push * scale, side * scale
