@@ -10,14 +10,15 @@ MOST_BYTES, MOST_VALUES, MOST_NESTING = 1_000_000, 20_000, 32
 FastLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def check_size(text: str, path: Path) -> None:
+def check_size(text: str, path: Path | str, max_values: int = MOST_VALUES) -> None:
     """Counts what an alias stands for each time, as composing will."""
     values, opened = 0, []
     sizes: dict[str | None, int] = {}
     for event in yaml.parse(text, FastLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
-            sizes[event.anchor] = MOST_VALUES  # an alias inside its own anchor never ends
+            sizes[event.anchor] = max_values  # an alias inside its own anchor never ends
+            values += 1  # or aliases of empty lists would count for nothing
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = values - before
@@ -25,7 +26,7 @@ def check_size(text: str, path: Path) -> None:
             values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
             if not opened and isinstance(event, yaml.ScalarEvent) and event.value:
                 raise InputError(f"{path} must hold `key: value` lines.")
-        if values > MOST_VALUES or len(opened) > MOST_NESTING:
+        if values > max_values or len(opened) > MOST_NESTING:
             raise InputError(
-                f"{path} has over {MOST_VALUES:,} values or {MOST_NESTING} levels. Simplify it."
+                f"{path} has over {max_values:,} values or {MOST_NESTING} levels. Simplify it."
             )
