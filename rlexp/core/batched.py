@@ -48,7 +48,7 @@ class BatchedEnv(VectorEnv, ABC):
         self.terminated = np.zeros(count, bool)
         self.truncated = np.zeros(count, bool)
         self.success = np.zeros(count, bool)
-        self.is_drill = np.zeros(count, bool)  # a part of an episode, which the curves leave out
+        self.is_retry = np.zeros(count, bool)  # a part of an episode, which the curves leave out
         # Read by the task.
         self.live = np.zeros(count, bool)
         self.streams = np.zeros(count, np.uint64)  # each episode's own
@@ -136,7 +136,7 @@ class BatchedEnv(VectorEnv, ABC):
         rewards = np.zeros(self.num_envs)
         stepped, ended, broken = _settle(
             self.obs, self.terms, self.weights, self.terminated, self.truncated, self.success,
-            self.is_drill, self.live, rewards, self.totals, self._tally, self._ended,
+            self.is_retry, self.live, rewards, self.totals, self._tally, self._ended,
             self._final_obs,
         )  # fmt: skip
         self.steps += stepped
@@ -205,7 +205,7 @@ def _all_below(actions: np.ndarray, count: int) -> bool:
 @inner
 def _settle(
     obs: np.ndarray, terms: np.ndarray, weights: np.ndarray, terminated: np.ndarray,
-    truncated: np.ndarray, success: np.ndarray, is_drill: np.ndarray, live: np.ndarray,
+    truncated: np.ndarray, success: np.ndarray, is_retry: np.ndarray, live: np.ndarray,
     rewards: np.ndarray, totals: np.ndarray, tally: np.ndarray, ended: np.ndarray,
     final_obs: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
@@ -231,7 +231,7 @@ def _settle(
             ended_count += 1
             for k in range(obs.shape[1]):
                 final_obs[i, k] = obs[i, k]
-            if not is_drill[i]:
+            if not is_retry[i]:
                 for k in range(totals.shape[1]):
                     tally[k] += totals[i, k]
                 tally[-2] += success[i]
