@@ -1,12 +1,13 @@
-"""Lets Numba kernels read settings, and call functions from modules that do not import Numba."""
+"""Connects Numba kernels to settings and functions from modules that do not import Numba."""
 
 import math
 from collections import namedtuple
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from types import FunctionType
 from typing import Any, TypeVar
 
+import numba
 import numpy as np
 from numba.extending import register_jitable
 
@@ -24,6 +25,11 @@ def allow_in_kernels(*functions: Callable[..., Any]) -> None:
         for callee in map(function.__globals__.get, function.__code__.co_names):
             if isinstance(callee, FunctionType) and not callee.__module__.startswith("numpy"):
                 allow_in_kernels(callee)
+
+
+def bind(kernel: Any, arguments: tuple[Any, ...], *later_types: Any) -> Callable[..., None]:
+    """Compile `kernel` and fix its first arguments, whose types then need no check on each call."""
+    return partial(kernel.compile((*map(numba.typeof, arguments), *later_types)), *arguments)
 
 
 def as_struct(settings: S, kind: type[S]) -> S:

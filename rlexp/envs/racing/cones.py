@@ -10,17 +10,7 @@ from numba.cpython.unsafe import numbers
 from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
 from rlexp.envs.racing.packed_tracks import PackedTracks
-from rlexp.envs.racing.perception import (
-    BLUE,
-    COLOUR,
-    MAX_REMEMBERED_CONES,
-    ORANGE,
-    YELLOW,
-    X,
-    Y,
-    f32,
-    padded,
-)
+from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y, f32, padded
 from rlexp.envs.racing.settings import ALL_ROUND, Sensor
 from rlexp.envs.racing.tracks.track import HIT_HALF_LENGTH_M, HIT_HALF_WIDTH_M
 
@@ -116,7 +106,7 @@ def to_car_frame(nearby: np.ndarray, count: int, pose: np.ndarray, local: np.nda
 
 @inner
 def _gap_m(local: np.ndarray, k: int) -> float:
-    """From cone `k` to the hit box; negative inside it."""
+    """The distance from cone `k` to the hit box; negative inside it."""
     return max(abs(local[X, k]) - f32(HIT_HALF_LENGTH_M), abs(local[Y, k]) - f32(HIT_HALF_WIDTH_M))
 
 
@@ -155,9 +145,8 @@ def knock_over(
 
 @inner
 def scan(
-    car: Record, nearby: np.ndarray, local: np.ndarray, sensor: Sensor,
-    streams: np.ndarray, i: int,
-) -> int:  # fmt: skip
+    car: Record, nearby: np.ndarray, local: np.ndarray, sensor: Sensor, streams: np.ndarray, i: int
+) -> int:
     """Turn the cones in `local` into noisy detections, and return how many there are."""
     # One draw per cone: 16 bits each for a miss and a wrong colour, 12 for each noise.
     detect_below = int(65536 * sensor.detection_probability * (1 - car.flicker))
@@ -192,4 +181,4 @@ def scan(
             local[Y, detected] = false_m * math.sin(bearing_rad)
             local[COLOUR, detected] = BLUE if draw_chance(streams, i, 0.5) else YELLOW
             detected += 1
-    return min(detected, MAX_REMEMBERED_CONES)
+    return detected

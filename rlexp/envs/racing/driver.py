@@ -13,15 +13,7 @@ from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
 from rlexp.envs.racing.cars.car import Car
 from rlexp.envs.racing.compilation import as_struct
-from rlexp.envs.racing.perception import (
-    BLUE,
-    CONE_MEMORY,
-    MAX_REMEMBERED_CONES,
-    ORANGE,
-    YELLOW,
-    observation_spec,
-    perceive,
-)
+from rlexp.envs.racing.perception import BLUE, CONE_MEMORY, ORANGE, YELLOW, perceive, spec_of
 from rlexp.envs.racing.task import Racing
 from rlexp.envs.racing.timing import HISTORY, STEP_S
 
@@ -56,7 +48,7 @@ class Driver:
 
     def __init__(self, task: Racing, policy: Policy) -> None:
         self.task, self._policy = task, policy
-        self._model, self._spec = as_struct(task.car, Car), observation_spec(task.obs, task.sensor)
+        self._model, self._spec = as_struct(task.car, Car), spec_of(task.obs, task.sensor)
         self._frame = np.zeros(task.frame_interface().width, np.float32)
         self.reset()
         self.step([], Motion(0, 0, 0, 0, 0, 0))  # compile now, not on the first step of a lap
@@ -112,10 +104,9 @@ class Driver:
             )
         except KeyError as error:
             colour = str(error.args[0])
-            raise InputError(
-                f"A cone has the colour {colour}. {suggest(colour, _COLOURS)}"
-            ) from error
+            advice = suggest(colour, _COLOURS)
+            raise InputError(f"A cone has the colour {colour}. {advice}") from error
         sensor, table = self.task.sensor, table.reshape(-1, 3)
         reach_m = sensor.range_m + 4 * sensor.range_noise_m
         table = table[np.hypot(table[:, 0], table[:, 1]) <= reach_m]  # drops NaN too
-        return np.ascontiguousarray(table[:MAX_REMEMBERED_CONES].T)
+        return np.ascontiguousarray(table.T)

@@ -10,20 +10,14 @@ from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Policy, Setup
 from rlexp.envs.racing import simulator
 from rlexp.envs.racing.cars.car import Car
-from rlexp.envs.racing.compilation import as_struct
+from rlexp.envs.racing.compilation import as_struct, bind
 from rlexp.envs.racing.cones import IS_STANDING
 from rlexp.envs.racing.integrator import integrator
 from rlexp.envs.racing.packed_tracks import pack
-from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, observation_spec
+from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, spec_of
 from rlexp.envs.racing.rewards import RewardTerm, StepOutcome
 from rlexp.envs.racing.rules import SCORING, TERMS, Rules
-from rlexp.envs.racing.settings import (
-    MAX_FALSE_CONES,
-    PROBES,
-    RacingSettings,
-    RandomisationRanges,
-    Sensor,
-)
+from rlexp.envs.racing.settings import MAX_FALSE_CONES, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.state import car_dtype
 from rlexp.envs.racing.timing import STEP_S
 from rlexp.envs.racing.tracks.sets import load_tracks
@@ -52,7 +46,7 @@ class RacingEnv(BatchedEnv):
             tracks=pack(self.tracks),
             model=as_struct(task.car, Car),
             sensor=as_struct(sensor, Sensor),
-            spec=observation_spec(task.obs, sensor),
+            spec=spec_of(task.obs, sensor),
             rules=as_struct(SCORING if suite else Rules(**task.training.model_dump()), Rules),
         )
         max_cones = int(self.world.tracks.headers["cones"].max()) + PADDING
@@ -62,11 +56,21 @@ class RacingEnv(BatchedEnv):
         self.cone_status = np.zeros((count, max_cones), np.uint8)
         self.nearby = np.zeros((count, IS_STANDING + 1, max_cones), np.float32)
         local = np.zeros((COLOUR + 1, max_cones + MAX_FALSE_CONES + 1), np.float32)
+        # The same memory as `self.terms`, unless a user's own terms make its rows longer.
+        terms = np.ascontiguousarray(self.terms[:, : len(TERMS)]).view(TERMS)[:, 0]
         state = (self.cars, self.cone_memories, self.crashes, self.cone_status, self.nearby)
-        self.batch = simulator.Batch(*state, local, self.streams, self.frame)
+        self.batch = simulator.Batch(*state, local, self.streams, self.frame, terms)
         self._move_cars = integrator(task.car, self.cars, self.live)
-        # The same memory as `terms`, unless a user's own terms make its rows longer.
-        self._built_in_terms = np.ascontiguousarray(self.terms[:, : len(TERMS)]).view(TERMS)[:, 0]
+        endings = (self.terminated, self.truncated, self.success)
+        self._finish_step = bind(simulator.advance, (self.live, self.world, self.batch, *endings))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is built anew, since the kernels are bound to this environment's arrays."""
+        return type(self), (self.task, self.setup), (self.state(), self.autoreset, self._seeded)
+
+    def __setstate__(self, saved: tuple[Any, ...]) -> None:
+        state, self.autoreset, self._seeded = saved
+        self.load_state(state)
 
     def reset(self, **arguments: Any) -> tuple[np.ndarray, dict[str, Any]]:
         self.crashes["retries"] = 0
@@ -79,12 +83,9 @@ class RacingEnv(BatchedEnv):
 
     def _advance(self, actions: np.ndarray) -> None:
         self._move_cars(actions)
-        simulator.advance(
-            self.live, self.world, self.batch, self._built_in_terms,
-            self.terminated, self.truncated, self.success,
-        )  # fmt: skip
+        self._finish_step()
         if self.task.extra_rewards:
-            step, built_in = self._step_outcome(), self._built_in_terms[:, None].view(float)
+            step, built_in = self._step_outcome(), self.batch.terms[:, None].view(float)
             extra = [_value(*named, step) for named in self.task.extra_rewards.items()]
             np.copyto(self.terms, np.column_stack([built_in, *extra]), where=self.live[:, None])
 
@@ -153,12 +154,9 @@ def _randomisation(task: RacingSettings, setup: Setup) -> simulator.Randomisatio
     for name, key in PROBES.items():
         aug = setup.aug.get(name, never)
         probes[key] = (options.get(key, getattr(task, key)), aug.probability, aug.level)
-    ranges = task.randomisation
-    if not ranges.enabled:
-        ranges = ranges.model_copy(
-            update=dict.fromkeys(ranges.model_dump(exclude={"enabled"}), 0.0)
-        )
-    mirror_probability = float(options.get("mirror", setup.aug.get("mirror", never).probability))
+    spreads = task.randomisation.model_dump(exclude={"enabled"})
     return simulator.Randomisation(
-        mirror_probability, as_struct(ranges, RandomisationRanges), probes
+        mirror_probability=float(options.get("mirror", setup.aug.get("mirror", never).probability)),
+        probes=probes,
+        **{name: spread * task.randomisation.enabled for name, spread in spreads.items()},
     )

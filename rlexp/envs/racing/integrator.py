@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import numba
 import numpy as np
@@ -11,15 +11,13 @@ from numba.core.errors import NumbaError
 from rlexp.core.errors import InputError
 from rlexp.core.jit import inner
 from rlexp.envs.racing.cars.car import Car, CarState
-from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
+from rlexp.envs.racing.compilation import allow_in_kernels, as_struct, bind
 from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.settings import BUILT_IN_CARS
 from rlexp.envs.racing.state import COMMANDS_KEPT, MAX_MODEL_STATES, car_dtype
 
-Integrator = Callable[[np.ndarray], None]
 
-
-def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Integrator:
+def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Callable[[np.ndarray], None]:
     """A function of the actions, which moves the `live` ones of `cars`."""
     try:
         cars = cars.view(car_dtype(model.states))
@@ -28,15 +26,14 @@ def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Integrator:
             f"env.car.model={model.model}: `states` must be a tuple of up to {MAX_MODEL_STATES} "
             f"names that a car does not have yet ({error})."
         ) from error
-    step = partial(_kernel(type(model)), as_struct(model, type(model)), cars, live)
     try:
-        step(np.zeros((len(cars), 2), np.float32))  # no car is live yet, so this only compiles
+        arguments = (as_struct(model, type(model)), cars, live)
+        return bind(_kernel(type(model)), arguments, numba.float32[:, ::1])
     except NumbaError as error:
         raise InputError(
             f"env.car.model={model.model} cannot be compiled: {_cause(error)}. `tick` may use "
             "numbers, `math`, plain functions, its options and the fields of `car`."
         ) from error
-    return step
 
 
 def actuate(model: Car, car: CarState, steering: float, pedal: float) -> float:

@@ -50,7 +50,6 @@ class ObservationSpec(NamedTuple):
     memory_s: float
     range_m: float
     behind_m: float
-    rows: int
     columns: int
     first_row_m: float
     first_column_m: float
@@ -59,7 +58,7 @@ class ObservationSpec(NamedTuple):
     matches: np.ndarray  # scratch space
 
 
-def observation_spec(obs: Observation, sensor: Sensor) -> ObservationSpec:
+def spec_of(obs: Observation, sensor: Sensor) -> ObservationSpec:
     def line_table(lines_m: tuple[float, ...]) -> np.ndarray:
         steps = np.arange(round((lines_m[-1] - lines_m[0]) * _TABLE_STEPS_PER_M))
         middles_m = lines_m[0] + (steps + 0.5) / _TABLE_STEPS_PER_M
@@ -71,7 +70,6 @@ def observation_spec(obs: Observation, sensor: Sensor) -> ObservationSpec:
         memory_s=obs.memory_s,
         range_m=sensor.range_m,
         behind_m=max(_FORGOTTEN_BEHIND_M, -obs.ahead_m[0]) if is_grid else sensor.range_m,
-        rows=len(obs.ahead_m),
         columns=len(obs.aside_m),
         first_row_m=obs.ahead_m[0],
         first_column_m=obs.aside_m[0],
@@ -96,6 +94,7 @@ def perceive(
 
     `scan` holds `detected` cones as they lay `age_steps` ago; -1 means that no scan arrived.
     """
+    detected = min(detected, MAX_REMEMBERED_CONES)
     if spec.memory_s > 0:
         _dead_reckon(memory, motion, model)
         for age in range(min(age_steps, memory.steps - 1) - 1, -1, -1):

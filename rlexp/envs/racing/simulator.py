@@ -15,7 +15,7 @@ from rlexp.envs.racing.maths import cos_sin
 from rlexp.envs.racing.packed_tracks import PackedTracks, follow_centreline
 from rlexp.envs.racing.perception import ObservationSpec, perceive
 from rlexp.envs.racing.rules import TERMS, Rules, apply_rules, driving_terms, is_out_of_time
-from rlexp.envs.racing.settings import PROBES, RandomisationRanges, Sensor
+from rlexp.envs.racing.settings import PROBES, Sensor
 from rlexp.envs.racing.timing import HISTORY, STEP_S
 
 allow_in_kernels(cos_sin)
@@ -35,7 +35,11 @@ class Randomisation(NamedTuple):
     """The distributions from which each episode's conditions are drawn."""
 
     mirror_probability: float
-    ranges: RandomisationRanges
+    mass: float
+    friction: float
+    drag: float
+    start_offset_m: float
+    start_speed_mps: float
     probes: np.ndarray  # one record of PROBE_LEVELS
 
 
@@ -60,6 +64,7 @@ class Batch(NamedTuple):
     local: np.ndarray  # scratch space for one car's nearby cones, in its own frame
     streams: np.ndarray
     frame: np.ndarray
+    terms: np.ndarray  # records of TERMS
 
 
 @inner
@@ -67,8 +72,7 @@ def begin(
     slots: np.ndarray, cases: np.ndarray, randomisation: Randomisation, world: World, batch: Batch
 ) -> None:
     """Start an episode in each of `slots`, whose cars are all zeros."""
-    streams, model = batch.streams, world.model
-    ranges, probes = randomisation.ranges, randomisation.probes[0]
+    streams, model, probes = batch.streams, world.model, randomisation.probes[0]
     for i in slots:
         car = batch.cars[i]
         drawn_track = draw_index(streams, i, len(world.tracks.headers))
@@ -78,11 +82,11 @@ def begin(
         if crash.retries > 0:
             crash.retries -= 1
             car.is_retry, car.track, car.handedness = 1, crash.track, crash.handedness
-        car.mass_kg = model.mass_kg * _factor(ranges.mass, streams, i)
-        car.drag_kg_per_m = model.drag_kg_per_m * _factor(ranges.drag, streams, i)
-        car.friction = model.friction * _factor(ranges.friction, streams, i)
+        car.mass_kg = model.mass_kg * _factor(randomisation.mass, streams, i)
+        car.drag_kg_per_m = model.drag_kg_per_m * _factor(randomisation.drag, streams, i)
+        car.friction = model.friction * _factor(randomisation.friction, streams, i)
         car.friction *= 1 - _level(probes.low_grip, streams, i)
-        car.speed_mps = draw_uniform(streams, i, 0.0, ranges.start_speed_mps)
+        car.speed_mps = draw_uniform(streams, i, 0.0, randomisation.start_speed_mps)
         car.missing_cones = _level(probes.missing_cones, streams, i)
         car.flicker = _level(probes.flicker, streams, i)
         car.wrong_colours = _level(probes.wrong_colours, streams, i)
@@ -95,7 +99,7 @@ def begin(
         car.reach_m = max(world.sensor.range_m + lag_m, 3.0)
 
         cones.reset(car, world.tracks, batch.cone_status[i], streams, i)
-        _spawn(i, ranges.start_offset_m, world, batch)
+        _spawn(i, randomisation.start_offset_m, world, batch)
         follow_centreline(car, world.tracks)
         car.progress_m = 0.0
         memory = batch.cone_memories[i]
@@ -105,7 +109,7 @@ def begin(
 
 @inner
 def advance(
-    live: np.ndarray, world: World, batch: Batch, all_terms: np.ndarray,
+    live: np.ndarray, world: World, batch: Batch,
     terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,
 ) -> None:  # fmt: skip
     """Finish the step of cars that have moved: cones, rewards, endings and observations."""
@@ -134,8 +138,8 @@ def advance(
         car.heading_cos = pose[2] * tangent_x + pose[3] * tangent_y
         car.heading_sin = pose[3] * tangent_x - pose[2] * tangent_y
         alignment = car.heading_cos * car.speed_mps / world.model.top_speed_mps
-        all_terms[i] = _NO_TERMS[0]
-        track, terms = world.tracks.headers[car.track], all_terms[i]
+        batch.terms[i] = _NO_TERMS[0]
+        track, terms = world.tracks.headers[car.track], batch.terms[i]
         terms.cone, terms.orange_cone = edge, orange
         driving_terms(car, track, alignment, proximity, terms)
         over = apply_rules(car, track, world.rules, terms)

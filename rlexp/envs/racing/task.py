@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, NotFiniteError
+from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
 from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, TrackSource
 from rlexp.envs.racing.tracks.sets import competition_installed, fingerprints, load_tracks
@@ -104,7 +105,7 @@ class Racing(RacingSettings):
 
     def modules(self) -> list[str]:
         parts = (self, self.car, *self.extra_rewards.values())
-        return [type(part).__module__ for part in parts]
+        return sorted({type(part).__module__ for part in parts})
 
     def data_digests(self) -> list[str]:
         return [*fingerprints(self.tracks.train), "|", *fingerprints(self.tracks.validation)]
@@ -128,12 +129,12 @@ class Racing(RacingSettings):
         """A short random rollout finds most faults in a user's term or car before training."""
         try:
             list(islice(self._random_play(), _TRIAL_STEPS))
-        except (NotFiniteError, IndexError) as error:
-            own = [module for module in self.modules() if not module.startswith("rlexp.")]
-            raise InputError(
-                f"A trial before training failed: {str(error).removesuffix('.')}. "
-                f"Check the arithmetic in {' and '.join(dict.fromkeys(own))}."
-            ) from error
+        except InputError:
+            raise
+        except Exception as error:  # whatever a user's code raises
+            cause = str(error) if isinstance(error, NotFiniteError) else f"{describe(error)}."
+            own = " and ".join(name for name in self.modules() if not name.startswith("rlexp."))
+            raise InputError(f"A trial before training failed: {cause} Mend {own}.") from error
 
     def _three_suites(self, source: TrackSource, name: str, prefix: str) -> list[Suite]:
         return [

@@ -10,9 +10,9 @@ import pytest
 
 import rlexp
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.car import chassis_of, tick
 from rlexp.envs.racing.driver import Driver, Motion
-from rlexp.envs.racing.simulator import CAR
+from rlexp.envs.racing.integrator import actuate
+from rlexp.envs.racing.state import car_dtype
 from rlexp.envs.racing.tracks.sets import load_tracks
 from rlexp.experiment.saved import SavedAgent
 
@@ -76,10 +76,10 @@ def test_the_bridge_laps_in_a_closed_loop_of_pacsim_messages():
     saved = ROOT / "tests/stored/pacsim"
     task = SavedAgent.open(saved).config.env
     bridge = node["Bridge"](Driver(task, rlexp.load_agent(saved)))
-    chassis, car = chassis_of(task.car), np.zeros(1, CAR)[0]
+    model, car = task.car, np.zeros(1, car_dtype()).view(np.recarray)[0]
     car["x_m"], car["y_m"], car["yaw_rad"] = TRACK.start
     car["mass_kg"], car["friction"], car["drag_kg_per_m"] = 178, 1.6, 0.78
-    assert chassis.tick_s == 0.005 and bridge.setpoints(0.0) is None
+    assert model.tick_s == 0.005 and bridge.setpoints(0.0) is None
 
     scans, sent, places = deque(), [(0.0, 0.0)] * 10, []
     for k in range(6000):
@@ -106,8 +106,8 @@ def test_the_bridge_laps_in_a_closed_loop_of_pacsim_messages():
             places.append(place)
         sent.append(setpoints)
         force_n = 4 * 12.23 * sent[-5][1] / 0.206
-        pedal = force_n / (chassis.drive_n if force_n > 0 else chassis.brake_n)
-        tick(car, chassis, 0.2297 * sent[-11][0] / chassis.lock_rad, pedal)
+        pedal = force_n / (model.drive_n if force_n > 0 else model.brake_n)
+        model.tick(car, actuate(model, car, 0.2297 * sent[-11][0] / model.lock_rad, pedal))
 
     distances_m = abs(np.array(places)[:, None] - TRACK.centreline @ [1, 1j])
     laps = np.unwrap(distances_m.argmin(axis=1) / len(TRACK.centreline), period=1)

@@ -1,5 +1,8 @@
 """The kernels against plain NumPy that works from the track and the recorded poses alone."""
 
+import copy
+import pickle
+
 import gymnasium
 import numpy as np
 import pandas as pd
@@ -31,7 +34,7 @@ def around(env, points):
 
 
 def known(env, slot=0):
-    cones = env.minds["cones"][slot, :, : env.minds["count"][slot]]
+    cones = env.cone_memories["cones"][slot, :, : env.cone_memories["count"][slot]]
     return cones[X] + 1j * cones[Y], cones[COLOUR]
 
 
@@ -274,21 +277,30 @@ def test_pursuit_drives_an_open_track_from_start_to_finish(cli, shared):
     assert result.table("steps.csv")["x"].iloc[-1] == pytest.approx(75, abs=1.5)
 
 
-def test_training_drives_up_again_to_where_the_car_came_to_grief():
+def test_training_retries_the_place_of_a_crash():
     env, flat_out = started("env.training.retries=2 +aug=mirror"), np.array([[0.0, 1.0]])
     starts, lengths = [], []
     while len(starts) < 3:
         if env.step(flat_out)[4]["_final_obs"][0]:
             lengths.append(env.steps)
             starts.append(env.cars[["is_retry", "station", "handedness"]].item())
-            trouble = env.troubles[["station", "handedness"]].item()
+            crash = env.crashes[["station", "handedness"]].item()
     assert [is_retry for is_retry, *_ in starts] == [1, 1, 0]
     assert env.drain_tally()["train/length"] == lengths[0]  # the curves leave retries out
     for _, station, handedness in starts[:2]:
-        assert 29 <= (trouble[0] - station) % len(TRACK.centreline) <= 77  # 15 to 38 m before
-        assert handedness == trouble[1]
+        assert 29 <= (crash[0] - station) % len(TRACK.centreline) <= 77  # 15 to 38 m before
+        assert handedness == crash[1]
 
 
 def test_no_scored_lap_starts_just_before_a_cone(configure, shared):
     config = configure(f"agent=pursuit env.tracks.test={shared / 'tracks/pacsim/FSCZ24.yaml'}")
     assert Evaluator(config, config.chosen_suites()[0]).score({}).means()["cones"] == 0
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_as_the_original_does(duplicate):
+    env, flat_out = started("", 3), np.tile([0.1, 1.0], (3, 1))
+    env.step(flat_out)
+    twin = duplicate(env)
+    for _ in range(100):
+        np.testing.assert_equal(twin.step(flat_out)[:4], env.step(flat_out)[:4])

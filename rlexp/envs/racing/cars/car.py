@@ -77,7 +77,9 @@ class Car(Settings):
         return STEP_S / self.ticks_per_step
 
     @model_validator(mode="after")
-    def _refuse_unused_options(self) -> Self:
+    def _check(self) -> Self:
+        if not isinstance(self.ticks_per_step, int) or self.ticks_per_step < 1:
+            raise ValueError("its ticks_per_step must be a whole number, 1 or more")
         for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
             is_given = getattr(self, key) != Car.model_fields[key].default
             if is_given and self.model in ("grip", "reference"):

@@ -106,9 +106,8 @@ def _spans_lane(entries: Points, exits: Points, width_m: float) -> np.ndarray:
     twice_areas_m2 = np.abs((entry.conj() * exit_).imag)
     gaps_m = np.abs(exit_ - entry)  # between the two cones of one colour
     sides_m = np.array([np.abs(entry), np.abs(exit_), gaps_m])
-    circumcircle_is_small = sides_m.prod(axis=0) < 2 * twice_areas_m2 * max(
-        _EMPTY_RADIUS_M, 2 * width_m
-    )
+    max_radius_m = max(_EMPTY_RADIUS_M, 2 * width_m)
+    circumcircle_is_small = sides_m.prod(axis=0) < 2 * twice_areas_m2 * max_radius_m
     # Where several cones are missing the circle is large, but the edges are still a width apart.
     is_lane_high = np.abs(twice_areas_m2 / gaps_m / width_m - 1) < 0.5
     return circumcircle_is_small | (is_lane_high & (sides_m.max(axis=0) < _MAX_GAP_M))
@@ -174,12 +173,8 @@ def _filled(edge: Points, other: Points, across: complex, closed: bool) -> Point
     ends = geometry.looped(edge, closed)
     gaps_m = np.abs(np.diff(ends))
     long_m = max(_LONG_GAP_M, 1.5 * np.median(gaps_m), 1.3 * abs(across))
-    directions = np.sign(np.diff(geometry.looped(other, closed)))
-    bisectors = (
-        directions + np.roll(directions, 1)
-        if closed
-        else np.append(directions, 0) + np.append(0, directions)
-    )
+    units = np.sign(np.diff(geometry.looped(other, closed)))
+    bisectors = units + np.roll(units, 1) if closed else np.append(units, 0) + np.append(0, units)
     projected = other + across * np.sign(bisectors)
 
     facing = nearest(projected, ends)[1]

@@ -27,9 +27,8 @@ class Lane:
         require_length(max(geometry.stations_m(side, closed)[-1] for side in sides))
         # Open edges are extended, so that the longer edge does not pull an open end aside.
         borders = sides if closed else [geometry.extended(side, 3.0) for side in sides]
-        self._borders = [
-            KDTree(geometry.to_xy(geometry.resampled(border, 0.2, closed))) for border in borders
-        ]
+        dense = (geometry.resampled(border, 0.2, closed) for border in borders)
+        self._borders = [KDTree(geometry.to_xy(border)) for border in dense]
 
         left, right = (geometry.resampled(side, SPACING_M, closed) for side in sides)
         line = self._smoothed(_rung_middles(left, right, closed))

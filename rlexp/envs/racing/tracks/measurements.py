@@ -34,9 +34,8 @@ def measurements(track: Track) -> dict[str, str]:
     }
     if not track.closed:
         edges = (geometry.from_xy(track.left), geometry.from_xy(track.right))
-        found["edges_m"] = (
-            f"{np.mean([geometry.stations_m(edge, False)[-1] for edge in edges]):.1f}"
-        )
+        lengths_m = [geometry.stations_m(edge, closed=False)[-1] for edge in edges]
+        found["edges_m"] = f"{np.mean(lengths_m):.1f}"
     return found
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rlexp.envs.racing.tracks.reading import read_track
+from rlexp.envs.racing.tracks.reader import read_track
 
 SHARED_TRACKS = Path(__file__).resolve().parents[4].parent / "shared" / "tracks"
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.building import build_track
-from rlexp.envs.racing.tracks.curves import from_xy
 from rlexp.envs.racing.tracks.generator import generate
+from rlexp.envs.racing.tracks.geometry import from_xy
 from rlexp.envs.racing.tracks.layout import Kind, Layout
+from rlexp.envs.racing.tracks.reader import build_track
 
 UTM = 691_000 + 5_335_000j
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)

@@ -4,11 +4,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from rlexp.cli.tracks import run
 
+from rlexp.cli.arguments import CommandLine
 from rlexp.core.errors import InputError
+from rlexp.envs.racing.tracks import command as tracks_command
+from rlexp.envs.racing.tracks.measurements import breaches
 from rlexp.envs.racing.tracks.sets import competition_installed, load_tracks
-from rlexp.envs.racing.tracks.survey import breaches
+
+
+def run(words):
+    tracks_command.run(CommandLine(words))
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.formats.writing import write_track
-from rlexp.envs.racing.tracks.reading import read_track
+from rlexp.envs.racing.tracks.formats.writers import write_track
+from rlexp.envs.racing.tracks.reader import read_track
 
 
 def table(header, template, end="\n"):
@@ -99,6 +99,7 @@ def test_a_centreline_is_lined_with_cones_at_its_widths(read):
 
 
 BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60))
+EMPTY_BOMB = "a0: &a0 []\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}]\n" for k in range(25))
 REFUSALS = {
     "empty.csv": (" \n", "empty"),
     "utf16.csv": ("x,y,colour".encode("utf-16"), "not UTF-8"),
@@ -118,8 +119,9 @@ REFUSALS = {
     "edge.yaml": ("track: {left: []}", "track.right is missing"),
     "cone.yaml": ("cones_left: [[1, a]]\ncones_right: []", r"cones_left\[0\]\[1\] is 'a'"),
     "code.yaml": ("!!python/object/apply:os.getcwd []", "not valid YAML"),
-    "bomb.yaml": (BOMB, "expands to over 500,000 values"),
-    "deep.yaml": ("[" * 500, "levels deep"),
+    "bomb.yaml": (BOMB, "over 500,000 values"),
+    "empty_bomb.yaml": (EMPTY_BOMB, "over 500,000 values"),
+    "deep.yaml": ("[" * 500, "32 levels"),
     "deep.json": ("[" * 100_000, "levels deep"),
     "uneven.json": ('{"x": [1], "y": [], "color": [1]}', "1, 0 and 1 values"),
     "code.json": ('{"x": [1], "y": [1], "color": [7]}', r"color\[0\]: '7'"),

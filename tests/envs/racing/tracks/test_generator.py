@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlexp.envs.racing.tracks.generator import generate, generate_with_spine
+from rlexp.envs.racing.tracks.generator import generate, generate_with_path
 
 REAR_AXLE_M, TIGHTEST_TURN_M = 0.775, 3.75
 any_seed = given(st.integers(0, 500))
@@ -31,19 +31,19 @@ def radii_m(track):
 @quick
 @any_seed
 def test_a_bicycle_laps_it_within_full_lock_and_touches_no_cone(seed):
-    track, spine = generate_with_spine(seed, "track")
+    track, path = generate_with_path(seed, "track")
     cones = as_complex(np.vstack([track.left, track.right, track.orange]))
     yaw, yaws, slips = track.start[2], [], []
-    for step in (np.roll(spine, -1) - spine).tolist():
+    for step in (np.roll(path, -1) - path).tolist():
         yaws.append(yaw)
-        for _ in range(5):  # the centre follows the spine, and the rear axle trails it
+        for _ in range(5):  # the centre follows the path, and the rear axle trails it
             slip = math.sin(math.atan2(step.imag, step.real) - yaw)
             yaw += slip * abs(step) / 5 / REAR_AXLE_M
             slips.append(slip)
 
     steering = np.reshape(slips, (-1, 5)).mean(axis=1)
     assert abs(steering).max() <= REAR_AXLE_M / TIGHTEST_TURN_M
-    seen = (cones - spine[:, None]) * np.exp(-1j * np.array(yaws))[:, None]
+    seen = (cones - path[:, None]) * np.exp(-1j * np.array(yaws))[:, None]
     assert not np.any((abs(seen.real) < 1.65 + 0.1) & (abs(seen.imag) < 0.85 + 0.1))
 
 

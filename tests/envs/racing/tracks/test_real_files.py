@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from rlexp.core.errors import InputError
-from rlexp.envs.racing.tracks.reading import read_track
-from rlexp.envs.racing.tracks.survey import measurements
+from rlexp.envs.racing.tracks.measurements import measurements
+from rlexp.envs.racing.tracks.reader import read_track
 
 REFUSED = {
     "eufs_sim/skidpad.csv": "skidpad",

@@ -1,17 +1,19 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import asdict
 
 import numpy as np
 import pytest
 
+from rlexp.core import archive
 from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
-from rlexp.envs.racing.tracks import generated
-from rlexp.envs.racing.tracks.formats.writing import write_track
+from rlexp.envs.racing.tracks import generated, reader, sets
+from rlexp.envs.racing.tracks.formats.writers import write_track
 from rlexp.envs.racing.tracks.generator import generate
+from rlexp.envs.racing.tracks.measurements import measurements
 from rlexp.envs.racing.tracks.sets import fingerprints, is_named, load_tracks
-from rlexp.envs.racing.tracks.survey import measurements
 
 
 def test_built_in_circuits_load_untouched_and_turn_both_ways():
@@ -63,7 +65,7 @@ def test_a_missing_track_comes_with_a_fix(tmp_path):
 
 
 def test_the_disk_cache_returns_what_was_generated_and_mends_itself(tmp_path, monkeypatch):
-    monkeypatch.setattr(generated, "cache_dir", lambda: tmp_path)
+    monkeypatch.setattr(archive, "cache_dir", lambda: tmp_path)
     load = generated.load.__wrapped__
     fresh = load("generated_validation")
     (cached,) = tmp_path.rglob("*.npz")
@@ -74,6 +76,21 @@ def test_the_disk_cache_returns_what_was_generated_and_mends_itself(tmp_path, mo
     for before, after in zip(fresh, load("generated_validation"), strict=True):
         for key, value in vars(before).items():
             assert np.array_equal(value, getattr(after, key))
+
+
+def test_the_cache_gives_what_the_reader_gives_and_follows_an_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "cache_dir", lambda: tmp_path)
+    path = tmp_path / "lap.yaml"
+    for source in sets.source_files("builtin")[2:4]:
+        path.write_bytes(source.read_bytes())
+        expected = asdict(reader.read_track(path))
+        np.testing.assert_equal(asdict(load_tracks(str(path))[0]), expected)
+        sets._cached_track.cache_clear()
+        with monkeypatch.context() as patch:
+            patch.delattr(reader, "read_track")
+            kept = asdict(load_tracks(str(path))[0])
+        np.testing.assert_equal(kept, expected)
+        assert isinstance(kept["start"], tuple) and isinstance(kept["notes"], tuple)
 
 
 def test_checking_a_generated_set_imports_nothing_heavy():

@@ -65,9 +65,8 @@ def _edge(track: Track, cones: Floats, colour: str, side: int) -> list[dict[str,
 def _either_side(track: Track, index: int, beyond_m: float) -> Floats:
     """The points left and right of a centreline point, `beyond_m` outside the edges."""
     line = geometry.from_xy(track.centreline)
-    reach = (
-        1j * geometry.tangents(line, track.closed)[index] * (track.widths_m[index] / 2 + beyond_m)
-    )
+    left = 1j * geometry.tangents(line, track.closed)[index]
+    reach = left * (track.widths_m[index] / 2 + beyond_m)
     return geometry.to_xy(line[index] + np.array([reach, -reach]))
 
 

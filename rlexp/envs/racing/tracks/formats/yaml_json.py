@@ -55,10 +55,8 @@ class _Pacsim(_Node):
         track = self.track
         layout = Layout(closed=track.closed)
         if track.start:
-            layout.start, layout.start_yaw = (
-                _point(track.start.position),
-                track.start.orientation[2],
-            )
+            layout.start = _point(track.start.position)
+            layout.start_yaw = track.start.orientation[2]
         # The list decides the side, and off the edges only orange cones belong to the track.
         for cones, usual, others in (
             (track.left, Kind.BLUE, (*_ORANGE, Kind.GUIDE)),
@@ -67,10 +65,8 @@ class _Pacsim(_Node):
             (track.unknown, Kind.CLUTTER, _ORANGE),
         ):
             for cone in cones:
-                kind = find_kind(cone.label)
-                layout.marks[kind if kind and kind in others else usual].append(
-                    _point(cone.position)
-                )
+                kind, point = find_kind(cone.label), _point(cone.position)
+                layout.marks[kind if kind and kind in others else usual].append(point)
         return layout
 
 
