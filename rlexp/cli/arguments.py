@@ -60,15 +60,15 @@ def split_options(
 
 
 def describe_options(
-    model: type[BaseModel], values: dict[str, Any] | None = None, prefix: str = ""
+    model: type[BaseModel] | BaseModel, values: dict[str, Any] | None = None, prefix: str = ""
 ) -> Iterator[str]:
     """A line for each option, with its value (by default its default) and its meaning."""
-    for name, field in model.model_fields.items():
+    for name, field in (model if isinstance(model, type) else type(model)).model_fields.items():
         key = field.alias or name
         value = (values or {}).get(key, "" if field.is_required() else field.default)
         if isinstance(field.default, BaseModel) and (nested := nested_settings(field.annotation)):
             inner = value if isinstance(value, dict) else value.model_dump(mode="json")
-            yield from describe_options(nested, inner, f"{prefix}{key}.")
+            yield from describe_options(getattr(model, name, nested), inner, f"{prefix}{key}.")
         elif field.description and name != "target" and not (prefix and name == "name"):
             shown = list(value) if isinstance(value, tuple) else value
             shown = shown if isinstance(shown, list | dict | int | float | None) else str(shown)

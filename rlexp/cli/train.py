@@ -166,9 +166,7 @@ def _print_help(composer: Composer, request: Request | None) -> None:
     config = run_config(composer.compose(request.overrides).tree)
     tree = config.dump()
     for key, plugin in (("env", config.env), ("agent", config.agent)):
-        print(
-            f"{key}={plugin.name}", *describe_options(type(plugin), tree[key], f"{key}."), sep="\n"
-        )
+        print(f"{key}={plugin.name}", *describe_options(plugin, tree[key], f"{key}."), sep="\n")
     print("Reward weights", *(f"  reward.{k}={v:g}" for k, v in config.reward.items()), sep="\n")
     print("Features", "  " + ", ".join(f.name for f in config.env.interface().features), sep="\n")
     print("The run", *describe_options(RunConfig, tree), *describe_options(Launch), sep="\n")
