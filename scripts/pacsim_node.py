@@ -3,7 +3,7 @@
     python -m rlexp export RUN format=onnx out=policy.onnx
     python scripts/pacsim_node.py policy.onnx --ros-args -p use_sim_time:=true
 
-`Bridge` is tested against rlexp's dynamic car. Neither it nor `main` has met PacSim itself.
+`Bridge` is tested against rlexp's dynamic car. The node has not been run with PacSim or ROS 2.
 """
 
 import sys

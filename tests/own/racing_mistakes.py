@@ -39,7 +39,17 @@ class Crowded(Grip):
 
 class Typo(Car):
     def tick(self, car, force_n):
-        car.x_m += car.velocity * self.tick_s
+        car.x_m += car.speed_ms * self.tick_s
+
+
+class Heir(Grip):
+    def tick(self, car, force_n):
+        Grip.tick(self, car, force_n)
+
+
+class Forgetful(Car):
+    def tick(self, car, force_n):
+        car.x_m += self.gain * force_n
 
 
 class Unstable(Car):

@@ -1,2 +1,2 @@
-# A kinematic bicycle that runs wide when it asks its tyres for more than they have.
+# A kinematic bicycle whose acceleration is limited by the friction circle, so it can run wide.
 model: grip

@@ -1,6 +1,5 @@
 """Connects Numba kernels to settings and functions from modules that do not import Numba."""
 
-import math
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache, partial
@@ -35,7 +34,7 @@ def bind(kernel: Any, arguments: tuple[Any, ...], *later_types: Any) -> Callable
 def as_struct(settings: S, kind: type[S]) -> S:
     """The options and properties that `kind` declares, as a named tuple that kernels can read.
 
-    Text is left out, None becomes NaN, and a list becomes an array.
+    Text is left out, and a list becomes an array.
     """
     attributes = (item for base in kind.mro() for item in vars(base).items())
     properties = [name for name, value in attributes if isinstance(value, property)]
@@ -47,7 +46,7 @@ def as_struct(settings: S, kind: type[S]) -> S:
             value = as_struct(value, nested_settings(kind.model_fields[name].annotation))  # type: ignore[type-var, arg-type]
         elif isinstance(value, tuple | list):
             value = np.array(value)
-        values[name] = math.nan if value is None else value
+        values[name] = value
     return _struct_class(kind, tuple(values))(**values)
 
 

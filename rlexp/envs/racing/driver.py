@@ -60,8 +60,8 @@ class Driver:
         policy = OnnxPolicy(path)
         if "car" not in policy.task_settings:
             raise InputError(f"{path} is a policy for another task. Export a run of env=fsracing.")
-        settings = policy.task_settings | {"extra_rewards": {}}  # their modules are not needed
-        return cls(validate(Racing, settings, "env"), policy)
+        policy.task_settings.pop("extra_rewards", None)  # so that their modules are not needed
+        return cls(validate(Racing, policy.task_settings, "env"), policy)
 
     def reset(self) -> None:
         """Forget the cones and commands so far."""

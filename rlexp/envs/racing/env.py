@@ -15,7 +15,7 @@ from rlexp.envs.racing.cones import IS_STANDING
 from rlexp.envs.racing.integrator import integrator
 from rlexp.envs.racing.packed_tracks import pack
 from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, spec_of
-from rlexp.envs.racing.rewards import RewardTerm, StepOutcome
+from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm, StepOutcome
 from rlexp.envs.racing.rules import SCORING, TERMS, Rules
 from rlexp.envs.racing.settings import MAX_FALSE_CONES, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.state import car_dtype
@@ -42,12 +42,13 @@ class RacingEnv(BatchedEnv):
             self.tracks = with_warped_copies(self.tracks, warp.probability, warp.level)
         self.randomisation = _randomisation(task, setup)
         sensor = task.sensor if task.sensor.noise else task.sensor.model_copy(update=_NO_NOISE)
+        rules = SCORING if suite else Rules(**task.training.model_dump(exclude_none=True))
         self.world = simulator.World(
             tracks=pack(self.tracks),
             model=as_struct(task.car, Car),
             sensor=as_struct(sensor, Sensor),
             spec=spec_of(task.obs, sensor),
-            rules=as_struct(SCORING if suite else Rules(**task.training.model_dump()), Rules),
+            rules=as_struct(rules, Rules),
         )
         max_cones = int(self.world.tracks.headers["cones"].max()) + PADDING
         self.cars = np.zeros(count, car_dtype())
@@ -57,7 +58,7 @@ class RacingEnv(BatchedEnv):
         self.nearby = np.zeros((count, IS_STANDING + 1, max_cones), np.float32)
         local = np.zeros((COLOUR + 1, max_cones + MAX_FALSE_CONES + 1), np.float32)
         # The same memory as `self.terms`, unless a user's own terms make its rows longer.
-        terms = np.ascontiguousarray(self.terms[:, : len(TERMS)]).view(TERMS)[:, 0]
+        terms = np.ascontiguousarray(self.terms[:, : len(BUILT_IN_TERMS)]).view(TERMS)[:, 0]
         state = (self.cars, self.cone_memories, self.crashes, self.cone_status, self.nearby)
         self.batch = simulator.Batch(*state, local, self.streams, self.frame, terms)
         self._move_cars = integrator(task.car, self.cars, self.live)

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError
 
-from rlexp.core.errors import InputError
+from rlexp.core.errors import InputError, suggest
 from rlexp.core.jit import inner
 from rlexp.envs.racing.cars.car import Car, CarState
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct, bind
@@ -29,6 +29,10 @@ def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Callable[[np.n
     try:
         arguments = (as_struct(model, type(model)), cars, live)
         return bind(_kernel(type(model)), arguments, numba.float32[:, ::1])
+    except KeyError as error:  # how Numba reports a field that a record lacks
+        field = str(error.args[0])
+        advice = f"{suggest(field, cars.dtype.names or ())} Name fields of your own in `states`."
+        raise InputError(f"env.car.model={model.model}: `car` has no {field}. {advice}") from error
     except NumbaError as error:
         raise InputError(
             f"env.car.model={model.model} cannot be compiled: {_cause(error)}. `tick` may use "

@@ -23,6 +23,7 @@ _RETRY_STEPS = 110
 class Rules(Training):
     """The options of training, and two more that only scored laps use."""
 
+    edge_half_widths: float = 0.0  # 0 for the usual off-course rules
     min_speed_mps: float = 0.0  # extends the time limit on long tracks; 0 for no extension
     clear_ahead_m: float = 0.0  # kept free of cones in front of a car at its start
 

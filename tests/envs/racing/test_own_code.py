@@ -2,9 +2,6 @@
 
 import ast
 import re
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -110,18 +107,17 @@ def test_the_step_agrees_with_the_track_and_the_poses(configure, mirrored):
     assert step.cones_hit.sum() == env.cars["cones"][0]
 
 
-def test_editing_a_term_or_a_car_trains_afresh(workdir):
-    shutil.copytree(ROOT / "tests/own", "mine")
-    line = (
-        f"--config-dir mine agent=pursuit {SHORT} reward=comfortable env/car=electric dry_run=true"
-    )
-    command = [sys.executable, "-B", "-m", "rlexp", *line.split()]
-    plans = {subprocess.check_output(command)}
-    for name, old, new in (("comfort", "abs(", "-abs("), ("electric", "1.0)", "2.0)")):
-        path = Path("mine", f"{name}.py")
-        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
-        plans.add(subprocess.check_output(command))
-    assert len(plans) == 3
+def test_editing_a_term_or_a_car_in_the_working_folder_trains_afresh(cli):
+    files = {Path(f"edited_{name}.py"): f"{name}.py" for name in ("comfort", "electric")}
+    for path, name in files.items():
+        path.write_bytes((ROOT / "tests/own" / name).read_bytes())
+    line = f"agent=pursuit {SHORT} env.car.model=edited_electric.Electric reward.calm=-1"
+    line += " env.extra_rewards.calm._target_=edited_comfort.Comfort"
+    folders = [cli(line).folder, cli(line).folder]
+    for path in files:
+        path.write_text(path.read_text("utf-8").replace("float = ", "float = 2 * "), "utf-8")
+        folders.append(cli(line).folder)
+    assert folders[0] == folders[1] and len(set(folders)) == 3
 
 
 def test_an_electric_car_gains_energy_at_its_power(started):
@@ -162,8 +158,8 @@ def test_a_compiled_model_does_what_its_python_does(started, name):
 def test_an_own_car_trains_and_is_scored_watched_and_described(cli):
     run = cli(f"{PPO} {SHORT} env/car=electric env.car.power_w=9000")
     assert cli("eval env.car.motor_lag_s=0.2", run.folder).code == 0
-    assert cli("watch out=lap.gif seconds=0.2", run.folder).code == 0
-    assert re.search(r"env.car.power_w=15000.* Largest power", cli("env/car=electric --help").out)
+    assert cli("watch video=lap.gif speed=100", run.folder).code == 0
+    assert re.search(r"env.car.power_w=1.5e4 +Largest power", cli("env/car=electric --help").out)
 
 
 @pytest.mark.parametrize(
@@ -171,7 +167,7 @@ def test_an_own_car_trains_and_is_scored_watched_and_described(cli):
     [
         ("reward.comfort=1", "no reward term comfort"),
         ("reward=comfortable reward.confort=1", "Did you mean comfort"),
-        ("reward=comfortable env.extra_rewards.comfort.limit=1", "Did you mean limit_mps2"),
+        ("reward=comfortable env.extra_rewards.comfort.limit=1", "Choose from limit_mps2"),
         ("env.extra_rewards.calm._target_=comfort.Comfort", "no weight for reward.calm"),
         ("env.extra_rewards.cone._target_=comfort.Comfort", "no built-in term has"),
         ("env.extra_rewards.calm=comfort.Comfort", "needs `_target_: module.Class`"),
@@ -186,7 +182,9 @@ def test_an_own_car_trains_and_is_scored_watched_and_described(cli):
         ("env/car=electric env.car.power_w=much", "env.car.power_w=much"),
         ("env.car.model=racing_mistakes.Parked", "must define tick"),
         ("env.car.model=racing_mistakes.Crowded", "`states` must be"),
-        ("env.car.model=racing_mistakes.Typo", r"'velocity' \(racing_mistakes.py, line \d+\)"),
+        ("env.car.model=racing_mistakes.Typo", "no speed_ms. Did you mean speed_mps"),
+        ("env.car.model=racing_mistakes.Heir", r"'Grip'.* \(racing_mistakes.py, line \d+\)"),
+        ("env.car.model=racing_mistakes.Forgetful", r"'gain' \(racing_mistakes.py, line \d+\)"),
         ("env.car.model=racing_mistakes.Unstable", "NaN or infinite.* Mend racing_mistakes"),
     ],
 )

@@ -12,7 +12,7 @@ def from_xy(xy: ArrayLike) -> Points:
     return pairs[:, 0] + 1j * pairs[:, 1]
 
 
-def to_xy(points: Points) -> Floats:
+def to_xy(points: np.ndarray) -> Floats:
     return np.column_stack([points.real, points.imag])
 
 
