@@ -57,15 +57,15 @@ def split_options(
 
 
 def describe_options(
-    model: type[BaseModel], values: dict[str, Any] | None = None, prefix: str = ""
+    model: type[BaseModel] | BaseModel, values: dict[str, Any] | None = None, prefix: str = ""
 ) -> Iterator[str]:
     """A line for each option, with its value (by default its default) and its meaning."""
-    for name, option in model.model_fields.items():
+    for name, option in (model if isinstance(model, type) else type(model)).model_fields.items():
         key = option.alias or name
         value = (values or {}).get(key, "" if option.is_required() else option.default)
         if isinstance(option.default, BaseModel) and (nested := nested_settings(option.annotation)):
             inner = value if isinstance(value, dict) else value.model_dump(mode="json")
-            yield from describe_options(nested, inner, f"{prefix}{key}.")
+            yield from describe_options(getattr(model, name, nested), inner, f"{prefix}{key}.")
         elif option.description and name != "target" and not (prefix and name == "name"):
             shown = list(value) if isinstance(value, tuple) else value
             shown = shown if isinstance(shown, list | dict | int | float | None) else str(shown)

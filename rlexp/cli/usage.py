@@ -48,7 +48,7 @@ def print_options(composer: Composer, overrides: list[Override]) -> None:
     tree = config.dump()
     for key, plugin in (("env", config.env), ("agent", config.agent)):
         print(f"{key}={plugin.name}")
-        print(*describe_options(type(plugin), tree[key], f"{key}."), sep="\n")
+        print(*describe_options(plugin, tree[key], f"{key}."), sep="\n")
     print("Reward weights", *(f"  reward.{k}={v:g}" for k, v in config.reward.items()), sep="\n")
     print("Features", "  " + ", ".join(f.name for f in config.env.interface().features), sep="\n")
     print("The run", *describe_options(RunConfig, tree), *describe_options(Launch), sep="\n")
