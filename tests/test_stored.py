@@ -10,7 +10,7 @@ import pytest
 
 import rlexp
 from rlexp.core.task import Setup
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 STORED = Path(__file__).parent / "stored"
 

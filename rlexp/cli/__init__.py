@@ -1,4 +1,4 @@
-"""A module for each command, which `main` picks. Hydra stops here: the rest gets typed configs.
+"""A module for each command, which `main` picks. None of them knows a particular task.
 
-The commands share `config` (from arguments to checked jobs), `launching` and `views`.
+The commands share `launching` and `views`.
 """

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import parse_single
 from rlexp.core.batched import BatchedEnv
-from rlexp.core.single import SingleEnv
+from rlexp.core.single_env import SingleEnv
 from rlexp.core.task import Setup
 from rlexp.experiment.config import build_config
-from rlexp.experiment.saved import load_players
+from rlexp.experiment.saved_agent import load_players
 
 
 def make_vec(env: str, num_envs: int = 1, overrides: Sequence[str] = ()) -> BatchedEnv:

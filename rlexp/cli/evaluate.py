@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from rlexp.cli.arguments import CommandLine, describe_options, split_options
-from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.cli.launching.execution import list_jobs, run_here, run_sweep
 from rlexp.config.composer import Composer
 from rlexp.config.defaults import defaults_under
 from rlexp.config.interpolation import needs_resolving
@@ -20,7 +20,7 @@ from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run, find_runs, walk_runs
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job
-from rlexp.experiment.stored import stored_tree
+from rlexp.experiment.stored_config import stored_tree
 from rlexp.reports.files.report_folder import check_report_folder
 
 USAGE = """\

@@ -14,7 +14,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.outputs import check_replaceable, write_output
 from rlexp.core.settings import Settings
 from rlexp.core.task import Policy, reset_policy
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 USAGE = """\
 python -m rlexp export RUN format=onnx|sb3 out=FILE

@@ -8,7 +8,7 @@ from hydra.types import RunMode
 from rlexp.cli.arguments import CommandLine
 from rlexp.cli.evaluate import check_evals, plan_evals
 from rlexp.cli.launching.cluster import Cluster
-from rlexp.cli.launching.running import list_jobs, run_here, run_sweep
+from rlexp.cli.launching.execution import list_jobs, run_here, run_sweep
 from rlexp.cli.usage import print_options, print_usage
 from rlexp.cli.views.terminal import Display
 from rlexp.config import hydra_flags
@@ -22,31 +22,19 @@ from rlexp.core.text import slug
 from rlexp.experiment.folder import walk_runs
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import default_workers, launch
-from rlexp.experiment.watchdog import Activity, doing
 from rlexp.reports.files.report_folder import check_report_folder
 
 
-def run(arguments: CommandLine) -> int | None:
+def run(arguments: CommandLine) -> int:
     composer, flags = arguments.composer, arguments.flags
-    if flags.shell_completion:
-        return hydra_flags.complete(composer, arguments.texts)
-    if flags.help and not arguments.texts:
-        return print_usage(composer.files)
+    if _show_only(arguments):
+        return 0
     sweeps = [parse(text, composer.files.options) for text in arguments.texts]
     requests, settings = list_requests(composer, sweeps)
     first = requests[0]
-    with doing(Activity(f"Checking {first}", stall_s=settings.stall_s)):
-        if flags.help:
-            return print_options(composer, first.overrides)
-        if flags.cfg:
-            return hydra_flags.print_config(composer, first.overrides, flags.cfg, flags.package)
-        if flags.info:
-            return hydra_flags.print_info(composer, first.overrides, flags.info)
-        if flags.resolve or flags.package:
-            raise InputError("--resolve and --package need --cfg job.")
-        hydra = composer.compose_files(first.overrides).hydra
-        is_local = hydra.runtime.choices["hydra/launcher"] == "basic"
-        cluster = None if is_local else Cluster(composer, first)
+    hydra = composer.compose_files(first.overrides).hydra
+    is_local = hydra.runtime.choices["hydra/launcher"] == "basic"
+    cluster = None if is_local else Cluster(composer, first)
     is_sweep = flags.multirun or hydra.mode is RunMode.MULTIRUN
     if not is_sweep and (len(requests) > 1 or settings.search or cluster):
         what = "a search" if settings.search else f"a study of {len(requests)} jobs"
@@ -84,6 +72,29 @@ def run(arguments: CommandLine) -> int | None:
     for follow_up in () if failures else afterwards:
         follow_up()
     return int(failures > 0)
+
+
+def _show_only(arguments: CommandLine) -> bool:
+    """Serves the flags that print something and run nothing. Returns whether there was one."""
+    composer, flags = arguments.composer, arguments.flags
+    if flags.shell_completion:
+        hydra_flags.complete(composer, arguments.texts)
+    elif flags.help and not arguments.texts:
+        print_usage(composer.files)
+    elif flags.help or flags.cfg or flags.info:
+        sweeps = [parse(text, composer.files.options) for text in arguments.texts]
+        first = list_requests(composer, sweeps)[0][0].overrides
+        if flags.help:
+            print_options(composer, first)
+        elif flags.cfg:
+            hydra_flags.print_config(composer, first, flags.cfg, flags.package)
+        else:
+            hydra_flags.print_info(composer, first, flags.info)
+    elif flags.resolve or flags.package:
+        raise InputError("--resolve and --package need --cfg job.")
+    else:
+        return False
+    return True
 
 
 def _search(

@@ -14,7 +14,7 @@ from rlexp.core.outputs import check_replaceable
 from rlexp.core.settings import Count, Positive, Settings, Whole
 from rlexp.core.task import Suite
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 USAGE = """\
 python -m rlexp watch RUN [RUN ...] [overrides]

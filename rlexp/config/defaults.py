@@ -15,7 +15,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
 from rlexp.core.task import Augmentation, Task
 from rlexp.experiment.config import P, RunConfig, build_plugin, plain, plugin_class
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 
 def defaults_under(chosen: Tree, files: SearchPath) -> Tree:
@@ -53,7 +53,7 @@ def _redeclared(agent: type[Agent]) -> Tree:
     own = agent.__mro__[: agent.__mro__.index(built_in)]
     names = {name for kind in own for name in inspect.get_annotations(kind)}
     names &= cast(type[Agent], built_in).model_fields.keys()
-    return {k: v for k, v in _class_defaults(agent.model_construct()).items() if k in names}
+    return {k: v for k, v in _class_defaults(agent.model_construct(name="")).items() if k in names}
 
 
 def _first_option(files: SearchPath, group: str, options: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.files import read_limited
 from rlexp.core.text import dotted
 from rlexp.core.trust import run_folder_around
-from rlexp.core.yaml_limits import MOST_BYTES, check_size
+from rlexp.core.yaml_limits import MAX_BYTES, check_size
 
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
 
@@ -31,7 +31,7 @@ class YamlSource(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
         try:
-            text = read_limited(path, MOST_BYTES).decode("utf-8-sig")
+            text = read_limited(path, MAX_BYTES).decode("utf-8-sig")
             check_size(text, path)
             tree = yaml.safe_load(text)
             config = OmegaConf.create(text) if tree is not None else OmegaConf.create()

@@ -18,7 +18,7 @@ class HelpShown(BaseException):
     """A command has printed its help, and has nothing else to do."""
 
 
-def suggest(typed: str, known: Iterable[str], *, most_listed: int = 20) -> str:
+def suggest(typed: str, known: Iterable[str], *, max_listed: int = 20) -> str:
     """A sentence that offers the nearest known words, or all of them if none is near."""
     by_lower_case = {word.lower(): word for word in sorted(known)}
     if near := difflib.get_close_matches(typed.lower(), by_lower_case, n=3, cutoff=0.7):
@@ -26,8 +26,8 @@ def suggest(typed: str, known: Iterable[str], *, most_listed: int = 20) -> str:
     words = list(by_lower_case.values())
     if not words:
         return "There are none."
-    more = " and others" if len(words) > most_listed else ""
-    return f"Choose from {', '.join(words[:most_listed])}{more}."
+    more = " and others" if len(words) > max_listed else ""
+    return f"Choose from {', '.join(words[:max_listed])}{more}."
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -29,12 +29,12 @@ def data_dir() -> Path:
     return Path(os.environ.get("RLEXP_DATA") or cache_dir()).expanduser()
 
 
-def read_limited(path: Path, most_bytes: int = 50_000_000) -> bytes:
+def read_limited(path: Path, max_bytes: int = 50_000_000) -> bytes:
     """Refuses a device or a pipe, which may never end, and a file of an absurd size."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is no plain file. Name a file that holds the data.")
-    if path.stat().st_size > most_bytes:
-        raise InputError(f"{path} is over {most_bytes:,} bytes, the limit for such a file.")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path} is over {max_bytes:,} bytes, the limit for such a file.")
     return path.read_bytes()
 
 

@@ -16,8 +16,8 @@ from rlexp.core.files import PACKAGE_DIR
 
 # rlexp's modules of these names only show, load or export things, and so change no result.
 _NO_EFFECT = {
-    "drawing", "sketches", "errors", "export", "files", "outputs", "plugins", "recorder", "sources",
-    "scene", "undo",
+    "scene", "sketches", "errors", "export", "files", "outputs", "plugins", "recorder", "sources",
+    "synonyms", "commands",
 }  # fmt: skip
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _SITE, _DIST = (f"{os.sep}{name}-packages{os.sep}" for name in ("site", "dist"))

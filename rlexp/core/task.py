@@ -27,7 +27,7 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
 
 if TYPE_CHECKING:
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
     from rlexp.core.sketches import Sketch
 
 Policy = Callable[[np.ndarray], np.ndarray]

@@ -36,6 +36,6 @@ def dotted(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def listed(words: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + more
+def listed(words: Sequence[str], max_words: int = 5) -> str:
+    more = f" and {len(words) - max_words:,} more" if len(words) > max_words else ""
+    return ", ".join(words[:max_words]) + more

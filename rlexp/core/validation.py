@@ -31,7 +31,7 @@ def validate(
     key = ".".join([prefix, *path]).lstrip(".")
     if problem["type"] == "extra_forbidden":
         advice = getattr(owning, "synonyms", {}).get(path[-1])
-        advice = advice or suggest(path[-1], known, most_listed=40)
+        advice = advice or suggest(path[-1], known, max_listed=40)
         if "." in path[-1]:
             advice = "In YAML, nest the parts of a dotted key."
         raise UnknownKeyError(f"{owner} has no option {key}. {advice}", key)

@@ -6,11 +6,11 @@ import yaml
 
 from rlexp.core.errors import InputError
 
-MOST_BYTES, MOST_VALUES, MOST_NESTING = 1_000_000, 20_000, 32
+MAX_BYTES, MAX_VALUES, MAX_NESTING = 1_000_000, 20_000, 32
 FastLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def check_size(text: str, path: Path | str, max_values: int = MOST_VALUES) -> None:
+def check_size(text: str, path: Path | str, max_values: int = MAX_VALUES) -> None:
     """Counts what an alias stands for each time, as composing will."""
     values, opened = 0, []
     sizes: dict[str | None, int] = {}
@@ -26,7 +26,7 @@ def check_size(text: str, path: Path | str, max_values: int = MOST_VALUES) -> No
             values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
             if not opened and isinstance(event, yaml.ScalarEvent) and event.value:
                 raise InputError(f"{path} must hold `key: value` lines.")
-        if values > max_values or len(opened) > MOST_NESTING:
+        if values > max_values or len(opened) > MAX_NESTING:
             raise InputError(
-                f"{path} has over {max_values:,} values or {MOST_NESTING} levels. Simplify it."
+                f"{path} has over {max_values:,} values or {MAX_NESTING} levels. Simplify it."
             )

@@ -12,10 +12,10 @@ from rlexp.core import recorder
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import ABSENT, Facts
 from rlexp.core.task import Task
-from rlexp.experiment.behaviour import behaviour, varies_by_process
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest, task_digest
 from rlexp.experiment.merges import Merges
+from rlexp.experiment.rollout_digest import behaviour, varies_by_process
 from rlexp.experiment.summary import Summary
 
 _ROLLOUTS_S = 0.1  # for the first task of a command; a sweep over many gives each less

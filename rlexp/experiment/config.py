@@ -17,7 +17,7 @@ from rlexp.core.validation import validate
 
 P = TypeVar("P", bound=Plugin)
 AbsolutePath = Annotated[str, AfterValidator(absolute)]
-MOST_INPUTS, MOST_EPISODES = 10_000_000, 10_000_000
+MAX_INPUTS, MAX_EPISODES = 10_000_000, 10_000_000
 _OBSERVATION_COPIES = 4  # that stepping a batch makes
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -86,9 +86,9 @@ class RunConfig(Settings):
                 advice = " ".join([suggest(name, [*suites, "validation"]), *self.env.hints()])
                 raise InputError(f"suite={name}: this run has no such suite. {advice}")
         chosen = [suites[name].with_episodes(self.episodes) for name in dict.fromkeys(names)]
-        if (total := sum(len(suite.cases) * suite.episodes for suite in chosen)) > MOST_EPISODES:
+        if (total := sum(len(suite.cases) * suite.episodes for suite in chosen)) > MAX_EPISODES:
             raise InputError(
-                f"The test suites hold {total:,} episodes, and the limit is {MOST_EPISODES:,}. "
+                f"The test suites hold {total:,} episodes, and the limit is {MAX_EPISODES:,}. "
                 "Lower episodes=, or choose one with suite=."
             )
         return chosen
@@ -101,10 +101,10 @@ class RunConfig(Settings):
                 f"switch it off, or give every term a weight in reward/{self.env.name}.yaml."
             )
         self.env.check(self.aug)
-        if (width := self.env.interface().width) > MOST_INPUTS:
+        if (width := self.env.interface().width) > MAX_INPUTS:
             raise InputError(
                 f"env={self.env.name} gives {width:,} numbers in each observation, and the limit "
-                f"is {MOST_INPUTS:,}. Make it smaller; a Discrete space gives one for each value."
+                f"is {MAX_INPUTS:,}. Make it smaller; a Discrete space gives one for each value."
             )
         self.agent.check(self.env)
         needed, present = self.memory_bytes(), usable_memory_bytes()

@@ -14,7 +14,7 @@ from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.streams import stream_key
 from rlexp.core.task import Columns, Policy, Setup, Suite, reset_policy
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.saved import load_players
+from rlexp.experiment.saved_agent import load_players
 
 
 @dataclass(frozen=True)

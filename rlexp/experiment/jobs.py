@@ -12,7 +12,6 @@ from rlexp.core.errors import InputError
 from rlexp.core.inputs import Facts, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import folder_name, listed, slug
-from rlexp.experiment.behaviour import SURE_STEPS
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder, claim, locate
@@ -27,7 +26,8 @@ from rlexp.experiment.identity import (
 )
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.progress import Progress
-from rlexp.experiment.saved import SavedAgent, load_players
+from rlexp.experiment.rollout_digest import SURE_STEPS
+from rlexp.experiment.saved_agent import SavedAgent, load_players
 
 Notify = Callable[[Progress], None]
 STALL_S = 600.0

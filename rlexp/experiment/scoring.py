@@ -15,7 +15,7 @@ from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job
 from rlexp.experiment.progress import Clock
 from rlexp.experiment.run_log import RunLog, new_summary, stamp
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 from rlexp.experiment.summary import SuiteDetails, Summary
 
 _SKETCHED_EPISODES = 10  # of each case

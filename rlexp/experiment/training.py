@@ -15,7 +15,7 @@ from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Progress, Stop
-from rlexp.experiment.saved import SavedAgent, load_players
+from rlexp.experiment.saved_agent import SavedAgent, load_players
 from rlexp.experiment.watchdog import doing
 
 _CURVE_POINTS = 100

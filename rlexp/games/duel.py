@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rlexp.cli.arguments import CommandLine, split_options
-from rlexp.cli.launching.running import list_jobs, print_job, print_news
+from rlexp.cli.launching.execution import list_jobs, print_job, print_news
 from rlexp.cli.views.terminal import Display
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import Override, parse_single

@@ -10,7 +10,7 @@ from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Positive, Settings, Whole
 from rlexp.core.task import Player
 from rlexp.envs.pong.task import SCRIPTS, Pong
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 USAGE = """\
 python -m rlexp play LEFT RIGHT      each is human, random, simple, strong or a RUN

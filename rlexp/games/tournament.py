@@ -18,7 +18,7 @@ from rlexp.core.outputs import OutputFolder
 from rlexp.core.settings import Count, Settings
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.jobs import TrainJob, check_writable
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 from rlexp.games.ratings import Entrant, ratings, round_robin
 from rlexp.games.task import TwoPlayerGame
 

@@ -13,7 +13,7 @@ from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.policies import RecurrentPolicy, Relay
 from rlexp.core.task import Player, Setup
 from rlexp.experiment.evaluation import Evaluator
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 from rlexp.experiment.training import Trainer
 
 LSTM = "agent=ppo agent.memory=lstm agent.memory_size=16 agent.num_envs=8 agent.rollout_steps=64"

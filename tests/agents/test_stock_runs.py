@@ -15,7 +15,7 @@ from rlexp.agents.stock.zoo import zoo_settings
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
 from rlexp.core.onnx_policy import OnnxPolicy
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 TINY = "train.steps=64 train.validations=1 episodes=2 jobs=1"
 QUICK = f"{TINY} agent.kwargs.learning_starts=48 agent.kwargs.batch_size=8"

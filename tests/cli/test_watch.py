@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from rlexp.cli.views.viewer import Viewer
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 LINE = "episodes=1 suite=test env.tracks.validation=builtin"
 

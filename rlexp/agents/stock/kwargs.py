@@ -58,7 +58,7 @@ def arguments_for(owner: type, values: Mapping[str, Any], prefix: str) -> dict[s
         if name in _RESERVED:
             raise InputError(f"{key} is set by rlexp, so leave it out. {_RESERVED[name]}".strip())
         if name not in known:
-            advice = suggest(name, known.keys() - _RESERVED, most_listed=40)
+            advice = suggest(name, known.keys() - _RESERVED, max_listed=40)
             raise InputError(f"{owner.__name__} has no option {key}. {advice}")
         arguments[name] = _typed(_built(name, value, key), known[name].annotation, key, value)
     return arguments

@@ -96,7 +96,7 @@ def _entry(name: str, env: Tree) -> tuple[str, Tree]:
     task = str(env.get("id", f"env={env.get('name')}")).rpartition(":")[2]
     key = "atari" if task.startswith("ALE/") or "NoFrameskip" in task else task
     if key not in entries:
-        advice = suggest(task, entries.keys() - {"default", "atari"}, most_listed=8)
+        advice = suggest(task, entries.keys() - {"default", "atari"}, max_listed=8)
         raise InputError(
             f"agent.zoo=true: RL Zoo has no settings for {name} on {task}. Leave out agent.zoo, "
             f"or use one of its tasks as env=gym env.id=. {advice}"

@@ -8,16 +8,16 @@ import pygame
 
 from rlexp.cli.views.window import open_video, open_window
 from rlexp.core.batched import FIRST_TERM, LENGTH, RETURN
-from rlexp.core.drawing import write
+from rlexp.core.scene import write
 from rlexp.core.task import Suite, reset_policy
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.evaluation import Evaluator, start_episodes
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
-_PANEL_WIDTH, _LEAST_HEIGHT, _LINE = 280, 480, 18
+_PANEL_WIDTH, _MIN_HEIGHT, _LINE = 280, 480, 18
 _BACKGROUND, _TEXT, _FAINT, _GAIN, _LOSS = "#15181d", "#e8eaed", "#8b939e", "#5ecb7a", "#f0665e"
 _FRAMES_PER_S = 60
-_MOST_VIDEO_FRAMES_PER_S = 30
+_MAX_VIDEO_FRAMES_PER_S = 30
 _LINGER_S = 1.0  # on an episode's last frame
 _KEYS = (
     "space: pause    . : one step",
@@ -41,7 +41,7 @@ class Viewer:
             evaluator.seat(agent.weights)
         self.steps_per_s = self.scene.steps_per_s * speed
         width, height = self.scene.size
-        self.size = (width + width % 2 + _PANEL_WIDTH, max(height + height % 2, _LEAST_HEIGHT))
+        self.size = (width + width % 2 + _PANEL_WIDTH, max(height + height % 2, _MIN_HEIGHT))
         self.paused = self.manual = False
         self.start(0)
 
@@ -68,7 +68,7 @@ class Viewer:
             evaluator.env.play(actions)
 
     def record(self, path: Path, clips: int) -> None:
-        stride = int(np.ceil(self.steps_per_s / _MOST_VIDEO_FRAMES_PER_S))
+        stride = int(np.ceil(self.steps_per_s / _MAX_VIDEO_FRAMES_PER_S))
         frames_per_s, surface = self.steps_per_s / stride, pygame.Surface(self.size)
         with open_video(path, self.size, frames_per_s) as add_frame:
             for position in range(min(clips, len(self.playlist))):

@@ -6,8 +6,8 @@ import numpy as np
 import pygame
 from gymnasium.spaces import Discrete
 
-from rlexp.core.drawing import Scene
 from rlexp.core.errors import InputError
+from rlexp.core.scene import Scene
 from rlexp.envs.gym.env import GymEnv
 from rlexp.envs.gym.env_group import MakeEnv
 

@@ -25,7 +25,7 @@ from rlexp.envs.gym.spaces import SpaceAdapter
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
 
 _DEFAULT_MAX_STEPS = 10_000  # else a greedy policy could keep an evaluation going for ever
 
@@ -137,7 +137,7 @@ class Gym(Task):
             load_module(module, typed, registers, f"{typed} must name a module of tasks.")
         if name not in gymnasium.registry:
             versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
-            advice = suggest(versions[-1] if versions else name, gymnasium.registry, most_listed=5)
+            advice = suggest(versions[-1] if versions else name, gymnasium.registry, max_listed=5)
             raise InputError(
                 f"env.id={self.id} is not a registered Gymnasium id. {advice} For a task of your "
                 f"own, name its module too: env.id=my_module:{name}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from rlexp.core.drawing import write
+from rlexp.core.scene import write
 from rlexp.core.task import Player, Setup, Suite
 from rlexp.envs.pong import game, scene
 from rlexp.envs.pong.env import PlayerState, PongEnv

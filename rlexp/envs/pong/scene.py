@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from rlexp.core.drawing import Scene
+from rlexp.core.scene import Scene
 from rlexp.envs.pong import game
 from rlexp.envs.pong.env import PongEnv
 from rlexp.envs.pong.pixels import (

@@ -14,7 +14,7 @@ from rlexp.games.task import RIVAL, SELF
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
 
 _EPISODES = 1000  # games in each suite
 

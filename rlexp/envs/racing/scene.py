@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from rlexp.core.drawing import Scene, write
 from rlexp.core.errors import InputError
+from rlexp.core.scene import Scene, write
 from rlexp.envs.racing.cones import KNOCKED, STANDING
 from rlexp.envs.racing.env import RacingEnv
 from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y

@@ -20,7 +20,7 @@ from rlexp.envs.racing.tracks.sets import competition_installed, fingerprints, l
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
     from rlexp.core.sketches import Sketch
 
 _TEST_EPISODES = 40

@@ -14,7 +14,7 @@ from rlexp.envs.racing.driver import Driver, Motion
 from rlexp.envs.racing.integrator import actuate
 from rlexp.envs.racing.state import car_dtype
 from rlexp.envs.racing.tracks.sets import load_tracks
-from rlexp.experiment.saved import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent
 
 ROOT = Path(__file__).parents[3]
 TRACK = load_tracks("builtin")[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from rlexp.core.batched import LENGTH
-from rlexp.core.drawing import Scene
+from rlexp.core.scene import Scene
 from rlexp.envs.gridworlds.maze.env import DOWN, LEFT, RIGHT, UP, MazeEnv
 
 _SIDE_PX, _MARGIN_PX = 600, 20

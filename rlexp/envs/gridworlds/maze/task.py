@@ -20,7 +20,7 @@ from rlexp.envs.gridworlds.metrics import METRICS
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
     from rlexp.core.sketches import Sketch
 
 

@@ -13,7 +13,7 @@ def make_native_env(task_id: str) -> Any:
     import_module("minigrid")  # registers its tasks
     known = [name for name in gymnasium.registry if name.startswith(("MiniGrid-", "BabyAI-"))]
     if task_id not in known:
-        advice = suggest(task_id, known, most_listed=8)
+        advice = suggest(task_id, known, max_listed=8)
         raise InputError(f"env.id={task_id}: the minigrid package has no such task. {advice}")
     try:
         native: Any = gymnasium.make(task_id, disable_env_checker=True).unwrapped

@@ -5,7 +5,7 @@ from typing import Any
 
 import pygame
 
-from rlexp.core.drawing import Scene
+from rlexp.core.scene import Scene
 from rlexp.envs.gridworlds.minigrid import rooms
 from rlexp.envs.gridworlds.minigrid.package import make_native_env
 

@@ -19,7 +19,7 @@ from rlexp.envs.gridworlds.minigrid.rooms import ID, SUBGOALS
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
-    from rlexp.core.drawing import Scene
+    from rlexp.core.scene import Scene
     from rlexp.core.sketches import Sketch
 
 _NATIVE_SEEDS = {"test": range(1, 101), "validation": range(101, 121)}  # for other ids

@@ -96,7 +96,7 @@ def _files(item: str) -> list[Path]:
             return files
         raise InputError(f"The folder {item} holds no track files ({', '.join(SUFFIXES)}).")
     if path.name == item and not path.suffix:
-        hint = suggest(item, [*generated.SEEDS, *named], most_listed=30)
+        hint = suggest(item, [*generated.SEEDS, *named], max_listed=30)
     elif neighbours := _track_files(path.parent):
         hint = suggest(path.name, [file.name for file in neighbours])
     else:

@@ -16,7 +16,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.task import Player, Policy, Task, reset_policy
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
-from rlexp.experiment.stored import stored_tree
+from rlexp.experiment.stored_config import stored_tree
 
 
 @dataclass(frozen=True)
