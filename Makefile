@@ -7,7 +7,7 @@ run: .venv/.installed
 	$(BIN)/python -m rlexp env=fsracing agent=sac +aug=mirror
 
 test: .venv/.installed
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
 def tiny(line):
     # An untrained agent takes half a minute over MiniGrid's test, which runs on the package.
     quicker = ["suite=validation"] * bool(re.search("minigrid|gridworlds", line))
-    return [*TINY, *quicker, *["seed=0"] * ("=tune" not in line)]
+    return [*TINY, *quicker, "search.trials=2" if "=tune" in line else "seed=0"]
 
 
 def blocks(page, language):

@@ -119,5 +119,17 @@ def test_any_history_reports_what_was_trained(tmp_path, make_project):
             if self.runs:
                 self.report()
 
-    run_state_machine_as_test(History, settings=settings(max_examples=15, stateful_step_count=14))
+    run_state_machine_as_test(History, settings=settings(max_examples=6, stateful_step_count=14))
+
+    # Chance may leave out the rarer events, so one history has them all.
+    history = History()
+    history.kill(0)
+    history.add_seed(0)
+    history.edit(("remark", 1), 1)
+    history.report()
+    history.merge()
+    history.move()
+    history.edit(("price", 7), 0)
+    history.revert()
+    history.report()
     assert all(seen[event] for event in ("resumed", "merged", "several versions")), seen

@@ -163,7 +163,7 @@ def test_init_from_goes_on_from_the_saved_agent(cli):
     start = cli(f"{line} train.steps=1500").folder
     more = cli(f"{line} train.steps=8 seed=1 init_from={start}").folder
     first, then = (load_tree(run / "checkpoints/last.npz")["weights"] for run in (start, more))
-    assert all(np.array_equal(first["tensors"][k], then["tensors"][k]) for k in first["tensors"])
+    np.testing.assert_equal(then["parameters"], first["parameters"])
     assert "normalise" in cli(f"{line} init_from={start} agent.normalise_observations=false").err
     assert "agent.hidden" in cli(f"{line} init_from={start} agent.hidden=[8]").err
     assert "cannot start agent=ppo" in cli(f"env=lopsided agent=ppo init_from={start}").err
