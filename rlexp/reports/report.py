@@ -14,10 +14,10 @@ from rlexp.reports.files import latex
 from rlexp.reports.files.page import Image, render_page
 from rlexp.reports.files.report_folder import ReportFolder, report_lock
 from rlexp.reports.statistics import Statistic
-from rlexp.reports.tables import ablation, differences, matrices, ranking, scores
+from rlexp.reports.tables import ablation, matrices, ranking, scores
 from rlexp.reports.tables.table import Table
 
-_TABLE_MODULES = (scores, differences, ablation, ranking, matrices)
+_TABLE_MODULES = (scores, ablation, ranking, matrices)
 _SHARED_BY_TASKS = ("summary", "settings")  # the tables of all tasks go in one file
 
 

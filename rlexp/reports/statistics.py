@@ -14,6 +14,7 @@ from rlexp.core.task import Metric
 K = TypeVar("K")
 StatisticName = Literal["interval", "deviation", "iqm"]
 MIN_SEEDS_FOR_IQM = 8
+ALL_EQUAL = "(=)"
 
 
 class MetricFormat(NamedTuple):
@@ -42,6 +43,14 @@ class MetricFormat(NamedTuple):
 
     def text(self, value: float, sign: str = "") -> str:
         return f"{value * self.scale:{sign}z.{self.digits}f}"
+
+    def bracket(self, interval: tuple[float, float]) -> str:
+        return f"[{self.text(interval[0])}, {self.text(interval[1])}]"
+
+    def plus_minus(self, spread: float | None, seeds: int) -> str:
+        if spread is None:
+            return ALL_EQUAL if seeds > 1 else ""
+        return f"± {self.text(spread)}"
 
 
 class Sample(list[float]):

@@ -9,8 +9,7 @@ from rlexp.reports.charts import Chart, conditions, selection
 from rlexp.reports.data.study import MAX_PLOTTED_SUITES, Study
 from rlexp.reports.plot_style import COLOURS, round_ticks, shorten, subplots
 from rlexp.reports.statistics import MetricFormat
-from rlexp.reports.tables.ablation import ABLATION, find_effects
-from rlexp.reports.tables.contrasts import Effect
+from rlexp.reports.tables.ablation import ABLATION, Effect, find_effects
 
 _MAX_VARIANTS = 40
 

@@ -9,7 +9,7 @@ from rlexp.reports.data import labels
 from rlexp.reports.data.groups import Group, group_by
 from rlexp.reports.data.labels import Factors, format_value, short_keys
 from rlexp.reports.data.study import Study
-from rlexp.reports.tables.contrasts import EXCLUDES_ZERO, contrast
+from rlexp.reports.tables.ablation import EXCLUDES_ZERO, contrast
 from rlexp.reports.tables.notes import budgets, caveats, command_for
 from rlexp.reports.tables.table import Cell, Row, Section, Table, csv_statistics, make_cells
 

@@ -1,20 +1,25 @@
-"""The tables that set groups side by side on every metric: per suite, per eval and per case."""
+"""Tables that set groups side by side: their scores per suite, eval and case, and their settings."""
 
 from collections.abc import Iterator
 
 from rlexp.reports.data.blocks import Block, Samples
+from rlexp.reports.data.labels import format_value
 from rlexp.reports.data.study import Study
 from rlexp.reports.tables.notes import GROUP_HEADINGS, caveats, command_for, names_of
-from rlexp.reports.tables.table import CsvRow, Row, Section, Table, csv_statistics, make_cells
+from rlexp.reports.tables.table import NO_VALUE, Row, Section, Table, csv_statistics, make_cells
 
 SUMMARY = Section(10, "Summary")
+SETTINGS = Section(20, "Settings")
 PROBES = Section(70, "Probes")
 EVALS = Section(80, "Evals")
 CASES = Section(90, "Cases")
+_GROUPS_PER_SETTINGS_TABLE = 4
 
 
 def tables(study: Study) -> Iterator[Table]:
     yield _score_table(study, SUMMARY, "summary", "Test results", study.main_blocks)
+    if study.labels_hide_settings:
+        yield from _settings_tables(study)
     for key, curves in study.probes.items():
         blocks = [block for levels in curves.values() for block in levels]
         yield _score_table(study, PROBES, f"probe {key}", f"At each level of {key}", blocks)
@@ -58,6 +63,19 @@ def _case_table(study: Study, block: Block) -> Table:
     return table
 
 
+def _settings_tables(study: Study) -> Iterator[Table]:
+    for first in range(0, len(study.groups), _GROUPS_PER_SETTINGS_TABLE):
+        groups = study.groups[first : first + _GROUPS_PER_SETTINGS_TABLE]
+        headings = ["Setting", *(group.label for group in groups)]
+        table = Table(SETTINGS, "settings", "Every setting in which the groups differ", headings)
+        for key in study.differing_settings:
+            values = {g.label: g.settings[key] for g in groups if key in g.settings}
+            cells = [format_value(g.settings.get(key, NO_VALUE)) for g in groups]
+            table.rows.append(Row([key, *cells], []))
+            table.data += [{"group": k, "setting": key, "value": v} for k, v in values.items()]
+        yield table
+
+
 def _add_rows(table: Table, study: Study, block: Block, samples: Samples, case: str = "") -> None:
     """A row for each group: on the whole block, or on one of its cases."""
     columns = {}
@@ -70,7 +88,7 @@ def _add_rows(table: Table, study: Study, block: Block, samples: Samples, case: 
         cells = [column[group] for column in columns.values()]
         command = command_for(block.records.get(group, group.runs))
         table.rows.append(Row(names_of(group), cells, case or block.title, command))
-        facts: CsvRow = {
+        facts = {
             "hash": group.hash,
             "train_steps": group.train_steps,
             "checkpoint": block.records.get(group, [group.newest])[0].summary.checkpoint,

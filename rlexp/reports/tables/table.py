@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from rlexp.reports import statistics
-from rlexp.reports.statistics import MIN_SEEDS_FOR_IQM, Estimate, MetricFormat, Sample, Statistic
+from rlexp.reports.statistics import ALL_EQUAL, MIN_SEEDS_FOR_IQM, MetricFormat, Sample, Statistic
 
 K = TypeVar("K")
 CsvRow = dict[str, Any]
 
 NO_VALUE = "–"
-ALL_EQUAL = "(=)"
 BIASED, MISSING_SEEDS = "†", "‡"
 
 
@@ -95,11 +94,11 @@ def make_cells(
     for key, estimate in estimates.items():
         sample = samples[key]
         if statistic.name == "deviation":
-            spread = plus_minus(statistics.standard_deviation(sample), estimate, metric)
+            spread = metric.plus_minus(statistics.standard_deviation(sample), estimate.seeds)
         elif metric.is_proportion(sample) and (ends := statistic.interval(sample, metric)):
-            spread = bracket(ends, metric)
+            spread = metric.bracket(ends)
         else:
-            spread = plus_minus(estimate.margin, estimate, metric)
+            spread = metric.plus_minus(estimate.margin, estimate.seeds)
         is_best = key == best and sample.may_beat(samples.values())
         text = metric.text(estimate.value)
         cells[key] = Cell(text, spread, estimate.seeds, is_best, marks_of([sample]))
@@ -121,13 +120,3 @@ def csv_statistics(values: Sequence[float], metric: MetricFormat) -> CsvRow:
     if len(values) >= MIN_SEEDS_FOR_IQM:
         row["iqm"] = statistics.interquartile_mean(values).value
     return row
-
-
-def bracket(ends: tuple[float, float], metric: MetricFormat) -> str:
-    return f"[{metric.text(ends[0])}, {metric.text(ends[1])}]"
-
-
-def plus_minus(spread: float | None, estimate: Estimate, metric: MetricFormat) -> str:
-    if spread is None:
-        return ALL_EQUAL if estimate.seeds > 1 else ""
-    return f"± {metric.text(spread)}"
