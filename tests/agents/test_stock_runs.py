@@ -143,7 +143,7 @@ def test_each_entry_of_zoo_becomes_valid_options_or_is_refused():
     import sb3_contrib
     import stable_baselines3
 
-    from rlexp.agents.stock.kwargs import arguments_for
+    from rlexp.agents.stock.builder import arguments_for
 
     files, honoured = Path(find_spec("rl_zoo3").origin).parent / "hyperparams", 0
     for name in [

@@ -6,7 +6,7 @@ import pytest
 import sb3_contrib
 import stable_baselines3 as sb3
 
-from rlexp.agents.stock.kwargs import parameters
+from rlexp.agents.stock.builder import parameters
 from rlexp.core.text import dotted
 
 # Arguments of Stable-Baselines3's DQN, SAC and PPO that have no counterpart in rlexp's own.

@@ -48,7 +48,9 @@ class Adapter(VecEnv):
         return self.layout.observations(obs), rewards, dones, infos
 
     def action_masks(self) -> np.ndarray:
-        return self.layout.action_masks(self.env.obs, getattr(self.action_space, "n", 0))
+        if not self.layout.mask_columns:
+            return np.ones((self.num_envs, getattr(self.action_space, "n", 0)), bool)
+        return self.env.obs[:, self.layout.mask_columns] != 0
 
     def close(self) -> None:
         self.env.close()

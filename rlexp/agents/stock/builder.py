@@ -1,24 +1,49 @@
-"""Builds a stock model from an agent's settings."""
+"""Builds a stock model from the plain values of an agent's settings. No text is evaluated."""
 
 import inspect
-from types import SimpleNamespace
+import math
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import torch
+from gymnasium.spaces import Space
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.buffers import BaseBuffer, ReplayBuffer
+from stable_baselines3.common.noise import ActionNoise
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.preprocessing import is_image_space
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor, VecNormalize, VecTransposeImage
 
 from rlexp.agents.stock.adapter import Adapter
 from rlexp.agents.stock.extractors import NATURE_CNN_MIN_SIDE, SizedCnn
-from rlexp.agents.stock.kwargs import action_noise, arguments_for, parameters
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.agents.stock.space_layout import SpaceLayout
 from rlexp.core.errors import InputError, import_extra, suggest
 from rlexp.core.plugins import load_class
 from rlexp.core.task import Interface
+
+_CLASS_OPTIONS: dict[str, type] = {
+    "activation_fn": torch.nn.Module,
+    "features_extractor_class": BaseFeaturesExtractor,
+    "optimizer_class": torch.optim.Optimizer,
+    "replay_buffer_class": ReplayBuffer,
+    "rollout_buffer_class": BaseBuffer,
+}
+# Arguments that are not the user's to give, and what takes their place.
+_RESERVED = {
+    "env": "Choose the task with env=.",
+    "seed": "Use seed=.",
+    "device": "Use device=.",
+    "tensorboard_log": "Every run has its curves: tensorboard --logdir runs",
+    "verbose": "What the algorithm logs goes to the run's progress.csv.",
+    **dict.fromkeys(["_init_setup_model", "observation_space", "action_space", "lr_schedule"], ""),
+}
 
 
 def algorithm_class(agent: StockSettings) -> type[BaseAlgorithm]:
@@ -57,7 +82,7 @@ def build_model(agent: StockSettings, env: Adapter, seed: int | None, device: st
     name, given = options.pop("policy", None), options.pop("policy_kwargs", None) or {}
     policy, policy_kwargs = _policy(algorithm, name, given, env.layout)
     if options.get("action_noise") is not None and "action_noise" in parameters(algorithm):
-        options["action_noise"] = action_noise(options["action_noise"], env.action_space)
+        options["action_noise"] = _action_noise(options["action_noise"], env.action_space)
     options = arguments_for(algorithm, options, "agent.kwargs")
     if policy_kwargs:
         options["policy_kwargs"] = dict(policy_kwargs)
@@ -70,14 +95,6 @@ def build_model(agent: StockSettings, env: Adapter, seed: int | None, device: st
                 f"{model.policy_kwargs[name]}. Leave it out{advice}."
             )
     return model
-
-
-def acting_model(agent: StockSettings, interface: Interface) -> BaseAlgorithm:
-    """A model with no task and a minimal replay buffer, which can only act."""
-    if "buffer_size" in parameters(algorithm_class(agent)):
-        agent = agent.model_copy(update={"kwargs": agent.kwargs | {"buffer_size": 1}})
-    stub: Any = SimpleNamespace(interface=interface, num_envs=agent.num_envs)
-    return build_model(agent, Adapter(stub, layout_for(agent, interface)), None, "cpu")
 
 
 def _policy(
@@ -130,3 +147,76 @@ def _wrapped(agent: StockSettings, env: Adapter) -> VecEnv:
         gamma=float(agent.kwargs.get("gamma", 0.99)),
         norm_obs_keys=vectors if layout.is_dict else None,
     )
+
+
+def parameters(owner: type) -> dict[str, inspect.Parameter]:
+    """The named arguments of a class, with those that its `**kwargs` pass up to its bases."""
+    found: dict[str, inspect.Parameter] = {}
+    for ancestor in owner.__mro__:
+        if "__init__" not in vars(ancestor):
+            continue
+        _, *own = inspect.signature(vars(ancestor)["__init__"]).parameters.values()
+        named = {p.name: p for p in own if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+        found = named | found
+        if all(p.kind != p.VAR_KEYWORD for p in own):
+            break
+    return found
+
+
+def arguments_for(owner: type, values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """`values` as `owner` takes them. `prefix` is their dotted key, for messages."""
+    known, arguments = parameters(owner), {}
+    for name, value in values.items():
+        key = f"{prefix}.{name}"
+        if name in _RESERVED:
+            raise InputError(f"{key} is set by rlexp, so leave it out. {_RESERVED[name]}".strip())
+        if name not in known:
+            advice = suggest(name, known.keys() - _RESERVED, max_listed=40)
+            raise InputError(f"{owner.__name__} has no option {key}. {advice}")
+        arguments[name] = _typed(_built(name, value, key), known[name].annotation, key, value)
+    return arguments
+
+
+def _action_noise(options: Any, actions: Space) -> ActionNoise:
+    """From {_target_: module.Class, sigma: 0.1}; one mean or sigma stands for every action."""
+    key = "agent.kwargs.action_noise"
+    if not isinstance(options, dict) or "_target_" not in options:
+        raise InputError(
+            f"{key} needs its class and options, as in {key}="
+            "'{_target_: stable_baselines3.common.noise.NormalActionNoise, sigma: 0.1}'"
+        )
+    options = dict(options)
+    noise = load_class(str(options.pop("_target_")), ActionNoise, f"{key}._target_")
+    if "mean" in parameters(noise):
+        options.setdefault("mean", 0.0)
+    for name in options.keys() & {"mean", "sigma", "initial_noise"}:
+        options[name] = np.full(actions.shape or (), options[name], float)
+    return noise(**arguments_for(noise, options, key))
+
+
+def _built(name: str, value: Any, key: str) -> Any:
+    """`value`, with names of classes and schedules replaced by the objects."""
+    if isinstance(value, dict):
+        return {inner: _built(inner, item, f"{key}.{inner}") for inner, item in value.items()}
+    if name in _CLASS_OPTIONS and value is not None:
+        return load_class(str(value), _CLASS_OPTIONS[name], key)
+    if isinstance(value, str) and value.startswith("lin_"):
+        with suppress(ValueError):
+            if 0 <= (start := float(value.removeprefix("lin_"))) < math.inf:
+                return LinearSchedule(start, 0.0, 1.0)
+        raise InputError(f"{key}={value}: write a rate that falls to zero as lin_0.001.")
+    return value
+
+
+def _typed(value: Any, annotation: Any, key: str, given: Any) -> Any:
+    """`value` converted to its annotation, so that 1e5 serves as an int and a list as a tuple."""
+    if annotation is inspect.Parameter.empty or isinstance(annotation, str):
+        return value
+    try:
+        config = ConfigDict(arbitrary_types_allowed=True)
+        return TypeAdapter(annotation, config=config).validate_python(value)
+    except PydanticUserError:  # an annotation that pydantic cannot check
+        return value
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].replace("Input should", "it should")
+        raise InputError(f"{key}={given}: {reason}.") from None

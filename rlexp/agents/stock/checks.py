@@ -4,15 +4,12 @@ import inspect
 import warnings
 from contextlib import closing
 
-import numpy as np
 from gymnasium.spaces import Box
 from stable_baselines3 import HerReplayBuffer
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
-from rlexp.agents.stock.builder import algorithm_class, layout_for, takes_masks
-from rlexp.agents.stock.kwargs import arguments_for
-from rlexp.agents.stock.masks import ObserveActionMask
+from rlexp.agents.stock.builder import algorithm_class, arguments_for, layout_for, takes_masks
 from rlexp.agents.stock.policy import StockPolicy
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.errors import InputError
@@ -86,10 +83,8 @@ def _check_combinations(agent: StockSettings, algorithm: type[BaseAlgorithm]) ->
 
 def _check_masks(agent: StockSettings, task: Task) -> None:
     interface = task.interface()
-    layout, actions = layout_for(agent, interface), getattr(interface.actions, "n", 0)
-    if layout.has_masks:
-        size = layout.action_masks(np.zeros((1, interface.width)), actions).size
-        if size != actions:
+    if size := len(layout_for(agent, interface).mask_columns):
+        if size != (actions := getattr(interface.actions, "n", 0)):
             raise InputError(
                 f"env={task.name} has {actions} actions, but its action_mask has {size} entries. "
                 "Give it one for each action."
@@ -100,5 +95,5 @@ def _check_masks(agent: StockSettings, task: Task) -> None:
                 raise InputError(
                     f"env={task.name} has action_masks(), which agent={agent.name} sees only "
                     "through a wrapper. Add it as the last one: "
-                    f"env.wrappers=[{ObserveActionMask.__module__}.{ObserveActionMask.__name__}]"
+                    "env.wrappers=[rlexp.agents.stock.masks.ObserveActionMask]"
                 )

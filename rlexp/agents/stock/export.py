@@ -21,7 +21,7 @@ def write(
     agent: StockSettings, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
 ) -> Policy:
     policy = StockPolicy(agent, weights, interface)
-    if policy.state_size or policy.layout.has_masks:
+    if policy.state_size or policy.layout.mask_columns:
         needs = "memory" if policy.state_size else "action masks"
         raise InputError(
             f"agent={agent.name} acts with {needs}, which its export cannot hold. In Python, use "

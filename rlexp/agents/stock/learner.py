@@ -68,7 +68,7 @@ class StockLearner(Learner):
     ) -> None:
         self.agent, self.env, self.total_steps = agent, env, total_steps
         layout = layout_for(agent, env.interface)
-        hides_masks = hasattr(env, "action_masks") and not layout.has_masks
+        hides_masks = hasattr(env, "action_masks") and not layout.mask_columns
         if hides_masks and takes_masks(algorithm_class(agent)):
             raise InputError(
                 f"env={env.task.name} has action_masks(), which evaluation cannot see. Give the "

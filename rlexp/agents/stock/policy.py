@@ -1,11 +1,13 @@
 """The greedy policy of a stock model's checkpoint."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from rlexp.agents.random_generators import Generators
-from rlexp.agents.stock.builder import acting_model, layout_for
+from rlexp.agents.stock.adapter import Adapter
+from rlexp.agents.stock.builder import algorithm_class, build_model, layout_for, parameters
 from rlexp.agents.stock.checkpoints import write_weights
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.agent import Tree
@@ -24,8 +26,12 @@ class StockPolicy(RecurrentPolicy):
 
     def __init__(self, agent: StockSettings, weights: Tree | None, interface: Interface) -> None:
         self.layout = layout_for(agent, interface)
+        # The model only acts, so it needs neither a task nor room in its replay buffer.
+        if "buffer_size" in parameters(algorithm_class(agent)):
+            agent = agent.model_copy(update={"kwargs": agent.kwargs | {"buffer_size": 1}})
+        stub: Any = SimpleNamespace(interface=interface, num_envs=agent.num_envs)
         with Generators(0):
-            self.model = acting_model(agent, interface)
+            self.model = build_model(agent, Adapter(stub, self.layout), None, "cpu")
             _, states = self._predict(np.zeros((2, interface.width), np.float32), None)
         self._layers = [len(state) for state in states or ()]
         self._sizes = [state.size // 2 for state in states or ()]
@@ -53,6 +59,6 @@ class StockPolicy(RecurrentPolicy):
         obs, masks = self.layout.observations(rows), {}
         if normaliser := self.model.get_vec_normalize_env():
             obs = normaliser.normalize_obs(obs)
-        if self.layout.has_masks:
-            masks = {"action_masks": self.layout.action_masks(rows, 0)}
+        if self.layout.mask_columns:
+            masks = {"action_masks": rows[:, self.layout.mask_columns] != 0}
         return self.model.predict(obs, states, deterministic=True, **masks)

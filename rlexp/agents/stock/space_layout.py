@@ -30,10 +30,10 @@ class SpaceLayout:
         groups: dict[str, list[Feature]] = {}
         for feature in interface.features:
             groups.setdefault(_part_name(feature), []).append(feature)
-        self._mask_columns = None
+        self.mask_columns: list[int] = []  # empty unless the algorithm takes masks from the task
         if masks and MASK in groups:
             present = [f.name for f in groups.pop(MASK) if "_lag" not in f.name]
-            self._mask_columns = interface.columns(present)
+            self.mask_columns = interface.columns(present).tolist()
         self.pictures = [
             name
             for name, group in groups.items()
@@ -49,21 +49,12 @@ class SpaceLayout:
         by_name: dict[str, spaces.Space] = {name: part.space for name, part in self.parts.items()}
         self.space = spaces.Dict(by_name) if self.is_dict else next(iter(by_name.values()))
 
-    @property
-    def has_masks(self) -> bool:
-        return self._mask_columns is not None
-
     def observations(self, rows: np.ndarray) -> Observations:
         taken = {
             name: rows.take(part.columns, axis=1).astype(part.space.dtype, copy=False)
             for name, part in self.parts.items()
         }
         return taken if self.is_dict else next(iter(taken.values()))
-
-    def action_masks(self, rows: np.ndarray, action_count: int) -> np.ndarray:
-        if self._mask_columns is None:
-            return np.ones((len(rows), action_count), bool)
-        return rows[:, self._mask_columns] != 0
 
 
 def _part_name(feature: Feature) -> str:

@@ -15,9 +15,6 @@ from rlexp.core.plugins import load_class
 _STOCK_PACKAGES = ("stable_baselines3", "sb3_contrib")
 _FILES = {"RecurrentPPO": "ppo_lstm", "MaskablePPO": "ppo"}  # others go by their own name
 _NOISES = {"normal": "NormalActionNoise", "ornstein-uhlenbeck": "OrnsteinUhlenbeckActionNoise"}
-_CLASSES = {
-    "RMSpropTFLike": "stable_baselines3.common.sb2_compat.rmsprop_tf_like.RMSpropTFLike",
-}
 # Zoo's other wrappers need Zoo in order to open the run, or end an episode at a lost life.
 _WRAPPERS = ("sb3_contrib.common.wrappers.TimeFeatureWrapper", "minigrid.wrappers.FlatObsWrapper")
 _UNSUPPORTED = ("callback", "monitor_kwargs", "vec_env_wrapper", "replay_buffer_class")
@@ -116,6 +113,6 @@ def _literal(node: ast.expr) -> Any:
             return {keyword.arg: _literal(keyword.value) for keyword in keywords}
         case ast.Attribute(value=ast.Name(id="nn"), attr=name):
             return f"torch.nn.{name}"
-        case ast.Name(id=name) if name in _CLASSES:
-            return _CLASSES[name]
+        case ast.Name(id="RMSpropTFLike"):
+            return "stable_baselines3.common.sb2_compat.rmsprop_tf_like.RMSpropTFLike"
     return ast.literal_eval(node)
