@@ -17,7 +17,6 @@ from rlexp.core.task import Interface, Task
 Width = Annotated[Count, Field(le=16_384)]
 Widths = Annotated[tuple[Width, ...], Field(min_length=1, max_length=32)]
 
-MAX_ONE_HOT_CODES = 16  # with more, a tile code is encoded in binary
 _MAX_OUTPUT_CELLS = 144
 
 
@@ -109,11 +108,6 @@ def convolutions(picture: Picture) -> Iterator[Convolution]:
         channels, stride = min(2 * channels, 64), 2
 
 
-def channels_per_code(picture: Picture) -> int:
-    codes = picture.codes
-    return max(codes, 1) if codes <= MAX_ONE_HOT_CODES else (codes - 1).bit_length()
-
-
 def embedding_width(picture: Picture) -> int:
     """The width of the linear layer that follows a picture's convolutions."""
     return 128 if max(picture.columns.shape[:2]) < 64 else 256
@@ -123,7 +117,7 @@ def network_size(inputs: InputLayout, hidden: Sequence[int]) -> NetworkSize:
     """The size of the default encoder and the hidden layers after it, without biases."""
     layers = []  # for each layer: its weights, output channels and output cells
     for picture in inputs.pictures:
-        channels, cells = picture.columns.shape[2] * channels_per_code(picture), 1
+        channels, cells = picture.columns.shape[2] * picture.channels_per_code, 1
         for layer in convolutions(picture):
             cells = math.prod(layer.output_sides)
             layers.append((channels * layer.kernel**2 * layer.channels, layer.channels, cells))

@@ -13,6 +13,7 @@ from rlexp.core.pictures import MAX_GRID_SIDE, picture_layout
 from rlexp.core.task import Feature, Interface
 
 VARIANCE_FLOOR = 1e-6
+MAX_ONE_HOT_CODES = 16  # with more, a tile code is encoded in binary
 
 
 class Part(NamedTuple):
@@ -55,6 +56,11 @@ class Picture(NamedTuple):
         return int(self.feature.high) + 1 if has_tile_codes(self.feature) else 0
 
     @property
+    def channels_per_code(self) -> int:
+        codes = self.codes
+        return max(codes, 1) if codes <= MAX_ONE_HOT_CODES else (codes - 1).bit_length()
+
+    @property
     def scale(self) -> float:
         """The factor that brings brightness to at most 1. Tile codes stay as they are."""
         if self.feature.kind == "pixels":
@@ -87,13 +93,9 @@ class InputLayout:
         self.columns = np.concatenate([self.vector, *(p.columns.ravel() for p in self.pictures)])
         self.width, self.raw_width = len(self.columns), interface.width
         self.float_width = self.width - sum(p.columns.size for p in pictures if p.fits_bytes)
+        self.stored_bytes = 4 * self.float_width + (self.width - self.float_width)  # in a buffer
         scales = [np.full(picture.columns.size, picture.scale) for picture in self.pictures]
         self.scales = np.concatenate([np.ones(len(self.vector)), *scales])
-
-    @property
-    def stored_bytes(self) -> int:
-        """The size of one observation in a buffer."""
-        return 4 * self.float_width + (self.width - self.float_width)
 
     def scaling(self, moments: Tree | None) -> tuple[np.ndarray, np.ndarray]:
         """What is subtracted from each column of a row, and what it is then multiplied by."""

@@ -9,14 +9,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from rlexp.agents.architecture import (
-    MAX_ONE_HOT_CODES,
-    Architecture,
-    channels_per_code,
-    convolutions,
-    embedding_width,
-)
-from rlexp.agents.input_layout import InputLayout, Part, Picture
+from rlexp.agents.architecture import Architecture, convolutions, embedding_width
+from rlexp.agents.input_layout import MAX_ONE_HOT_CODES, InputLayout, Part, Picture
 from rlexp.agents.random_generators import Generators
 from rlexp.agents.user_code import describe_user_error
 from rlexp.core.errors import InputError
@@ -65,7 +59,7 @@ class Cnn(nn.Module):
         is_brightness = picture.feature.kind != "integer"
         self.centre = PictureNormaliser(picture.columns.size) if is_brightness else nn.Identity()
         self.layers = nn.Sequential()
-        channels, cells = self.shape[2] * channels_per_code(picture), 1
+        channels, cells = self.shape[2] * picture.channels_per_code, 1
         for layer in convolutions(picture):
             self.layers.append(nn.Conv2d(channels, *layer[:4])).append(nn.ReLU())
             channels, cells = layer.channels, math.prod(layer.output_sides)
@@ -108,7 +102,7 @@ def _code_table(picture: Picture) -> Tensor | None:
     """A one-hot or binary row for each tile code, since codes are categories, not amounts."""
     if picture.codes <= MAX_ONE_HOT_CODES:
         return torch.eye(picture.codes) if picture.codes else None
-    places = torch.arange(channels_per_code(picture))
+    places = torch.arange(picture.channels_per_code)
     return ((torch.arange(picture.codes)[:, None] >> places) & 1).float()
 
 

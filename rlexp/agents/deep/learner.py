@@ -3,7 +3,6 @@
 import math
 import random
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,11 +56,21 @@ class NeuralLearner(Learner):
         self.normaliser.observe(self.normaliser.store(env.obs))
         self.episodes = 0
         self._read_obs()
-        with self.generators:
-            self._before_training(self._build)
-            with torch.no_grad():
-                self._set_up()
-                self._before_training(self._run_trial)
+        try:
+            with self.generators:
+                self._build()
+                with torch.no_grad():
+                    self._set_up()
+                    self._run_trial()
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # whatever a user's model or loss raises
+            if is_built_in(type(agent)) and not isinstance(agent.encoder, dict):
+                raise
+            raise InputError(
+                f"agent={agent.name} fails before training: {describe_user_error(error)}. "
+                "Correct its model or its loss."
+            ) from error
         if not self.has_user_code:
             del self.generators.states["python"]  # swapping it takes 5% of a small update's time
             random.seed(self.key)  # for a task that draws from it
@@ -108,7 +117,6 @@ class NeuralLearner(Learner):
 
     def load_weights(self, weights: Tree) -> None:
         load_into(self.model, weights, self.agent)
-        self._progress.fill_(weights.get("progress", 1.0))
         for name in self.normaliser.moments.keys() & weights["statistics"].keys():
             self.normaliser.moments[name].load_state(weights["statistics"][name])
         self._read_obs()
@@ -163,19 +171,6 @@ class NeuralLearner(Learner):
         trial.finish()
         self.model.load_state_dict(saved)
         self.model.logged.clear()
-
-    def _before_training(self, stage: Callable[[], None]) -> None:
-        try:
-            stage()
-        except InputError:
-            raise
-        except Exception as error:  # whatever a user's model or loss raises
-            if is_built_in(type(self.agent)) and not isinstance(self.agent.encoder, dict):
-                raise
-            raise InputError(
-                f"agent={self.agent.name} fails before training: {describe_user_error(error)}. "
-                "Correct its model or its loss."
-            ) from error
 
     def _step_envs(self, actions: np.ndarray) -> Step:
         """Step every environment, and keep the new observations in `rows`."""

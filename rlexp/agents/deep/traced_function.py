@@ -28,9 +28,7 @@ class TracedFunction:
         self, function: TensorFunction, model: nn.Module, threads: int = 1, *, rechecks: bool
     ) -> None:
         self.function, self.model, self.threads = function, model, threads
-        self.rechecks = (
-            rechecks  # it is compared with the function again at calls 4, 8, 16 and so on
-        )
+        self.rechecks = rechecks  # compare with the function again at calls 4, 8, 16 and so on
         self.programs: dict[tuple[torch.Size, ...], TensorFunction] = {}
         self._calls, self._check_at, self._has_differed = 0, 2, False
 

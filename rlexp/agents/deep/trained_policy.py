@@ -30,6 +30,7 @@ def load_into(model: Model, weights: Tree, agent: Architecture) -> None:
             f"The saved weights do not fit the model that agent={agent.name} builds now. Use the "
             f"code and the settings that they were trained with. ({cause})"
         ) from error
+    model.progress.fill_(weights.get("progress", 1.0))
 
 
 def is_unmodified(module: nn.Module) -> bool:
@@ -97,19 +98,15 @@ def in_task_units(actions: Tensor, space: Space, *, is_squashed: bool) -> Tensor
 class GreedyActor(nn.Module):
     """From raw observations and a state to the task's actions and the next state."""
 
-    columns: Tensor
-    offsets: Tensor
-    factors: Tensor
-
     def __init__(
         self, model: Model, inputs: InputLayout, interface: Interface, moments: Tree | None
     ) -> None:
         super().__init__()
         self.model, self.space = model, interface.actions
         offsets, factors = inputs.scaling(moments)
-        self.register_buffer("columns", torch.tensor(inputs.columns))
-        self.register_buffer("offsets", torch.tensor(offsets, dtype=torch.float32))
-        self.register_buffer("factors", torch.tensor(factors, dtype=torch.float32))
+        self.columns = torch.tensor(inputs.columns)
+        self.offsets = torch.tensor(offsets, dtype=torch.float32)
+        self.factors = torch.tensor(factors, dtype=torch.float32)
 
     def forward(self, obs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         rows = (obs.index_select(1, self.columns) - self.offsets) * self.factors
@@ -126,7 +123,6 @@ class TorchPolicy(RecurrentPolicy):
         with self._generators:
             model = build_model(interface).with_targets()
         load_into(model, weights, agent)
-        model.progress.fill_(weights.get("progress", 1.0))
         moments = weights["statistics"].get("obs_rms")
         self.module = GreedyActor(model, agent.inputs(interface), interface, moments).eval()
         self.state_size, self.width = model.state_size, interface.width
