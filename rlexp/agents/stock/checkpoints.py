@@ -87,11 +87,9 @@ def capture(value: Any, seen: set[int] | None = None) -> Tree | None:
             return {"dict": [[key, capture(value[key], seen)] for key in keys]}
         case np.random.Generator():
             return {"numpy_generator": capture(value.bit_generator.state)}
-        case torch.Generator():
-            return {"torch_generator": value.get_state().numpy()}
         case random.Random():
             return {"python_generator": capture(value.getstate())}
-        case np.random.RandomState():
+        case np.random.RandomState() | torch.Generator():
             return {"random_state": capture(value.get_state())}
     if id(value) in seen or not hasattr(value, "__dict__"):
         return None
@@ -148,8 +146,6 @@ def restore(current: Any, node: Tree | None) -> Any:
                 "Make it in __init__ or _setup_model.",
                 stacklevel=1,
             )
-        case "torch_generator":
-            current.set_state(torch.tensor(saved))
         case "python_generator":
             current.setstate(restore(None, saved))
         case "random_state":
