@@ -3,37 +3,34 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 
 import numpy as np
 
 from rlexp.core.errors import InputError, suggest
-from rlexp.envs.racing.tracks.geometry import Points
+from rlexp.envs.racing.tracks.geometry import Points, to_xy
+
+# How much a file may hold. Each limit is far beyond any real circuit.
+MAX_FILE_BYTES = 5_000_000
+MAX_YAML_VALUES = 500_000  # with aliases written out
+MAX_TRACK_CONES = 25_000
+MAX_LENGTH_M = 30_000
+MAX_COORDINATE_M = 1e8
 
 
 class Kind(Enum):
-    BLUE = auto()
-    YELLOW = auto()
-    SMALL_ORANGE = auto()
-    BIG_ORANGE = auto()
-    GUIDE = auto()  # a point on an edge where no cone stands
-    TIMING = auto()  # a post at one end of a timing line
-    CLUTTER = auto()
+    """What stands at a point. Each value lists the names that files give it."""
+
+    BLUE = ("blue", "b", "left")
+    YELLOW = ("yellow", "y", "right")
+    SMALL_ORANGE = ("orange", "small_orange", "orange_small")
+    BIG_ORANGE = ("big_orange", "orange_big", "large_orange", "orange_large")
+    GUIDE = ("invisible",)  # a point on an edge where no cone stands
+    TIMING = ("timekeeping",)  # a post at one end of a timing line
+    CLUTTER = ("unknown", "unknown_color", "midpoint", "active_noise", "inactive_noise")
 
 
-_KINDS = {
-    name: kind
-    for kind, names in {
-        Kind.BLUE: ["blue", "b", "left"],
-        Kind.YELLOW: ["yellow", "y", "right"],
-        Kind.SMALL_ORANGE: ["orange", "small_orange", "orange_small"],
-        Kind.BIG_ORANGE: ["big_orange", "orange_big", "large_orange", "orange_large"],
-        Kind.GUIDE: ["invisible"],
-        Kind.TIMING: ["timekeeping"],
-        Kind.CLUTTER: ["unknown", "unknown_color", "midpoint", "active_noise", "inactive_noise"],
-    }.items()
-    for name in names
-}
+_KINDS = {name: kind for kind in Kind for name in kind.value}
 
 
 @dataclass
@@ -45,6 +42,26 @@ class Layout:
 
     def points(self, *kinds: Kind) -> Points:
         return np.array([point for kind in kinds for point in self.marks[kind]], dtype=complex)
+
+    def require_plausible_numbers(self) -> None:
+        points = np.append(self.points(*Kind), self.start or 0)
+        if len(points) - 1 > MAX_TRACK_CONES:
+            raise InputError(
+                f"it holds {len(points) - 1:,} points, and the limit is {MAX_TRACK_CONES:,}."
+            )
+        if (farthest_m := np.abs(to_xy(points)).max()) > MAX_COORDINATE_M:
+            raise InputError(f"a position is {farthest_m:.3g} m out. Check that it is in metres.")
+        blue, yellow = self.points(Kind.BLUE), self.points(Kind.YELLOW)
+        if min(len(blue), len(yellow)) < 3:
+            raise InputError(
+                f"it holds {len(blue)} blue and {len(yellow)} yellow cones. A track needs at least "
+                "three of each: blue on the left and yellow on the right."
+            )
+        if (span := np.abs(blue - blue[0]).max()) < 1:
+            raise InputError(
+                f"its blue cones all lie within {span:.2g} m. Give positions in metres, not in "
+                "degrees of latitude and longitude."
+            )
 
 
 def normalised(label: str) -> str:
@@ -66,3 +83,11 @@ def kind_of(label: str, where: str) -> Kind:
 def as_text(point: complex) -> str:
     """A position as messages show it."""
     return f"({point.real:z.1f}, {point.imag:z.1f})"
+
+
+def require_length(length_m: float) -> None:
+    if length_m > MAX_LENGTH_M:
+        raise InputError(
+            f"the track is {length_m / 1000:,.0f} km long, and the limit is {MAX_LENGTH_M // 1000} "
+            "km. Check that positions are in metres."
+        )

@@ -11,8 +11,12 @@ from rlexp.envs.racing.tracks.formats.yaml_json import read_json, read_yaml
 from rlexp.envs.racing.tracks.geometry import Points
 from rlexp.envs.racing.tracks.lane import ON_EDGE_M, Lane
 from rlexp.envs.racing.tracks.lane_search import find_lane
-from rlexp.envs.racing.tracks.layout import Kind, Layout, as_text
-from rlexp.envs.racing.tracks.limits import MAX_COORDINATE_M, MAX_FILE_BYTES, MAX_TRACK_CONES
+from rlexp.envs.racing.tracks.layout import (
+    MAX_FILE_BYTES,
+    Kind,
+    Layout,
+    as_text,
+)
 from rlexp.envs.racing.tracks.outliers import without_repeats
 from rlexp.envs.racing.tracks.start_finish import find_finish_m, find_spawn
 from rlexp.envs.racing.tracks.track import SPACING_M, Track
@@ -48,7 +52,7 @@ def _read_text(path: Path) -> str:
 
 
 def build_track(name: str, layout: Layout) -> Track:
-    _require_plausible_numbers(layout)
+    layout.require_plausible_numbers()
     distinct = [without_repeats(layout.points(kind)) for kind in _CONES]
     blue, yellow, big, small = distinct
     substitutes = without_repeats(layout.points(Kind.BIG_ORANGE, Kind.SMALL_ORANGE, Kind.GUIDE))
@@ -86,27 +90,6 @@ def build_track(name: str, layout: Layout) -> Track:
         small_orange_count=len(small),
         notes=tuple(notes),
     )
-
-
-def _require_plausible_numbers(layout: Layout) -> None:
-    points = np.append(layout.points(*Kind), layout.start or 0)
-    if len(points) - 1 > MAX_TRACK_CONES:
-        raise InputError(
-            f"it holds {len(points) - 1:,} points, and the limit is {MAX_TRACK_CONES:,}."
-        )
-    if (farthest_m := np.abs(geometry.to_xy(points)).max()) > MAX_COORDINATE_M:
-        raise InputError(f"a position is {farthest_m:.3g} m out. Check that it is in metres.")
-    blue, yellow = layout.points(Kind.BLUE), layout.points(Kind.YELLOW)
-    if min(len(blue), len(yellow)) < 3:
-        raise InputError(
-            f"it holds {len(blue)} blue and {len(yellow)} yellow cones. A track needs at least "
-            "three of each: blue on the left and yellow on the right."
-        )
-    if (span := np.abs(blue - blue[0]).max()) < 1:
-        raise InputError(
-            f"its blue cones all lie within {span:.2g} m. Give positions in metres, not in "
-            "degrees of latitude and longitude."
-        )
 
 
 def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:

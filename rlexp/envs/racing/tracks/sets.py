@@ -16,7 +16,7 @@ from rlexp.core.files import bundled
 from rlexp.core.sources import code_digest
 from rlexp.envs.racing.tracks import generated
 from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circuit_path
-from rlexp.envs.racing.tracks.limits import MAX_FILE_BYTES
+from rlexp.envs.racing.tracks.layout import MAX_FILE_BYTES
 from rlexp.envs.racing.tracks.track import Track
 
 SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".json")

@@ -11,8 +11,14 @@ import numpy as np
 
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import geometry
-from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of, normalised
-from rlexp.envs.racing.tracks.limits import require_length
+from rlexp.envs.racing.tracks.layout import (
+    Kind,
+    Layout,
+    find_kind,
+    kind_of,
+    normalised,
+    require_length,
+)
 from rlexp.envs.racing.tracks.track import SPACING_M
 
 _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
@@ -21,19 +27,16 @@ _CONE_GAP_M = 3.0  # along the edges of a bare centreline
 _START = "car_start"
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
 _UNITS = {"", "m", "m2", "m²", "rad"}  # a row of any others is reported, as nothing is converted
-_COLUMNS = {
-    heading: column
-    for column, headings in {
-        "x": ["x", "pos_x", "x_pos", "position_x", "easting"],
-        "y": ["y", "pos_y", "y_pos", "position_y", "northing"],
-        "colour": ["colour", "color", "cone_colour", "cone_color", "tag", "cone_type"],
-        "fallback_colour": ["type", "class", "side", "cone"],
-        "yaw": ["direction", "yaw"],
-        "right_width": ["right_width", "width_right", "w_tr_right"],
-        "left_width": ["left_width", "width_left", "w_tr_left"],
-    }.items()
-    for heading in headings
+_HEADINGS = {
+    "x": ["x", "pos_x", "x_pos", "position_x", "easting"],
+    "y": ["y", "pos_y", "y_pos", "position_y", "northing"],
+    "colour": ["colour", "color", "cone_colour", "cone_color", "tag", "cone_type"],
+    "fallback_colour": ["type", "class", "side", "cone"],
+    "yaw": ["direction", "yaw"],
+    "right_width": ["right_width", "width_right", "w_tr_right"],
+    "left_width": ["left_width", "width_left", "w_tr_left"],
 }
+_COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
 
 Row = tuple[int, list[str]]  # the line number, and the cells
 

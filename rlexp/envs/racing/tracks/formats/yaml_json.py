@@ -9,8 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_v
 
 from rlexp.core.errors import InputError
 from rlexp.core.yaml_limits import FastLoader, check_size
-from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of
-from rlexp.envs.racing.tracks.limits import MAX_YAML_VALUES
+from rlexp.envs.racing.tracks.layout import MAX_YAML_VALUES, Kind, Layout, find_kind, kind_of
 
 _ORANGE = (Kind.SMALL_ORANGE, Kind.BIG_ORANGE)
 _COLOUR_CODES = {"0": "unknown", "1": "yellow", "2": "blue", "3": "orange", "4": "big_orange"}
