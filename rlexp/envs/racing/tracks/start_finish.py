@@ -8,12 +8,7 @@ from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks.geometry import Points
 from rlexp.envs.racing.tracks.lane import Lane
 from rlexp.envs.racing.tracks.layout import Kind, Layout, as_text
-from rlexp.envs.racing.tracks.track import (
-    HIT_HALF_LENGTH_M,
-    HIT_HALF_WIDTH_M,
-    SPACING_M,
-    SPAWN_TO_GATE_M,
-)
+from rlexp.envs.racing.tracks.track import SPACING_M, SPAWN_TO_GATE_M, hits_cone
 
 _RUN_UP_M = 15.0  # how far before an open lane's first cones a car may start
 _GATE_DEPTH_M = 5.0  # marks within this distance along the lane make one gate
@@ -36,7 +31,7 @@ def find_spawn(
 
     if on_lane and layout.start is not None:
         _check_heading(layout.start, layout.start_yaw, lane, station_m)
-    if on_lane and _is_clear(wanted, lane.tangents_at(stations_m)[0], cones):
+    if on_lane and not hits_cone(wanted, lane.tangents_at(stations_m)[0], cones):
         return wanted, station_m
     if not on_lane:
         station_m = _default_start_m(layout, lane, nearest_m=station_m)
@@ -44,7 +39,7 @@ def find_spawn(
     ahead_m = station_m + np.arange(0, _RUN_UP_M, SPACING_M)
     poses = zip(ahead_m, lane.points_at(ahead_m), lane.tangents_at(ahead_m), strict=True)
     for station_m, spawn, tangent in poses:
-        if _is_clear(spawn, tangent, cones):
+        if not hits_cone(spawn, tangent, cones):
             problem = "on a cone" if on_lane else "off the track"
             cause = "no start" if layout.start is None else f"a start {problem}, {as_text(wanted)}"
             notes.append(f"the file gives {cause}, so the car starts at {as_text(spawn)}")
@@ -100,9 +95,3 @@ def _require_start_at_beginning(lane: Lane, station_m: float) -> None:
             f"{as_text(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "
             "or move the start to where the lane begins."
         )
-
-
-def _is_clear(position: complex, tangent: complex, cones: Points) -> bool:
-    local = (cones - position) / tangent
-    hits = (np.abs(local.real) < HIT_HALF_LENGTH_M) & (np.abs(local.imag) < HIT_HALF_WIDTH_M)
-    return not hits.any()

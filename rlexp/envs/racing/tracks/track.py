@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rlexp.envs.racing.tracks.geometry import Floats, from_xy, stations_m
+from rlexp.envs.racing.tracks.geometry import Floats, Points, from_xy, stations_m
 
 SPACING_M = 0.5  # between centreline points
 SPAWN_TO_GATE_M = 6.0  # where the rules stage a car, behind the start line
@@ -13,6 +13,12 @@ SPAWN_TO_GATE_M = 6.0  # where the rules stage a car, behind the start line
 # A cone is hit when its centre is this near the car's, along and across the car.
 HIT_HALF_LENGTH_M = 1.65
 HIT_HALF_WIDTH_M = 0.85
+
+
+def hits_cone(position: complex, heading: complex, cones: Points) -> bool:
+    local = (cones - position) / heading
+    hits = (np.abs(local.real) < HIT_HALF_LENGTH_M) & (np.abs(local.imag) < HIT_HALF_WIDTH_M)
+    return bool(hits.any())
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,7 +56,7 @@ def test_real_circuits_survive_scrambling(real_circuits):
         assert_survives_scrambling(track, seed)
 
 
-@mock.patch("rlexp.envs.racing.tracks.recolour._MAX_TRIED_M", 1)  # one round of trial colours
+@mock.patch("rlexp.envs.racing.tracks.lane_search._MAX_TRIED_M", 1)  # one round of trial colours
 @settings(quick, max_examples=150)
 @given(st.lists(st.tuples(st.sampled_from(Kind), *[st.integers(-4, 4)] * 2), min_size=30))
 def test_any_heap_of_cones_gives_a_track_or_a_message(marks):
