@@ -8,16 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.plugins import load_class
-from rlexp.core.settings import (
-    Count,
-    NonNegative,
-    Number,
-    Positive,
-    Settings,
-    Share,
-    Whole,
-    absolute,
-)
+from rlexp.core.settings import Count, NonNegative, Number, Positive, Settings, Share, Whole
 from rlexp.core.task import Task
 from rlexp.core.validation import validate
 from rlexp.envs.racing.cars.car import Car
@@ -26,7 +17,7 @@ from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.cars.reference import Reference
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm
 from rlexp.envs.racing.timing import STEP_S, Delay
-from rlexp.envs.racing.tracks.sets import is_named
+from rlexp.envs.racing.tracks.sets import TrackSource
 
 BUILT_IN_CARS: dict[str, type[Car]] = {"grip": Grip, "reference": Reference, "dynamic": Dynamic}
 MAX_FALSE_CONES = 50
@@ -133,17 +124,6 @@ class Training(Settings):
     """Whether a training episode ends when the car gains less than 2 m in 12 s."""
     edge_half_widths: Positive | None = None
     """Offset, in half track widths, that ends a training episode; null for the usual rules."""
-
-
-def _absolute_paths(source: str | tuple[str, ...]) -> str | tuple[str, ...]:
-    if isinstance(source, str):
-        return source if is_named(source) else absolute(source)
-    if not source:
-        raise ValueError("Input should name at least one track")
-    return tuple(item if is_named(item) else absolute(item) for item in source)
-
-
-TrackSource = Annotated[str | tuple[str, ...], AfterValidator(_absolute_paths)]
 
 
 class Tracks(Settings):

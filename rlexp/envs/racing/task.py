@@ -15,8 +15,13 @@ from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
-from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, TrackSource
-from rlexp.envs.racing.tracks.sets import competition_installed, fingerprints, load_tracks
+from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings
+from rlexp.envs.racing.tracks.sets import (
+    TrackSource,
+    competition_installed,
+    fingerprints,
+    load_tracks,
+)
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv

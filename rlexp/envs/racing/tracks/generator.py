@@ -1,14 +1,19 @@
-"""Seeded circuits, as tight and uneven as those of the competitions.
+"""Seeded circuits, as tight and uneven as those of the competitions, and the sets of them.
 
 Each is built around a base path that a car can follow without touching a cone. The edges vary
 at random about that path, so the lane's own corners may be tighter still.
 """
 
+import hashlib
 import math
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from rlexp.core.archive import cached_tree
+from rlexp.core.sources import code_digest
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.base_path import random_path
 from rlexp.envs.racing.tracks.geometry import Floats, Points
@@ -20,6 +25,42 @@ _MARGIN_M = 0.2  # the least room between a cone and the hit box of a car on the
 _SWING_M2 = 2.2  # times the curvature: how far the car's nose swings out in a corner
 _SPAWN_M = 2.0  # into the first straight
 _GATE_M = (5.5, 6.5)  # from the spawn to the pairs of orange cones
+
+# Far from the small seeds of `tracks generate`, and from those of the built-in circuits.
+SET_SEEDS = {
+    "generated": range(1_000_000, 1_002_000),
+    "generated_validation": range(2_000_000, 2_000_032),
+}
+_ARRAYS = ("left", "right", "orange", "centreline", "widths_m", "start")
+
+
+@cache
+def set_fingerprints(name: str) -> tuple[str, ...]:
+    """A seed and the generator's code decide a track, so nothing need be generated."""
+    code = code_digest(__name__)
+    return tuple(hashlib.sha256(f"{code} {seed}".encode()).hexdigest() for seed in SET_SEEDS[name])
+
+
+@cache
+def load_set(name: str) -> tuple[Track, ...]:
+    """Generated once, and then read from the cache on disk."""
+    seeds = {f"{name}_{index:03}": seed for index, seed in enumerate(SET_SEEDS[name])}
+
+    def generate_all() -> dict[str, Any]:
+        """One array for each field of all tracks, since thousands of arrays load slowly."""
+        tracks = [generate(seed, stem) for stem, seed in seeds.items()]
+        fields = {key: [getattr(track, key) for track in tracks] for key in _ARRAYS}
+        ends = {f"{key}_ends": np.cumsum(list(map(len, fields[key]))) for key in _ARRAYS}
+        return ends | {key: np.concatenate(fields[key]) for key in _ARRAYS}
+
+    saved = cached_tree(f"generated/{name}-{code_digest(__name__)[:16]}", generate_all)
+    columns = [np.split(saved[key], saved[f"{key}_ends"][:-1]) for key in _ARRAYS]
+    return tuple(
+        Track(stem, left, right, orange, True, centreline, widths_m, tuple(start.tolist()))
+        for stem, left, right, orange, centreline, widths_m, start in zip(
+            seeds, *columns, strict=True
+        )
+    )
 
 
 def generate(seed: int, name: str) -> Track:

@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator
 
 from rlexp.core.archive import cached_tree
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled
+from rlexp.core.settings import absolute
 from rlexp.core.sources import code_digest
-from rlexp.envs.racing.tracks import generated
+from rlexp.envs.racing.tracks import generator
 from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circuit_path
 from rlexp.envs.racing.tracks.layout import MAX_FILE_BYTES
 from rlexp.envs.racing.tracks.track import Track
@@ -26,7 +28,7 @@ def load_tracks(source: str | Sequence[str]) -> list[Track]:
     """Names are unique: a second `lap` becomes `lap_2`. Results are shared, so change no array."""
     tracks: dict[str, Track] = {}
     for part in _parts(source):
-        for track in [_file_track(part)] if isinstance(part, Path) else generated.load(part):
+        for track in [_file_track(part)] if isinstance(part, Path) else generator.load_set(part):
             name, copies = track.name, 1
             while name in tracks:
                 copies += 1
@@ -42,7 +44,7 @@ def fingerprints(source: str | Sequence[str]) -> list[str]:
         if isinstance(part, Path):
             digests.append(_digest(_file_track(part)))
         else:
-            digests += generated.fingerprints(part)
+            digests += generator.set_fingerprints(part)
     return digests
 
 
@@ -53,7 +55,18 @@ def source_files(source: str | Sequence[str]) -> list[Path]:
 
 def is_named(source_item: str) -> bool:
     """Whether this is the name of a set or a circuit. `./NAME` is always a path."""
-    return source_item in generated.SEEDS or source_item in _named_files()
+    return source_item in generator.SET_SEEDS or source_item in _named_files()
+
+
+def _absolute_paths(source: str | tuple[str, ...]) -> str | tuple[str, ...]:
+    if isinstance(source, str):
+        return source if is_named(source) else absolute(source)
+    if not source:
+        raise ValueError("Input should name at least one track")
+    return tuple(item if is_named(item) else absolute(item) for item in source)
+
+
+TrackSource = Annotated[str | tuple[str, ...], AfterValidator(_absolute_paths)]
 
 
 def competition_installed() -> bool:
@@ -78,7 +91,7 @@ def _parts(source: str | Sequence[str]) -> list[str | Path]:
         raise InputError("No track is given. Give a set such as builtin, a file or a folder.")
     parts: list[str | Path] = []
     for item in items:
-        parts += [item] if item in generated.SEEDS else _files(item)
+        parts += [item] if item in generator.SET_SEEDS else _files(item)
     return list(dict.fromkeys(parts))
 
 
@@ -96,7 +109,7 @@ def _files(item: str) -> list[Path]:
             return files
         raise InputError(f"The folder {item} holds no track files ({', '.join(SUFFIXES)}).")
     if path.name == item and not path.suffix:
-        hint = suggest(item, [*generated.SEEDS, *named], max_listed=30)
+        hint = suggest(item, [*generator.SET_SEEDS, *named], max_listed=30)
     elif neighbours := _track_files(path.parent):
         hint = suggest(path.name, [file.name for file in neighbours])
     else:

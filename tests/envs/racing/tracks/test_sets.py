@@ -9,7 +9,7 @@ import pytest
 from rlexp.core import archive
 from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
-from rlexp.envs.racing.tracks import generated, reader, sets
+from rlexp.envs.racing.tracks import generator, reader, sets
 from rlexp.envs.racing.tracks.formats.writers import write_track
 from rlexp.envs.racing.tracks.generator import generate
 from rlexp.envs.racing.tracks.measurements import measurements
@@ -66,13 +66,13 @@ def test_a_missing_track_comes_with_a_fix(tmp_path):
 
 def test_the_disk_cache_returns_what_was_generated_and_mends_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "cache_dir", lambda: tmp_path)
-    load = generated.load.__wrapped__
+    load = generator.load_set.__wrapped__
     fresh = load("generated_validation")
     (cached,) = tmp_path.rglob("*.npz")
     cached.write_bytes(cached.read_bytes()[:1000])
     load("generated_validation")
 
-    monkeypatch.setattr(generated, "generate", None)
+    monkeypatch.setattr(generator, "generate", None)
     for before, after in zip(fresh, load("generated_validation"), strict=True):
         for key, value in vars(before).items():
             assert np.array_equal(value, getattr(after, key))
