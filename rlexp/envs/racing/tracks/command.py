@@ -1,7 +1,6 @@
 """`rlexp tracks`: fetch, inspect, generate and convert tracks."""
 
 import sys
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +8,7 @@ from pydantic import Field
 
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.outputs import check_replaceable, write_output
+from rlexp.core.outputs import check_replaceable
 from rlexp.core.settings import Count, Settings, Whole
 from rlexp.envs.racing.tracks import competition
 from rlexp.envs.racing.tracks.formats.writers import write_track
@@ -62,25 +61,26 @@ class ConvertOptions(Settings):
 
 
 def run(arguments: Arguments) -> None:
-    commands: dict[str, Callable[[Arguments], None]] = {
-        "fetch": _fetch,
-        "show": _show,
-        "generate": _generate,
-        "convert": _convert,
-    }
-    if (name := next(iter(arguments.words), "help")) == "help":
-        print(USAGE)
-        return
-    if name not in commands:
-        raise InputError(f"There is no command `tracks {name}`. {suggest(name, commands)}")
+    name, *words = arguments.words or ["help"]
     try:
-        commands[name](arguments)
+        if name == "help":
+            print(USAGE)
+        elif name == "fetch":
+            _fetch(words, arguments.options(FetchOptions, _FETCH))
+        elif name == "show":
+            _show(words, arguments.options(ShowOptions, _SHOW))
+        elif name == "generate":
+            _generate(words, arguments.options(GenerateOptions, _GENERATE))
+        elif name == "convert":
+            _convert(words, arguments.options(ConvertOptions, _CONVERT))
+        else:
+            advice = suggest(name, ("fetch", "show", "generate", "convert"))
+            raise InputError(f"There is no command `tracks {name}`. {advice}")
     except OSError as error:
         raise InputError(f"tracks {name} failed: {error}") from error
 
 
-def _fetch(arguments: Arguments) -> None:
-    words, options = arguments.words[1:], arguments.options(FetchOptions, _FETCH)
+def _fetch(words: list[str], options: FetchOptions) -> None:
     _require(not words, "takes a folder as from=DIR", _FETCH)
     circuits = competition.catalogue()
     if options.folder is None:
@@ -90,8 +90,7 @@ def _fetch(arguments: Arguments) -> None:
     print(f"{len(circuits.checksums)} circuits are installed in {competition.circuits_dir()}")
 
 
-def _show(arguments: Arguments) -> None:
-    words, options = arguments.words[1:], arguments.options(ShowOptions, _SHOW)
+def _show(words: list[str], options: ShowOptions) -> None:
     _require(bool(words), "needs a track", _SHOW)
     out = Path(options.out).expanduser() if options.out else None
     if out and out.suffix.lower() not in (".png", ".svg", ".pdf"):
@@ -100,7 +99,9 @@ def _show(arguments: Arguments) -> None:
     tracks = load_tracks(words)
     print("\n\n".join(map(_describe, tracks)))
     if out or sys.stdout.isatty():
-        _draw(tracks, out)
+        from rlexp.envs.racing.tracks.track_map import show_maps  # imports Matplotlib
+
+        show_maps(tracks, out)
 
 
 def _describe(track: Track) -> str:
@@ -110,28 +111,7 @@ def _describe(track: Track) -> str:
     return "\n".join(lines)
 
 
-def _draw(tracks: Sequence[Track], out: Path | None) -> None:
-    from matplotlib import pyplot
-    from matplotlib.figure import Figure
-
-    from rlexp.envs.racing.tracks.track_map import MAX_MAPS_PER_SHEET, draw_sheet
-
-    if len(tracks) > MAX_MAPS_PER_SHEET:
-        print(f"The map shows the first {MAX_MAPS_PER_SHEET} tracks.")
-    figure = Figure() if out else pyplot.figure()
-    draw_sheet(figure, tracks[:MAX_MAPS_PER_SHEET])
-    if out:
-        with write_output(out) as file:
-            figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
-        print(f"Wrote {out}")
-    elif figure.canvas.required_interactive_framework:
-        pyplot.show()
-    else:
-        print("No window can open here. To save the map, add out=map.png")
-
-
-def _generate(arguments: Arguments) -> None:
-    words, options = arguments.words[1:], arguments.options(GenerateOptions, _GENERATE)
+def _generate(words: list[str], options: GenerateOptions) -> None:
     _require(not words, "takes the place to write as out=FILE or out=DIR", _GENERATE)
     out = Path(options.out).expanduser()
     is_file = bool(out.suffix) and not out.is_dir()
@@ -147,8 +127,7 @@ def _generate(arguments: Arguments) -> None:
         print(f"Wrote {path}")
 
 
-def _convert(arguments: Arguments) -> None:
-    words, options = arguments.words[1:], arguments.options(ConvertOptions, _CONVERT)
+def _convert(words: list[str], options: ConvertOptions) -> None:
     _require(len(words) == 1, "needs one track", _CONVERT)
     track, *others = load_tracks(words)
     _require(not others, f"needs one track, and {words[0]} holds {len(others) + 1}", _CONVERT)

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rlexp.core.outputs import write_output
 from rlexp.envs.racing.tracks.track import Track
 
 BLUE, YELLOW, ORANGE = "#1f5fd6", "#e0b000", "#f2620f"
-MAX_MAPS_PER_SHEET = 36
+_MAX_MAPS = 36
 _ARROW: dict[str, Any] = {"units": "inches", "scale_units": "inches", "scale": 3.5, "width": 0.03}
 
 
@@ -28,8 +31,12 @@ def _draw_track(axes: Axes, track: Track, cone_size: float) -> None:
     axes.set_aspect("equal", adjustable="datalim")
 
 
-def draw_sheet(figure: Figure, tracks: Sequence[Track]) -> None:
-    """One map for each track."""
+def show_maps(tracks: Sequence[Track], out: Path | None) -> None:
+    """One map for each track, in the file `out` or else in a window."""
+    if len(tracks) > _MAX_MAPS:
+        print(f"The map shows the first {_MAX_MAPS} tracks.")
+        tracks = tracks[:_MAX_MAPS]
+    figure = Figure() if out else pyplot.figure()
     columns = math.ceil(math.sqrt(len(tracks)))
     rows = math.ceil(len(tracks) / columns)
     panel_inches = max(9.0 / columns, 3.6)
@@ -41,3 +48,11 @@ def draw_sheet(figure: Figure, tracks: Sequence[Track]) -> None:
         axes.set_title(f"{track.name}, {track.length_m:.0f} m", parse_math=False)
     figure.supxlabel("x (m)")
     figure.supylabel("y (m)")
+    if out:
+        with write_output(out) as file:
+            figure.savefig(file, format=out.suffix[1:].lower(), dpi=120)
+        print(f"Wrote {out}")
+    elif figure.canvas.required_interactive_framework:
+        pyplot.show()
+    else:
+        print("No window can open here. To save the map, add out=map.png")
