@@ -11,11 +11,10 @@ from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
-from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
 from rlexp.envs.racing.compilation import as_struct
 from rlexp.envs.racing.perception import BLUE, CONE_MEMORY, ORANGE, YELLOW, perceive, spec_of
 from rlexp.envs.racing.task import Racing
-from rlexp.envs.racing.timing import HISTORY, STEP_S
 
 _COLOURS = {"blue": BLUE, "yellow": YELLOW}
 _COLOURS |= dict.fromkeys(("orange", "big_orange", "small_orange", "unknown"), ORANGE)

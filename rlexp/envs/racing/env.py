@@ -9,7 +9,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Policy, Setup
 from rlexp.envs.racing import simulator
-from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.car import STEP_S, Car
 from rlexp.envs.racing.compilation import as_struct, bind
 from rlexp.envs.racing.cones import IS_STANDING
 from rlexp.envs.racing.integrator import integrator
@@ -19,7 +19,6 @@ from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm, StepOutcome
 from rlexp.envs.racing.rules import SCORING, TERMS, Rules
 from rlexp.envs.racing.settings import MAX_FALSE_CONES, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.state import car_dtype
-from rlexp.envs.racing.timing import STEP_S
 from rlexp.envs.racing.tracks.sets import load_tracks
 from rlexp.envs.racing.tracks.warp import with_warped_copies
 

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, HISTORY, STEP_S, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip, cos_sin
 from rlexp.envs.racing.settings import Observation, Sensor
-from rlexp.envs.racing.timing import HISTORY, STEP_S
 
 allow_in_kernels(clip, cos_sin)
 

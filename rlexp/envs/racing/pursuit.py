@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
 from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.racing_line import racing_line
-from rlexp.envs.racing.timing import STEP_S
 from rlexp.envs.racing.tracks.track import Track
 
 allow_in_kernels(clip)

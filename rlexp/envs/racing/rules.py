@@ -3,9 +3,9 @@
 import numpy as np
 
 from rlexp.core.jit import Record, inner
+from rlexp.envs.racing.cars.car import STEP_S
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS
 from rlexp.envs.racing.settings import Training
-from rlexp.envs.racing.timing import STEP_S
 
 TERMS = np.dtype([(name, "f8") for name in BUILT_IN_TERMS])
 

@@ -7,10 +7,10 @@ import pygame
 
 from rlexp.core.errors import InputError
 from rlexp.core.scene import Scene, write
+from rlexp.envs.racing.cars.car import STEP_S
 from rlexp.envs.racing.cones import KNOCKED, STANDING
 from rlexp.envs.racing.env import RacingEnv
 from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y
-from rlexp.envs.racing.timing import STEP_S
 
 _ASPHALT, _VIEW, _WHITE, _GREY, _RED, _GREEN = (
     "#24282f", "#30363f", "#f2f4f7", "#6d7580", "#f0665e", "#5ecb7a",

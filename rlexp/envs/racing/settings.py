@@ -11,12 +11,11 @@ from rlexp.core.plugins import load_class
 from rlexp.core.settings import Count, NonNegative, Number, Positive, Settings, Share, Whole
 from rlexp.core.task import Task
 from rlexp.core.validation import validate
-from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.car import STEP_S, Car, Delay
 from rlexp.envs.racing.cars.dynamic import Dynamic
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.cars.reference import Reference
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm
-from rlexp.envs.racing.timing import STEP_S, Delay
 from rlexp.envs.racing.tracks.sets import TrackSource
 
 BUILT_IN_CARS: dict[str, type[Car]] = {"grip": Grip, "reference": Reference, "dynamic": Dynamic}

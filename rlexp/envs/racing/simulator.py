@@ -9,14 +9,13 @@ from rlexp.core.jit import Record, inner
 from rlexp.core.prefetch import prefetch
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
-from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import cos_sin
 from rlexp.envs.racing.packed_tracks import PackedTracks, follow_centreline
 from rlexp.envs.racing.perception import ObservationSpec, perceive
 from rlexp.envs.racing.rules import TERMS, Rules, apply_rules, driving_terms, is_out_of_time
 from rlexp.envs.racing.settings import PROBES, Sensor
-from rlexp.envs.racing.timing import HISTORY, STEP_S
 
 allow_in_kernels(cos_sin)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlexp.envs.racing.timing import HISTORY
+from rlexp.envs.racing.cars.car import HISTORY
 
 COMMANDS_KEPT = 2 * HISTORY
 MAX_MODEL_STATES = 8

@@ -1,4 +1,4 @@
-"""What every car model has in common: its options, and the method that moves it."""
+"""What every car model has in common: the step, its options, and the method that moves it."""
 
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Self
@@ -6,9 +6,13 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from rlexp.core.settings import NonNegative, Number, Positive, Settings
-from rlexp.envs.racing.timing import STEP_S, Delay
 
 GRAVITY_MPS2 = 9.81
+STEP_S = 0.04  # from one action to the next
+MAX_DELAY_S = 0.6
+HISTORY = round(MAX_DELAY_S / STEP_S) + 1  # steps for which poses and commands are kept
+
+Delay = Annotated[NonNegative, Field(le=MAX_DELAY_S)]
 CarState = Any  # a record with the fields of state.py
 
 

@@ -2,9 +2,8 @@
 
 import math
 
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car, CarState, Tyres
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, CarState, Tyres
 from rlexp.envs.racing.maths import atan, clip, cos_sin
-from rlexp.envs.racing.timing import STEP_S
 
 # Below this speed the slip angle is ill-defined, so tyres act as dampers.
 _SLIP_FLOOR_MPS = 2.0
