@@ -10,8 +10,7 @@ import numpy as np
 
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.task import Columns, Setup, Task
-from rlexp.envs.gym.env_group import EnvGroup, MakeEnv
-from rlexp.envs.gym.remote_group import RemoteEnvGroup
+from rlexp.envs.gym.env_group import EnvGroup, MakeEnv, RemoteEnvGroup
 from rlexp.envs.gym.spaces import SpaceAdapter
 
 _MIN_WORK_PER_PROCESS_S = 4e-4  # per step; with less, the round trip cancels the gain

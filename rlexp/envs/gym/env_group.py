@@ -1,17 +1,33 @@
-"""The Gymnasium environments that one process steps, one after another."""
+"""The Gymnasium environments that one process steps, one after another.
 
+Gymnasium's AsyncVectorEnv takes a process and a round trip for each environment; a group takes
+one for each core.
+"""
+
+import itertools
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import traceback
 from collections.abc import Callable, Iterable
-from typing import Any
+from contextlib import closing, suppress
+from typing import IO, Any, cast
 
 import gymnasium
 import numpy as np
+import psutil
 
+from rlexp.core import recorder
 from rlexp.core.errors import InputError
 from rlexp.envs.gym.spaces import SpaceAdapter
 
 MakeEnv = Callable[..., gymnasium.Env]
 # For each slot whose episode ended: terminated, truncated, success, and its own return.
 EpisodeEnds = dict[int, tuple[bool, bool, bool, float]]
+
+_CLOSE_TIMEOUT_S = 2.0
 
 
 class EnvGroup:
@@ -60,3 +76,84 @@ class EnvGroup:
                 f"observation space has {self._width}. Make the two agree."
             )
         return flat
+
+
+class RemoteEnvGroup:
+    """A group in a process of its own, which ends when its pipe closes or its parent dies."""
+
+    def __init__(self, make_one: MakeEnv, adapter: SpaceAdapter, slots: range) -> None:
+        self._task_id = adapter.task_id
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            # Ctrl-C must leave it running for the checkpoint: on POSIX, then on Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self.send(make_one, adapter, slots)
+
+    def send(self, *message: Any) -> None:
+        """Send the name of one of `EnvGroup`'s methods, and its arguments."""
+        with suppress(OSError):  # the process has died, which `receive` reports
+            _write(cast(IO[bytes], self._process.stdin), message)
+
+    def receive(self) -> Any:
+        try:
+            answer, reads = pickle.load(cast(IO[bytes], self._process.stdout))
+            if reads:
+                recorder.current().absorb(*reads)
+        except EOFError:
+            code = self._process.wait()
+            answer = RuntimeError(f"A process that steps env.id={self._task_id} died ({code}).")
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        with self._process:
+            try:
+                self._process.communicate(timeout=_CLOSE_TIMEOUT_S)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+
+
+def _write(pipe: IO[bytes], message: Any) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def _serve(requests: IO[bytes], answers: IO[bytes]) -> None:
+    recording, reported = recorder.start(), 0
+
+    def answer(message: Any) -> None:
+        """Sends the files that the task has used along, whenever there are new ones."""
+        nonlocal reported
+        earlier, reported = reported, len(recording.reads) + len(recording.written)
+        news = dict(itertools.islice(reversed(recording.reads.items()), reported - earlier))
+        _write(answers, (message, (news, recording.written) if reported > earlier else None))
+
+    try:
+        with closing(EnvGroup(*pickle.load(requests))) as group:
+            while requests.peek(1):  # type: ignore[attr-defined]
+                method, *arguments = pickle.load(requests)
+                answer(getattr(group, method)(*arguments))
+    except InputError as error:
+        answer(error)
+    except Exception:  # as text, since a task's own exception may not pickle
+        answer(RuntimeError(traceback.format_exc().strip()))
+
+
+def _exit_with(parent: int) -> None:
+    """Exit when the parent does, even if the task hangs."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with, args=(int(sys.argv[1]),), daemon=True).start()
+    with suppress(BrokenPipeError), os.fdopen(os.dup(1), "wb") as to_parent:
+        os.dup2(2, 1)  # what a task prints must stay out of the answers
+        _serve(sys.stdin.buffer, to_parent)

@@ -6,18 +6,9 @@ import numpy as np
 import pygame
 
 from rlexp.core.scene import Scene
-from rlexp.envs.pong import game
+from rlexp.envs.pong import game, pixels
 from rlexp.envs.pong.env import PongEnv
-from rlexp.envs.pong.pixels import (
-    BALL,
-    BALL_PX,
-    COURT,
-    LINES,
-    MARGIN_PX,
-    PADDLE_PX,
-    SIDE_COLOURS,
-    UNIT_PX,
-)
+from rlexp.envs.pong.pixels import BALL_PX, MARGIN_PX, PADDLE_PX, UNIT_PX
 
 Keys = tuple[tuple[int, ...], tuple[int, ...]]  # those for up, and those for down
 LEFT_KEYS: Keys = ((pygame.K_a,), (pygame.K_q,))
@@ -56,14 +47,14 @@ def draw_court(surface: pygame.Surface, positions: np.ndarray) -> None:
     *paddles_px, x_px, y_px = (MARGIN_PX + positions * UNIT_PX).tolist()
     court = pygame.Rect(MARGIN_PX, MARGIN_PX, round(game.WIDTH * UNIT_PX), UNIT_PX)
     court.inflate_ip(2 * BALL_PX, 2 * BALL_PX)
-    surface.fill(COURT)
+    surface.fill(pixels.COURT)
     for y in (court.top, court.bottom):
-        pygame.draw.line(surface, LINES, (court.left, y), (court.right, y), 2)
+        pygame.draw.line(surface, pixels.LINES, (court.left, y), (court.right, y), 2)
     for y in range(court.top + 10, court.bottom - 10, 32):
-        pygame.draw.line(surface, LINES, (court.centerx, y), (court.centerx, y + 14), 2)
+        pygame.draw.line(surface, pixels.LINES, (court.centerx, y), (court.centerx, y + 14), 2)
     lefts = (court.left - PADDLE_PX, court.right)
-    for left, centre, colour in zip(lefts, paddles_px, SIDE_COLOURS, strict=True):
+    for left, centre, colour in zip(lefts, paddles_px, pixels.SIDE_COLOURS, strict=True):
         paddle = pygame.Rect(left, 0, PADDLE_PX, round(2 * game.HALF_PADDLE * UNIT_PX))
         paddle.centery = round(centre)
         pygame.draw.rect(surface, colour, paddle, border_radius=4)
-    pygame.draw.aacircle(surface, BALL, (x_px, y_px), BALL_PX)
+    pygame.draw.aacircle(surface, pixels.BALL, (x_px, y_px), BALL_PX)

@@ -11,7 +11,7 @@ import rlexp
 from rlexp.agents.baselines import random_actions
 from rlexp.core.errors import InputError
 from rlexp.core.task import Setup
-from rlexp.envs.gym.remote_group import RemoteEnvGroup
+from rlexp.envs.gym.env_group import RemoteEnvGroup
 from rlexp.envs.gym.spaces import SpaceAdapter
 
 
