@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import rlexp
 from rlexp.core.archive import load_tree
-from rlexp.envs.gridworlds.maze.maze_file import read_walls
 from rlexp.envs.gridworlds.maze.task import Maze
+from rlexp.envs.gridworlds.maze.walls import read_walls
 
 # Two rows of three, with no border. The way from bottom left to top right winds:
 #   .   . | G

@@ -14,8 +14,7 @@ from pydantic import AfterValidator
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Share, Whole, absolute
 from rlexp.core.task import Columns, Feature, Interface, Policy, Setup, Suite, Task
-from rlexp.envs.gridworlds.maze.maze_file import read_walls
-from rlexp.envs.gridworlds.maze.walls import MAX_MAZE_CELLS, MazeLayout, generate
+from rlexp.envs.gridworlds.maze.walls import MAX_MAZE_CELLS, MazeLayout, generate, read_walls
 from rlexp.envs.gridworlds.metrics import METRICS
 
 if TYPE_CHECKING:

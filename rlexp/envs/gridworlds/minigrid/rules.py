@@ -1,4 +1,7 @@
-"""The rules of BlockedUnlockPickup, compiled: the moves, the bonuses and the shortest solution."""
+"""BlockedUnlockPickup, compiled: its moves, bonuses, shortest solution and observations.
+
+`features.OBSERVATIONS` names each column of an observation.
+"""
 
 import numpy as np
 
@@ -6,6 +9,7 @@ from rlexp.core.batched import LENGTH
 from rlexp.core.jit import Record, inner
 from rlexp.core.streams import draw_index
 from rlexp.envs.gridworlds.minigrid import rooms
+from rlexp.envs.gridworlds.minigrid.features import FLOOR_CELLS, MAX_OFFSET
 from rlexp.envs.gridworlds.minigrid.rooms import CARRIED, CLOSED, COLUMNS, DESTROYED, LOCKED, OPEN
 
 FREE, WALL, BALL, KEY, BOX, CLOSED_DOOR, OPEN_DOOR = range(7)  # what a cell holds
@@ -17,6 +21,9 @@ STRIDES = np.array([1, COLUMNS, -1, -COLUMNS])  # a step east, south, west and n
 Y, X = np.divmod(np.arange(COLUMNS * rooms.ROWS), COLUMNS)  # of each place
 _WALLS = WALL * ((X % rooms.DOOR_COLUMN == 0) | (Y % (rooms.ROWS - 1) == 0))  # with no door
 _PLACES = len(_WALLS)
+
+_HELD = np.array([0, 0, 2, 1, 3])  # from a cell's content to nothing, key, ball or box
+_EAST, _SOUTH = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])  # of a step along each heading
 
 
 @inner
@@ -143,3 +150,70 @@ def _search(queue: np.ndarray, seen: np.ndarray) -> int:
 def _state_index(world: Record) -> int:
     objects = (world.door_state * _PLACES + world.ball) * _PLACES + world.key
     return (objects * _PLACES + world.agent) * 4 + world.heading
+
+
+@inner
+def _subgoals(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
+    for i in slots:
+        world = worlds[i]
+        agent, heading = world.agent, world.heading
+        subgoal, target = _next_subgoal(world)
+        east, south = X[target] - X[agent], Y[target] - Y[agent]
+        ahead = east * _EAST[heading] + south * _SOUTH[heading]
+        right = south * _EAST[heading] - east * _SOUTH[heading]
+        frame[i, 0] = subgoal
+        frame[i, 1] = min(max(ahead, -MAX_OFFSET), MAX_OFFSET)
+        frame[i, 2] = min(max(right, -MAX_OFFSET), MAX_OFFSET)
+        frame[i, 3] = _HELD[carried(world)]
+        frame[i, 4] = cell_content(world, agent + STRIDES[heading])
+        frame[i, 5] = not is_passable(cell_content(world, agent + STRIDES[(heading - 1) & 3]))
+        frame[i, 6] = not is_passable(cell_content(world, agent + STRIDES[(heading + 1) & 3]))
+        frame[i, 7] = heading
+        for k in range(len(world.reached)):
+            frame[i, 8 + k] = world.reached[k]
+
+
+@inner
+def _next_subgoal(world: Record) -> tuple[int, int]:
+    """Its number and its place: the ball, the key, the lock, the doorway, then the box."""
+    if world.door_state == LOCKED:
+        if world.ball == world.door - 1:
+            return 0, world.ball
+        return (1, world.key) if world.key != CARRIED else (2, world.door)
+    if X[world.agent] < rooms.DOOR_COLUMN:
+        return 3, world.door
+    return 4, world.box
+
+
+@inner
+def _parts(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
+    """The state of 8 parts, or in a narrower `frame` its first 5."""
+    for i in slots:
+        world = worlds[i]
+        frame[i, 0], frame[i, 1] = X[world.agent], Y[world.agent]
+        frame[i, 2] = world.heading
+        frame[i, 3] = _HELD[carried(world)]
+        frame[i, 4] = world.ball != world.door - 1
+        frame[i, 5] = world.reached[KEY_PICKED]
+        if frame.shape[1] > 6:
+            frame[i, 6] = world.door_state == OPEN
+            frame[i, 7] = world.reached[KEY_DROPPED]
+            frame[i, 8] = world.box == CARRIED
+
+
+@inner
+def _grid(slots: np.ndarray, worlds: np.ndarray, frame: np.ndarray) -> None:
+    for i in slots:
+        world = worlds[i]
+        for k in range(frame.shape[1]):
+            frame[i, k] = 0.0
+        frame[i, world.heading] = 1.0
+        frame[i, 4 + _HELD[carried(world)]] = 1.0
+        frame[i, 8 + world.door_state] = 1.0
+        for plane, place in enumerate((world.agent, world.ball, world.key, world.box, world.door)):
+            x, y = X[place], Y[place]
+            if y > 0:  # else it is carried or destroyed
+                frame[i, 11 + plane * FLOOR_CELLS + (y - 1) * (COLUMNS - 2) + x - 1] = 1.0
+
+
+OBSERVERS = {"subgoals": _subgoals, "parts8": _parts, "parts5": _parts, "grid": _grid}

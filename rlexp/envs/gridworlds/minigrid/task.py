@@ -58,8 +58,7 @@ class MiniGrid(Task):
         return native_interface(self.id)
 
     def make_env(self, setup: Setup) -> BatchedEnv:
-        from rlexp.envs.gridworlds.minigrid.env import CompiledEnv, NativeMovesEnv
-        from rlexp.envs.gridworlds.minigrid.native_env import NativeEnv
+        from rlexp.envs.gridworlds.minigrid.env import CompiledEnv, NativeEnv, NativeMovesEnv
 
         if self.id != ID:
             return NativeEnv(self, setup, self.id, self.layout)
