@@ -324,7 +324,7 @@ def test_test_seed_leaves_validation_alone(cli):
     ("file", "old", "new", "is_same"),
     [
         ("experiment/training.py", "self.score >= self._best", "self.score <= self._best", False),
-        ("envs/racing/tracks/layout.py", "Check that positions", "Are positions {length_m}", True),
+        ("envs/racing/tracks/track.py", "Check that positions", "Are positions {length_m}", True),
         ("envs/racing/task.py", "To score on 14", "For scores on 14", True),
     ],
 )

@@ -8,8 +8,7 @@ from scipy.spatial import KDTree
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.edges import Edges, find_edges, with_gaps_filled
 from rlexp.envs.racing.tracks.geometry import Floats, Points
-from rlexp.envs.racing.tracks.layout import require_length
-from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M, SPACING_M
+from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M, SPACING_M, require_length
 
 ON_EDGE_M = 1.0  # a cone this near an edge is part of it
 CAR_WIDTH_M = 2 * HIT_HALF_WIDTH_M

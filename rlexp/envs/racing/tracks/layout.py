@@ -14,7 +14,6 @@ from rlexp.envs.racing.tracks.geometry import Points, to_xy
 MAX_FILE_BYTES = 5_000_000
 MAX_YAML_VALUES = 500_000  # with aliases written out
 MAX_TRACK_CONES = 25_000
-MAX_LENGTH_M = 30_000
 MAX_COORDINATE_M = 1e8
 
 
@@ -83,11 +82,3 @@ def kind_of(label: str, where: str) -> Kind:
 def as_text(point: complex) -> str:
     """A position as messages show it."""
     return f"({point.real:z.1f}, {point.imag:z.1f})"
-
-
-def require_length(length_m: float) -> None:
-    if length_m > MAX_LENGTH_M:
-        raise InputError(
-            f"the track is {length_m / 1000:,.0f} km long, and the limit is {MAX_LENGTH_M // 1000} "
-            "km. Check that positions are in metres."
-        )

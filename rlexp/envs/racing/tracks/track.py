@@ -5,14 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
+from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks.geometry import Floats, Points, from_xy, stations_m
 
+MAX_LENGTH_M = 30_000  # far beyond any real circuit
 SPACING_M = 0.5  # between centreline points
 SPAWN_TO_GATE_M = 6.0  # where the rules stage a car, behind the start line
 
 # A cone is hit when its centre is this near the car's, along and across the car.
 HIT_HALF_LENGTH_M = 1.65
 HIT_HALF_WIDTH_M = 0.85
+
+
+def require_length(length_m: float) -> None:
+    if length_m > MAX_LENGTH_M:
+        raise InputError(
+            f"the track is {length_m / 1000:,.0f} km long, and the limit is {MAX_LENGTH_M // 1000} "
+            "km. Check that positions are in metres."
+        )
 
 
 def hits_cone(position: complex, heading: complex, cones: Points) -> bool:

@@ -11,15 +11,8 @@ import numpy as np
 
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import geometry
-from rlexp.envs.racing.tracks.layout import (
-    Kind,
-    Layout,
-    find_kind,
-    kind_of,
-    normalised,
-    require_length,
-)
-from rlexp.envs.racing.tracks.track import SPACING_M
+from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of, normalised
+from rlexp.envs.racing.tracks.track import SPACING_M, require_length
 
 _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
 _MAX_TITLE_ROWS = 50

@@ -5,7 +5,7 @@ import math
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from rlexp.core.errors import InputError
 from rlexp.core.yaml_limits import FastLoader, check_size
@@ -21,24 +21,17 @@ Triple = tuple[Number, Number, Number]
 ListOf = Annotated[list[Item], Field(fail_fast=True), BeforeValidator(lambda items: items or [])]
 
 
-class _Node(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _ignore_case(cls, node: Any) -> Any:
-        return _lower_keys(node)
-
-
-class _PacsimCone(_Node):
+class _PacsimCone(BaseModel):
     position: Position
     label: str = Field("unknown", alias="class")
 
 
-class _PacsimPose(_Node):
+class _PacsimPose(BaseModel):
     position: Position
     orientation: Triple = (0.0, 0.0, 0.0)
 
 
-class _PacsimTrack(_Node):
+class _PacsimTrack(BaseModel):
     closed: bool = Field(True, alias="lanesfirstwithlastconnected")
     start: _PacsimPose | None = None
     left: ListOf[_PacsimCone]
@@ -47,7 +40,7 @@ class _PacsimTrack(_Node):
     unknown: ListOf[_PacsimCone] = []
 
 
-class _Pacsim(_Node):
+class _Pacsim(BaseModel):
     track: _PacsimTrack
 
     def layout(self) -> Layout:
@@ -69,7 +62,7 @@ class _Pacsim(_Node):
         return layout
 
 
-class _Fssim(_Node):
+class _Fssim(BaseModel):
     cones_left: ListOf[Position]
     cones_right: ListOf[Position]
     cones_orange: ListOf[Position] = []
@@ -93,7 +86,7 @@ class _Fssim(_Node):
         return layout
 
 
-class _LayoutJson(_Node):
+class _LayoutJson(BaseModel):
     x: ListOf[Number]
     y: ListOf[Number]
     color: ListOf[int | str]
@@ -137,7 +130,8 @@ def read_json(text: str) -> Layout:
 
 
 def _layout(document: Any) -> Layout:
-    keys = list(_lower_keys(document)) if isinstance(document, dict) else []
+    document = _lower_keys(document)
+    keys = list(document) if isinstance(document, dict) else []
     formats: tuple[type[_Pacsim | _Fssim | _LayoutJson], ...] = (_Pacsim, _Fssim, _LayoutJson)
     model = next((model for model in formats if model.model_fields.keys() & keys), None)
     if model is None:
@@ -158,9 +152,11 @@ def _layout(document: Any) -> Layout:
 
 
 def _lower_keys(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_lower_keys(item) for item in node]
     if not isinstance(node, dict):
         return node
-    return {str(key).strip().lower(): value for key, value in node.items()}
+    return {str(key).strip().lower(): _lower_keys(value) for key, value in node.items()}
 
 
 def _point(position: list[float]) -> complex:
