@@ -98,14 +98,12 @@ class Driver:
     def _scan(self, cones: Iterable[tuple[float, float, str]]) -> np.ndarray:
         """The cones that the training sensor could have reported, as rows of x, y and colour."""
         try:
-            table = np.array(
-                [(x, y, _COLOURS[colour.lower()]) for x, y, colour in cones], np.float32
-            )
+            rows = [(x, y, _COLOURS[colour.lower()]) for x, y, colour in cones]
         except KeyError as error:
             colour = str(error.args[0])
             advice = suggest(colour, _COLOURS)
             raise InputError(f"A cone has the colour {colour}. {advice}") from error
-        sensor, table = self.task.sensor, table.reshape(-1, 3)
+        sensor, table = self.task.sensor, np.array(rows, np.float32).reshape(-1, 3)
         reach_m = sensor.range_m + 4 * sensor.range_noise_m
         table = table[np.hypot(table[:, 0], table[:, 1]) <= reach_m]  # drops NaN too
         return np.ascontiguousarray(table.T)

@@ -94,12 +94,10 @@ class _Problem:
             5 * (np.abs(line.curvatures_per_m) - 0.97 * tightest_per_m).clip(0),
         ]
         # The cost is the integral of curvature squared, plus a small multiple of the length.
-        weight = np.sqrt(
-            np.abs(np.roll(line.points, -1) - np.roll(line.points, 1)).clip(0.1, 3) / 2
-        )
-        return np.array(
-            [line.curvatures_per_m * weight, 0.03 * weight, *(_PENALTY * b for b in violations)]
-        )
+        chords_m = np.abs(np.roll(line.points, -1) - np.roll(line.points, 1))
+        weight = np.sqrt(chords_m.clip(0.1, 3) / 2)
+        penalties = [_PENALTY * violation for violation in violations]
+        return np.array([line.curvatures_per_m * weight, 0.03 * weight, *penalties])
 
     def jacobian(self, offsets_m: np.ndarray, residuals: np.ndarray) -> sparse.csr_matrix:
         """By finite differences. A residual depends on three offsets in a row, so three suffice."""

@@ -65,9 +65,8 @@ class RacingScene(Scene):
         arc = sensor.range_m * np.exp(1j * np.linspace(-1, 1, 48) * sensor.half_view_rad)
         pygame.draw.polygon(surface, _VIEW, self._pixels(_from_car(env, np.append(arc, 0))))
         radius = max(2.0, 0.2 * abs(self._zoom))
-        for point, colour, status in zip(
-            self._pixels(cones), colours, env.cone_status[0], strict=False
-        ):
+        statuses = env.cone_status[0, : len(cones)]
+        for point, colour, status in zip(self._pixels(cones), colours, statuses, strict=True):
             if status == STANDING:
                 pygame.draw.circle(surface, _CONE_COLOURS[float(colour)], point, radius)
             elif status == KNOCKED:
@@ -99,9 +98,8 @@ class RacingScene(Scene):
 
     def _draw_controls(self, surface: pygame.Surface) -> None:
         car, (width, height) = self.env.cars[0], self.size
-        write(
-            surface, f"{3.6 * car['speed_mps']:.0f} km/h", _WHITE, 36, bottomleft=(14, height - 30)
-        )
+        speed = f"{3.6 * car['speed_mps']:.0f} km/h"
+        write(surface, speed, _WHITE, 36, bottomleft=(14, height - 30))
         lap = f"{car['steps'] * STEP_S:.1f} s    {car['cones']} cones hit"
         write(surface, lap, _WHITE, bottomleft=(14, height - 10))
         pedal = car["pedal_command"]
@@ -113,9 +111,8 @@ class RacingScene(Scene):
             middle, top, half = width - 84, height - 48 + 22 * row, 70
             write(surface, name, _WHITE, midright=(middle - half - 8, top + 6))
             pygame.draw.rect(surface, _GREY, (middle - half, top, 2 * half, 12), width=1)
-            pygame.draw.rect(
-                surface, colour, (middle + half * min(value, 0), top, half * abs(value), 12)
-            )
+            bar = (middle + half * min(value, 0), top, half * abs(value), 12)
+            pygame.draw.rect(surface, colour, bar)
 
 
 def _from_car(env: RacingEnv, points: np.ndarray) -> np.ndarray:

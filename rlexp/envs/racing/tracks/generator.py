@@ -55,11 +55,10 @@ def load_set(name: str) -> tuple[Track, ...]:
 
     saved = cached_tree(f"generated/{name}-{code_digest(__name__)[:16]}", generate_all)
     columns = [np.split(saved[key], saved[f"{key}_ends"][:-1]) for key in _ARRAYS]
+    rows = zip(seeds, *columns, strict=True)
     return tuple(
         Track(stem, left, right, orange, True, centreline, widths_m, tuple(start.tolist()))
-        for stem, left, right, orange, centreline, widths_m, start in zip(
-            seeds, *columns, strict=True
-        )
+        for stem, left, right, orange, centreline, widths_m, start in rows
     )
 
 
