@@ -11,11 +11,10 @@ from rlexp.core.errors import InputError, NotFiniteError, suggest
 from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
-from rlexp.envs.racing.cars.car import Car
+from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
 from rlexp.envs.racing.compilation import as_struct
 from rlexp.envs.racing.perception import BLUE, CONE_MEMORY, ORANGE, YELLOW, perceive, spec_of
 from rlexp.envs.racing.task import Racing
-from rlexp.envs.racing.timing import HISTORY, STEP_S
 
 _COLOURS = {"blue": BLUE, "yellow": YELLOW}
 _COLOURS |= dict.fromkeys(("orange", "big_orange", "small_orange", "unknown"), ORANGE)
@@ -99,14 +98,12 @@ class Driver:
     def _scan(self, cones: Iterable[tuple[float, float, str]]) -> np.ndarray:
         """The cones that the training sensor could have reported, as rows of x, y and colour."""
         try:
-            table = np.array(
-                [(x, y, _COLOURS[colour.lower()]) for x, y, colour in cones], np.float32
-            )
+            rows = [(x, y, _COLOURS[colour.lower()]) for x, y, colour in cones]
         except KeyError as error:
             colour = str(error.args[0])
             advice = suggest(colour, _COLOURS)
             raise InputError(f"A cone has the colour {colour}. {advice}") from error
-        sensor, table = self.task.sensor, table.reshape(-1, 3)
+        sensor, table = self.task.sensor, np.array(rows, np.float32).reshape(-1, 3)
         reach_m = sensor.range_m + 4 * sensor.range_noise_m
         table = table[np.hypot(table[:, 0], table[:, 1]) <= reach_m]  # drops NaN too
         return np.ascontiguousarray(table.T)
