@@ -1,5 +1,7 @@
 """Any registered Gymnasium task, or one in a user's own module."""
 
+from __future__ import annotations
+
 import itertools
 import re
 import warnings
@@ -7,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from copy import deepcopy
 from functools import cached_property
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import gymnasium
 from pydantic import Field
@@ -20,6 +22,10 @@ from rlexp.core.sources import module_files
 from rlexp.core.task import Interface, Metric, Setup, Suite, Task
 from rlexp.core.undo import files_restored
 from rlexp.envs.gym.spaces import SpaceAdapter
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.scene import Scene
 
 _DEFAULT_MAX_STEPS = 10_000  # else a greedy policy could keep an evaluation going for ever
 
@@ -82,7 +88,7 @@ class Gym(Task):
     def frame_interface(self) -> Interface:
         return self.adapter.interface
 
-    def make_env(self, setup: Setup) -> Any:
+    def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.gym.env import GymEnv
 
         return GymEnv(self, setup, self.make_one, self.adapter)
@@ -118,7 +124,7 @@ class Gym(Task):
                     ended = any(outcome[2:])
                     yield outcome, info.get("is_success")
 
-    def scene(self, env: Any) -> Any:
+    def scene(self, env: Any) -> Scene:
         from rlexp.envs.gym.scene import GymScene
 
         return GymScene(env, self.make_one)

@@ -1,7 +1,9 @@
 """Pong against a script, the agent itself, saved runs, or a pool of these."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -9,6 +11,10 @@ from gymnasium.spaces import Discrete
 from rlexp.core.task import Columns, Interface, Metric, Setup, Suite
 from rlexp.envs.pong.settings import FEATURES, PICTURE, SCRIPTS, PongSettings
 from rlexp.games.task import RIVAL, SELF
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.scene import Scene
 
 _EPISODES = 1000  # games in each suite
 
@@ -45,7 +51,7 @@ class Pong(PongSettings):
     def frame_interface(self) -> Interface:
         return Interface((PICTURE,) if self.pixels else FEATURES, Discrete(3))
 
-    def make_env(self, setup: Setup) -> Any:
+    def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.pong.env import PongEnv
 
         return PongEnv(self, setup, self.pool)
@@ -78,7 +84,7 @@ class Pong(PongSettings):
         places = {player: str(place) for place, player in enumerate(self.players())}
         return [places.get(player, player) for player in (*self.pool, "|", *self.benchmarks)]
 
-    def scene(self, env: Any) -> Any:
+    def scene(self, env: Any) -> Scene:
         from rlexp.envs.pong.scene import PongScene
 
         return PongScene(env)
@@ -86,8 +92,9 @@ class Pong(PongSettings):
     def _suite(self, name: str, opponents: tuple[str, ...]) -> Suite:
         cases = _case_names(opponents)
         trained_on = tuple(c for c, p in zip(cases, opponents, strict=True) if p in self.pool)
-        options = {"opponents": opponents}
-        return Suite(name, cases, _EPISODES, trained_on, options, _learnt(opponents))
+        return Suite(
+            name, cases, _EPISODES, trained_on, {"opponents": opponents}, _learnt(opponents)
+        )
 
 
 def _as_tuple(pool: str | tuple[str, ...]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner
+from rlexp.core.prefetch import prefetch
 from rlexp.core.streams import draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
 from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
@@ -116,6 +117,7 @@ def advance(
     for i in range(len(live)):
         if not live[i]:
             continue
+        _prefetch_car(min(i + 2, len(live) - 1), world.tracks, batch)
         car, nearby = batch.cars[i], batch.nearby[i]
         if cones.is_stale(car):
             cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
@@ -188,6 +190,19 @@ def _spawn(i: int, max_offset_m: float, world: World, batch: Batch) -> None:
         is_clear = cones.proximity(nearby, car.nearby, batch.local) < 0.5
         if is_clear and not cones.blocks_path(car.nearby, batch.local, world.rules.clear_ahead_m):
             break
+
+
+@inner
+def _prefetch_car(i: int, tracks: PackedTracks, batch: Batch) -> None:
+    """Prefetch a car's data, since that of thousands of cars does not fit the CPU's caches."""
+    car, memory = batch.cars[i], batch.cone_memories[i]
+    prefetch(tracks.stations[tracks.headers[car.track].first_station + car.station], 32)
+    prefetch(memory.moves, memory.moves.size + 8)
+    for row in range(len(memory.cones)):
+        prefetch(memory.cones[row], 24)
+    for row in range(batch.nearby.shape[1]):
+        prefetch(batch.nearby[i, row], 48)
+    prefetch(batch.cars[i + 1 :], 2)
 
 
 @inner

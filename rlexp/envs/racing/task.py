@@ -1,9 +1,11 @@
 """Formula Student cone racing: drive one lap from what a cone detector sees."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -12,11 +14,19 @@ from pydantic import TypeAdapter, ValidationError
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.plugins import describe
-from rlexp.core.sketches import Sketch
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
 from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings
-from rlexp.envs.racing.sketches import track_maps
-from rlexp.envs.racing.tracks import sets
+from rlexp.envs.racing.tracks.sets import (
+    TrackSource,
+    competition_installed,
+    fingerprints,
+    load_tracks,
+)
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.scene import Scene
+    from rlexp.core.sketches import Sketch
 
 _TEST_EPISODES = 40
 _VALIDATION_EPISODES = 256  # over all tracks
@@ -63,19 +73,19 @@ class Racing(RacingSettings):
     def tuning(self) -> str:
         return f"{self.name}_nearest" if self.obs.kind == "nearest" else self.name
 
-    def make_env(self, setup: Setup) -> Any:
+    def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.racing.env import RacingEnv
 
         return RacingEnv(self, setup)
 
     def validation_suite(self) -> Suite:
         source = self.tracks.validation
-        episodes = min(_TEST_EPISODES, -(-_VALIDATION_EPISODES // len(sets.fingerprints(source))))
+        episodes = min(_TEST_EPISODES, -(-_VALIDATION_EPISODES // len(fingerprints(source))))
         return self._suite("validation", source, episodes)
 
     def test_suites(self) -> list[Suite]:
         suites = self._three_suites(self.tracks.test, "test", "")
-        if sets.competition_installed():
+        if competition_installed():
             real = self._three_suites("competition", "competition", "competition_")
             suites += [] if real[0].trained_on else real
         return suites
@@ -103,20 +113,21 @@ class Racing(RacingSettings):
         return sorted({type(part).__module__ for part in parts})
 
     def data_digests(self) -> list[str]:
-        train, validation = self.tracks.train, self.tracks.validation
-        return [*sets.fingerprints(train), "|", *sets.fingerprints(validation)]
+        return [*fingerprints(self.tracks.train), "|", *fingerprints(self.tracks.validation)]
 
     def hints(self) -> list[str]:
-        if sets.competition_installed():
+        if competition_installed():
             return []
         return ["To score on 14 real circuits too, run: python -m rlexp tracks fetch"]
 
-    def scene(self, env: Any) -> Any:
+    def scene(self, env: Any) -> Scene:
         from rlexp.envs.racing.scene import RacingScene
 
         return RacingScene(env)
 
     def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
+        from rlexp.envs.racing.sketches import track_maps
+
         return track_maps(suite, steps)
 
     def _try_own_code(self) -> None:
@@ -130,19 +141,18 @@ class Racing(RacingSettings):
             own = " and ".join(name for name in self.modules() if not name.startswith("rlexp."))
             raise InputError(f"A trial before training failed: {cause} Mend {own}.") from error
 
-    def _three_suites(self, source: sets.TrackSource, name: str, prefix: str) -> list[Suite]:
+    def _three_suites(self, source: TrackSource, name: str, prefix: str) -> list[Suite]:
         return [
             self._suite(name, source, _TEST_EPISODES),
             self._suite(f"{prefix}mirrored", source, _TEST_EPISODES, mirror=1.0),
             self._suite(f"{prefix}missing10", source, _TEST_EPISODES, missing_cones=0.1),
         ]
 
-    def _suite(self, name: str, source: sets.TrackSource, episodes: int, **options: float) -> Suite:
+    def _suite(self, name: str, source: TrackSource, episodes: int, **options: float) -> Suite:
         trained: set[str] = set()
         with suppress(InputError):  # a saved agent can be scored without its training tracks
             trained = set(self.data_digests())
-        cases = tuple(track.name for track in sets.load_tracks(source))
-        digests = sets.fingerprints(source)
+        cases, digests = tuple(track.name for track in load_tracks(source)), fingerprints(source)
         trained_on = tuple(case for case, d in zip(cases, digests, strict=True) if d in trained)
         definition = {"tracks": source, "digests": digests, **options}
         return Suite(name, cases, episodes, trained_on, definition)

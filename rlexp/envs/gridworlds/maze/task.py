@@ -1,21 +1,26 @@
 """A maze: walk from the start to the goal, knowing only which cell this is."""
 
+from __future__ import annotations
+
 import hashlib
 import math
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from gymnasium.spaces import Discrete
 from pydantic import AfterValidator
 
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Share, Whole, absolute
-from rlexp.core.sketches import Sketch
 from rlexp.core.task import Columns, Feature, Interface, Policy, Setup, Suite, Task
-from rlexp.envs.gridworlds.maze.sketches import path_and_values
 from rlexp.envs.gridworlds.maze.walls import MAX_MAZE_CELLS, MazeLayout, generate, read_walls
 from rlexp.envs.gridworlds.metrics import METRICS
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.scene import Scene
+    from rlexp.core.sketches import Sketch
 
 
 def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
@@ -77,7 +82,7 @@ class Maze(Task):
         row = Feature("row", 0, rows - 1, kind="integer")
         return Interface((row, row._replace(name="column", high=columns - 1)), Discrete(4))
 
-    def make_env(self, setup: Setup) -> Any:
+    def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.gridworlds.maze.env import MazeEnv
 
         max_steps = self.max_steps or max(200, 3 * math.prod(self.layout.walls.shape))
@@ -92,12 +97,14 @@ class Maze(Task):
     def data_digests(self) -> list[str]:
         return [hashlib.sha256(self.layout.walls.segments().astype("<i8").tobytes()).hexdigest()]
 
-    def scene(self, env: Any) -> Any:
+    def scene(self, env: Any) -> Scene:
         from rlexp.envs.gridworlds.maze.scene import MazeScene
 
         return MazeScene(env)
 
     def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
+        from rlexp.envs.gridworlds.maze.sketches import path_and_values
+
         # With stacked frames, a cell alone has no value.
         return [path_and_values(self.layout, steps, policy if self.frame_stack == 1 else None)]
 

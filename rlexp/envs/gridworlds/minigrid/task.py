@@ -1,7 +1,9 @@
 """MiniGrid. By default BlockedUnlockPickup: move the ball, unlock the door, pick up the box."""
 
+from __future__ import annotations
+
 import hashlib
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -9,13 +11,16 @@ from pydantic import Field
 
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Whole
-from rlexp.core.sketches import Sketch
 from rlexp.core.task import Columns, Interface, Metric, Policy, Setup, Suite, Task
 from rlexp.envs.gridworlds.metrics import METRICS
 from rlexp.envs.gridworlds.minigrid import layouts
 from rlexp.envs.gridworlds.minigrid.features import OBSERVATIONS, native_interface
 from rlexp.envs.gridworlds.minigrid.rooms import ID, SUBGOALS
-from rlexp.envs.gridworlds.minigrid.sketches import frame_strip
+
+if TYPE_CHECKING:
+    from rlexp.core.batched import BatchedEnv
+    from rlexp.core.scene import Scene
+    from rlexp.core.sketches import Sketch
 
 _NATIVE_SEEDS = {"test": range(1, 101), "validation": range(101, 121)}  # for other ids
 _ONE_LAYOUT_EPISODES = 100
@@ -52,7 +57,7 @@ class MiniGrid(Task):
             )
         return native_interface(self.id)
 
-    def make_env(self, setup: Setup) -> Any:
+    def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.gridworlds.minigrid.env import CompiledEnv, NativeEnv, NativeMovesEnv
 
         if self.id != ID:
@@ -100,12 +105,14 @@ class MiniGrid(Task):
             return []
         return ["The test's seeds are new, but a task with few layouts repeats the same ones."]
 
-    def scene(self, env: Any) -> Any:
+    def scene(self, env: Any) -> Scene:
         from rlexp.envs.gridworlds.minigrid.scene import MiniGridScene
 
         return MiniGridScene(env)
 
     def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
+        from rlexp.envs.gridworlds.minigrid.sketches import frame_strip
+
         return frame_strip(self.id, suite, steps)
 
     def _suite(self, name: str, episodes: int) -> Suite:
