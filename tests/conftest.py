@@ -104,6 +104,4 @@ def shared():
 def no_training(monkeypatch):
     """For input that must be refused. Else the test would sit through a whole run."""
     for name in ("attempt", "launch"):
-        monkeypatch.setattr(
-            f"rlexp.cli.launching.execution.{name}", lambda *_: pytest.fail("it ran")
-        )
+        monkeypatch.setattr(f"rlexp.experiment.launcher.{name}", lambda *_: pytest.fail("it ran"))

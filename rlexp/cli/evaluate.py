@@ -20,7 +20,7 @@ from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run, find_runs, walk_runs
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job
-from rlexp.experiment.stored_config import stored_tree
+from rlexp.experiment.saved_agent import stored_tree
 from rlexp.reports.files.report_folder import check_report_folder
 
 USAGE = """\
@@ -88,11 +88,6 @@ def plan_evals(composer: Composer, runs: Sequence[Job], wanted: Sequence[Evals])
     return [_plan(composer, catalogue, run.folder, typed, sweeping=True) for run, typed in pairs]
 
 
-def overridden(composer: Composer, folder: RunFolder, overrides: list[Override]) -> RunConfig:
-    """A run's config with other test conditions."""
-    return _apply_all(composer, stored_tree(folder), overrides)
-
-
 def check_evals(composer: Composer, runs: Sequence[Job], launch: Launch) -> None:
     """Raise InputError now for what would stop `plan_evals` after training."""
     for evals in launch.evals:
@@ -100,7 +95,7 @@ def check_evals(composer: Composer, runs: Sequence[Job], launch: Launch) -> None
             raise InputError(f"evals names the variant {name}. {suggest(name, launch.variants)}")
     for run, overrides in _wanted(runs, launch.evals):
         _, changes = split_options(overrides, Options)
-        _apply_all(composer, run.config.dump(), changes).chosen_suites()
+        overridden(composer, run.config.dump(), changes).chosen_suites()
 
 
 def _wanted(runs: Sequence[Job], wanted: Sequence[Evals]) -> list[tuple[Job, list[Override]]]:
@@ -113,7 +108,8 @@ def _wanted(runs: Sequence[Job], wanted: Sequence[Evals]) -> list[tuple[Job, lis
     ]
 
 
-def _apply_all(composer: Composer, tree: dict[str, Any], overrides: list[Override]) -> RunConfig:
+def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Override]) -> RunConfig:
+    """A run's config with other test conditions."""
     files = composer.files
     for override in sorted(overrides, key=lambda o: not files.is_group(o)):
         top = override.key.replace("/", ".").split(".")[0]
@@ -136,7 +132,7 @@ def _plan(
     sweeping: bool,
 ) -> EvalJob:  # fmt: skip
     options, changes = split_options(overrides, Options)
-    config = overridden(composer, folder, changes)
+    config = overridden(composer, stored_tree(folder), changes)
     # Each key that was typed, even at the run's own level: it is a point on a probe's curve.
     values = dotted(config.dump())
     typed: dict[str, Any] = {o.key: values.get(o.key, o.value) for o in changes if o.key != "suite"}

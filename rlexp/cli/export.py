@@ -85,9 +85,8 @@ def _differences(saved: SavedAgent, exported: Policy) -> np.ndarray:
     from rlexp.experiment.evaluation import suite_env
 
     policy, differences = saved.policy(), []
-    with closing(
-        suite_env(saved.config, saved.config.env.test_suites()[0], _CHECKED_ENVS, policy)
-    ) as env:
+    suite = saved.config.env.test_suites()[0]
+    with closing(suite_env(saved.config, suite, _CHECKED_ENVS, policy)) as env:
         env.autoreset = True
         obs, _ = env.reset(seed=0)
         for _ in range(_CHECKED_STEPS):

@@ -44,27 +44,26 @@ def execute(arguments: list[str]) -> int:
     except HelpShown:
         return 0
     except SystemExit as error:
-        print(f"Error: The task or the agent called exit: {describe(error)}.", file=sys.stderr)
-        return 1
+        return _fail(f"The task or the agent called exit: {describe(error)}.")
     except MemoryError as error:
-        print(f"Error: Memory ran out: {describe(error)}. Use smaller sizes.", file=sys.stderr)
-        return 1
+        return _fail(f"Memory ran out: {describe(error)}. Use smaller sizes.")
     except (InputError, NotFiniteError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 2
+        return _fail(str(error), status=2)
     except BrokenPipeError:  # as in `rlexp runs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        print(
-            f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
-        )
-        return 1
+        return _fail(f"{error}. Check the path, its permissions and the free space.")
     except (Interrupted, KeyboardInterrupt):
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         return 130
     finally:
         recorder.stop()
+
+
+def _fail(message: str, status: int = 1) -> int:
+    print(f"Error: {message}", file=sys.stderr)
+    return status
 
 
 def _dispatch(arguments: list[str]) -> int:

@@ -1,10 +1,9 @@
-"""`runs`: list the runs in a folder, or describe one."""
+"""`runs`: list the runs in a folder, describe one, or merge two versions."""
 
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from rlexp.cli.merge import merge
 from rlexp.cli.views.terminal import format_mean, print_results
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
@@ -12,7 +11,9 @@ from rlexp.core.inputs import describe_keys
 from rlexp.core.settings import Settings
 from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs, walk_runs
+from rlexp.experiment.merges import Merges, add_merges
 from rlexp.experiment.summary import Summary
+from rlexp.reports.data.records import Record, read_record
 from rlexp.reports.data.versions import CurrentInputs
 
 USAGE = """\
@@ -29,7 +30,7 @@ def run(arguments: Arguments) -> None:
     if words[:1] == ["merge"] and (len(words) > 1 or not Path("merge").is_dir()):
         if len(words) != 3:
             raise InputError("merge takes two folders of runs: python -m rlexp runs merge A B")
-        merge(words[1], words[2])
+        _merge(words[1], words[2])
         return
     if len(words) > 1:
         raise InputError("runs takes one folder: python -m rlexp runs [DIR|RUN]")
@@ -70,7 +71,7 @@ def _describe(folder: RunFolder) -> None:
     status, (steps, duration) = folder.status(summary), _progress(folder, summary)
     score, at_steps = summary.validation.get("score"), summary.validation.get("steps") or 0
     hardware = filter(None, map(summary.hardware.get, ("processor", "gpu", "system")))
-    facts = {
+    fields = {
         "Folder": folder.path,
         "Status": f"{status}, {steps} steps in {duration}",
         "Error": summary.error and f"{summary.error} (see log.txt)",
@@ -88,7 +89,7 @@ def _describe(folder: RunFolder) -> None:
         "Changed": listed(describe_keys(_changes(CurrentInputs(), folder, summary)), 20),
         "Versions": ", ".join(f"{name} {version}" for name, version in summary.versions.items()),
     }
-    print(*(f"{name:<12}{fact}" for name, fact in facts.items() if fact), sep="\n")
+    print(*(f"{name:<12}{text}" for name, text in fields.items() if text), sep="\n")
     if summary.suites:
         print_results(summary, summary.suites)
     elif status in ("interrupted", "failed"):
@@ -118,3 +119,40 @@ def _headline(summary: Summary) -> str:
             if (value := means.get(key)) is not None:
                 return f"{suite}: {metric.label} {format_mean(value, metric.percent)}"
     return ""
+
+
+def _merge(first: str, second: str) -> None:
+    """Declare two versions equal. Each argument names a run, or a folder of one version's runs."""
+    sides = [[read_record(folder) for folder in find_runs(name)] for name in (first, second)]
+    records = [record for side in sides for record in side]
+    if len(tasks := sorted({record.task for record in records})) > 1:
+        raise InputError(f"These runs are of different tasks: {listed(tasks)}. Merge one task's.")
+    merges = Merges(record.folder for record in records)
+    ours, theirs = _inputs(first, sides[0], merges), _inputs(second, sides[1], merges)
+    if not (differences := merges.conflicts(ours, theirs)):
+        print("These runs already count as one version. Seeds pool where the settings are equal.")
+        return
+    if "format:" in differences:
+        raise InputError(
+            "Runs of 0.1.0 cannot be merged with later ones, since their inputs were not "
+            "recorded. Train those seeds again."
+        )
+    for record in records:
+        add_merges(record.folder, [(key, ours[key], theirs[key]) for key in differences])
+    print(f"Merged two versions that differ in: {listed(describe_keys(differences))}.")
+    if any(key.startswith("behaviour:") for key in differences):
+        print("They behaved differently on the same seeded rollout, and tables will say so.")
+    print("To undo this, delete merged.json in the folders of these runs.")
+
+
+def _inputs(name: str, records: list[Record], merges: Merges) -> dict[str, str]:
+    inputs: dict[str, str] = {}
+    for record in records:
+        own = record.inputs["agent"] | record.inputs["task"]
+        if merges.conflicts(own, inputs):
+            raise InputError(
+                f"{name} holds several versions. Name the folder of one, such as "
+                f"{record.folder.path.parent}"
+            )
+        inputs |= own
+    return inputs

@@ -7,11 +7,9 @@ from hydra.types import RunMode
 
 from rlexp.cli.arguments import CommandLine
 from rlexp.cli.evaluate import check_evals, plan_evals
+from rlexp.cli.info import show_if_asked
 from rlexp.cli.launching.cluster import Cluster
 from rlexp.cli.launching.execution import list_jobs, run_here, run_sweep
-from rlexp.cli.usage import print_options, print_usage
-from rlexp.cli.views.terminal import Display
-from rlexp.config import hydra_flags
 from rlexp.config.composer import Composer
 from rlexp.config.launch import Launch
 from rlexp.config.overrides import parse
@@ -27,7 +25,7 @@ from rlexp.reports.files.report_folder import check_report_folder
 
 def run(arguments: CommandLine) -> int:
     composer, flags = arguments.composer, arguments.flags
-    if _show_only(arguments):
+    if show_if_asked(arguments):
         return 0
     sweeps = [parse(text, composer.files.options) for text in arguments.texts]
     requests, settings = list_requests(composer, sweeps)
@@ -74,29 +72,6 @@ def run(arguments: CommandLine) -> int:
     return int(failures > 0)
 
 
-def _show_only(arguments: CommandLine) -> bool:
-    """Serves the flags that print something and run nothing. Returns whether there was one."""
-    composer, flags = arguments.composer, arguments.flags
-    if flags.shell_completion:
-        hydra_flags.complete(composer, arguments.texts)
-    elif flags.help and not arguments.texts:
-        print_usage(composer.files)
-    elif flags.help or flags.cfg or flags.info:
-        sweeps = [parse(text, composer.files.options) for text in arguments.texts]
-        first = list_requests(composer, sweeps)[0][0].overrides
-        if flags.help:
-            print_options(composer, first)
-        elif flags.cfg:
-            hydra_flags.print_config(composer, first, flags.cfg, flags.package)
-        else:
-            hydra_flags.print_info(composer, first, flags.info)
-    elif flags.resolve or flags.package:
-        raise InputError("--resolve and --package need --cfg job.")
-    else:
-        return False
-    return True
-
-
 def _search(
     composer: Composer, requests: list[Request], settings: Launch, cluster: Cluster | None
 ) -> int:
@@ -116,13 +91,12 @@ def _search(
     if invalid:
         raise invalid[0].error
     check_report_folder(checked[0].study / "report")
-    with Display(settings.search.trials, itemised=True) as display:
-        trials = Trials(composer, requests[0], settings.search, display)
+    with Trials(composer, requests[0], settings.search) as trials:
         workers = settings.jobs or default_workers(checked)
         launch(trials.pending(), workers, trials, checked[0].heavy_modules())
     _report(checked[:1], is_search=True)
     print(trials.write_winner())
-    return int(display.endings["failed"] > 0)
+    return int(trials.endings["failed"] > 0)
 
 
 def _report(jobs: Sequence[TrainJob], subfolder: str = "", *, is_search: bool = False) -> None:

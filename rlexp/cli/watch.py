@@ -14,7 +14,7 @@ from rlexp.core.outputs import check_replaceable
 from rlexp.core.settings import Count, Positive, Settings, Whole
 from rlexp.core.task import Suite
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.saved_agent import SavedAgent
+from rlexp.experiment.saved_agent import SavedAgent, stored_tree
 
 USAGE = """\
 python -m rlexp watch RUN [RUN ...] [overrides]
@@ -46,19 +46,18 @@ class Options(Settings):
     """The checkpoint to show: the best on validation, or the last."""
 
 
-def run(arguments: CommandLine) -> int:
+def run(arguments: CommandLine) -> None:
     arguments.help_if_asked(USAGE, Options)
-    words, texts = arguments.words, arguments.assignments
-    composer = arguments.composer
+    composer, words = arguments.composer, arguments.words
     if not words:
         raise InputError("watch needs a run's folder: python -m rlexp watch RUN [video=lap.gif]")
-    options, changes = split_options([parse_single(text) for text in texts], Options)
+    options, changes = split_options(list(map(parse_single, arguments.assignments)), Options)
     if options.video and not options.video.lower().endswith((".gif", ".mp4")):
         raise InputError(f"video={options.video}: end the name in .gif or .mp4.")
     if options.video:
         check_replaceable(Path(options.video).expanduser())
     agents = [SavedAgent.open(word, options.checkpoint) for word in words]
-    configs = [overridden(composer, agent.folder, changes) for agent in agents]
+    configs = [overridden(composer, stored_tree(agent.folder), changes) for agent in agents]
     for agent, config in zip(agents, configs, strict=True):
         agent.check_fits(config.env)
         if type(config.env) is not type(configs[0].env):
@@ -78,7 +77,6 @@ def run(arguments: CommandLine) -> int:
         print(f"Wrote {options.video}")
     else:
         viewer.show()
-    return 0
 
 
 def _playlist(

@@ -21,6 +21,7 @@ MAX_JOBS = 10_000
 APPENDED_GROUPS = ("aug", "experiment")  # outside the defaults list, so Hydra wants a `+`
 _MAX_NESTING = 16
 _TEXT_KEYS = ("root", "name", "out", "variant", "baseline", "case")  # root=2024.10 is no number
+_parser = cache(OverridesParser.create)
 
 
 class Override(NamedTuple):
@@ -127,11 +128,6 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
             if re.match(r"(range|choice|glob|sort|shuffle|int|float)\(", typed):
                 raise InputError(f"{key}={typed}: {str(error).splitlines()[0]}") from error
     raise InputError(f"{key}={typed} cannot be read. Put its value in single quotes.")
-
-
-@cache
-def _parser() -> OverridesParser:
-    return OverridesParser.create()
 
 
 def _quote_items(value: str) -> str:

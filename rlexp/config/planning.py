@@ -4,9 +4,8 @@ import re
 import shlex
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlexp.config.composer import Composer
 from rlexp.config.interpolation import needs_resolving
@@ -30,8 +29,7 @@ _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"
 _NOT_REPEATED = (*JobOptions.model_fields, "search.", "hydra/launcher", "hydra.launcher")
 
 
-@dataclass(frozen=True)
-class Invalid:
+class Invalid(NamedTuple):
     request: str
     error: InputError
 

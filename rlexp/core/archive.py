@@ -1,20 +1,21 @@
 """Trees of arrays and JSON values in one .npz file. Reading one runs no code from it."""
 
 import json
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import atomic_write, cache_dir
-from rlexp.core.memory import usable_memory_bytes
+from rlexp.core.limits import usable_memory_bytes
 
 FORMAT = 2
 """The version of run folders and checkpoints that this release writes."""
+_READ_ERRORS = (OSError, ValueError, KeyError, EOFError, TypeError, MemoryError, BadZipFile)
 
 
 def check_format(version: int, path: Path) -> None:
@@ -28,7 +29,7 @@ def check_format(version: int, path: Path) -> None:
 def save_tree(path: Path, tree: dict[str, Any], *, compress: bool = False) -> None:
     arrays: dict[str, Any] = {}
 
-    def set_aside(value: object) -> object:
+    def extract_array(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
@@ -38,7 +39,7 @@ def save_tree(path: Path, tree: dict[str, Any], *, compress: bool = False) -> No
         return {"__array__": name}
 
     _check_keys(tree)
-    text = json.dumps({"format": FORMAT, **tree}, default=set_aside)
+    text = json.dumps({"format": FORMAT, **tree}, default=extract_array)
     save = np.savez_compressed if compress else np.savez
     with atomic_write(path) as file:
         save(file, json=np.frombuffer(text.encode(), np.uint8), **arrays)
@@ -75,15 +76,7 @@ def load_tree(path: Path) -> dict[str, Any]:
                 object_hook=lambda node: arrays[node["__array__"]] if "__array__" in node else node,
             )
         check_format(tree.pop("format"), path)
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        EOFError,
-        TypeError,
-        MemoryError,
-        zipfile.BadZipFile,
-    ) as error:
+    except _READ_ERRORS as error:
         raise InputError(
             f"{path} is damaged, or is not from rlexp. Restore it, or delete its run and train "
             f"again. ({error})"

@@ -98,7 +98,7 @@ class BatchedEnv(VectorEnv, ABC):
             self._seeded = True
         options = options or {}
         slots = np.arange(self.num_envs)
-        _renew(slots, self._episode_keys, self.streams, self.totals, self.live)
+        _new_episodes(slots, self._episode_keys, self.streams, self.totals, self.live)
         self.streams[:] = options.get("keys", self.streams)
         self.cases[:] = options.get("cases", -1)
         self.terms[:] = 0
@@ -114,7 +114,7 @@ class BatchedEnv(VectorEnv, ABC):
         terminated, truncated = self.terminated.copy(), self.truncated.copy()
         info = {"final_obs": self._final_obs, "_final_obs": terminated | truncated}
         if self.autoreset and len(ended):
-            _renew(ended, self._episode_keys, self.streams, self.totals, self.live)
+            _new_episodes(ended, self._episode_keys, self.streams, self.totals, self.live)
             self._restart(ended)
         return self.obs.copy(), rewards, terminated, truncated, info
 
@@ -134,7 +134,7 @@ class BatchedEnv(VectorEnv, ABC):
         if self.obs is not self.frame:
             self.obs[self.live] = push_frame(self.obs, self.frame)[self.live]
         rewards = np.zeros(self.num_envs)
-        stepped, ended, broken = _settle(
+        stepped, ended, broken = _finish_step(
             self.obs, self.terms, self.weights, self.terminated, self.truncated, self.success,
             self.is_retry, self.live, rewards, self.totals, self._tally, self._ended,
             self._final_obs,
@@ -144,7 +144,7 @@ class BatchedEnv(VectorEnv, ABC):
             raise self._not_finite(broken)
         return rewards, self._ended[:ended]
 
-    def drain_tally(self) -> dict[str, float]:
+    def pop_episode_stats(self) -> dict[str, float]:
         """Means over the episodes that ended since the last call."""
         *sums, episodes = self._tally.tolist()
         self._tally[:] = 0
@@ -187,10 +187,10 @@ def push_frame(stack: np.ndarray, frame: np.ndarray) -> np.ndarray:
 
 @inner
 def _all_finite(values: np.ndarray) -> bool:
-    poison = np.float32(0)
+    total = np.float32(0)
     for k in range(len(values)):
-        poison += values[k] * np.float32(0)  # NaN if any value is not finite
-    return poison == 0
+        total += values[k] * np.float32(0)  # NaN if any value is not finite
+    return total == 0
 
 
 @inner
@@ -203,13 +203,13 @@ def _all_below(actions: np.ndarray, count: int) -> bool:
 
 
 @inner
-def _settle(
+def _finish_step(
     obs: np.ndarray, terms: np.ndarray, weights: np.ndarray, terminated: np.ndarray,
     truncated: np.ndarray, success: np.ndarray, is_retry: np.ndarray, live: np.ndarray,
     rewards: np.ndarray, totals: np.ndarray, tally: np.ndarray, ended: np.ndarray,
     final_obs: np.ndarray,
 ) -> tuple[int, int, int]:  # fmt: skip
-    """Pay rewards and close episodes. Returns the slots stepped, ended, and one with a NaN."""
+    """Sum the rewards and end episodes. Returns how many stepped and ended, and a slot with NaN."""
     stepped, ended_count, broken = 0, 0, -1
     for i in range(len(live)):
         if not live[i]:
@@ -217,9 +217,9 @@ def _settle(
         stepped += 1
         reward = 0.0
         for k in range(len(weights)):
-            paid = weights[k] * terms[i, k]
-            totals[i, FIRST_TERM + k] += paid
-            reward += paid
+            weighted = weights[k] * terms[i, k]
+            totals[i, FIRST_TERM + k] += weighted
+            reward += weighted
         rewards[i] = reward
         totals[i, RETURN] += reward
         totals[i, LENGTH] += 1
@@ -244,7 +244,7 @@ def _settle(
 
 
 @inner
-def _renew(
+def _new_episodes(
     slots: np.ndarray, keys: np.ndarray, streams: np.ndarray, totals: np.ndarray, live: np.ndarray
 ) -> None:
     for i in slots:

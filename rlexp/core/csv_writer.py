@@ -2,12 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
 import numpy as np
-
-from rlexp.core.text import spreadsheet_safe
 
 _CHUNK_ROWS = 5000  # bounds the memory that a table of millions of rows takes
 
@@ -35,3 +34,10 @@ def _cells(values: list[Any] | np.ndarray) -> Iterable[Any]:
         numbers = values.astype(str) if values.dtype in (np.float32, np.float16) else values
         return np.where(np.isnan(values), "", numbers.astype(object)).tolist()
     return [spreadsheet_safe(v) if isinstance(v, str) else "" if v != v else v for v in values]
+
+
+def spreadsheet_safe(text: str) -> str:
+    """A CSV cell that a spreadsheet will not take for a formula."""
+    is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text)
+    is_formula = text.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number
+    return f"'{text}" if is_formula else text

@@ -40,11 +40,8 @@ _PHRASES = {
 def describe_keys(keys: list[str]) -> list[str]:
     """In words, with the causes before the behaviour that follows from them."""
     pairs = [key.partition(":")[::2] for key in sorted(keys, key=lambda k: "behaviour:" in k)]
-    return list(
-        dict.fromkeys(
-            _PHRASES.get(kind, "{}").format(name.partition("|")[0]) for kind, name in pairs
-        )
-    )
+    phrases = (_PHRASES.get(kind, "{}").format(name.partition("|")[0]) for kind, name in pairs)
+    return list(dict.fromkeys(phrases))
 
 
 def file_digest(path: Path) -> str:
@@ -72,7 +69,7 @@ def text_digest(text: str) -> str:
 
 
 def portable(value: Any, working_folder: Path) -> Any:
-    """A setting with its paths told from `working_folder`, so that it outlasts a move."""
+    """A setting with its paths relative to `working_folder`, so that the project may move."""
     if isinstance(value, Mapping):
         return {key: portable(item, working_folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -84,7 +81,7 @@ def portable(value: Any, working_folder: Path) -> Any:
 
 @dataclass(frozen=True)
 class Surroundings:
-    """Where the names of inputs are looked up. No code is run for that."""
+    """Maps a path to an input's key, and a key to its present value. It runs none of their code."""
 
     roots: tuple[Path, ...]  # the working folder, then those that hold the user's modules
     variables: Mapping[str, str] = field(repr=False)

@@ -1,7 +1,6 @@
 """Compiles kernels with Numba, and caches them where an edit cannot leave them stale."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -30,15 +29,10 @@ def inner(function: Function) -> Function:
 def _compile(function: Function, **options: Any) -> Function:
     # Numba notices an edit only in the kernel's own file, not in the files that it calls into.
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    folder = Path(users_folder or cache_dir() / "kernels") / _digest(function.__module__)
+    folder = Path(users_folder or cache_dir() / "kernels") / code_digest(function.__module__)[:16]
     options |= {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
         return cast(Function, numba.njit(**options)(function))
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
-
-
-@cache
-def _digest(module: str) -> str:
-    return code_digest(module)[:16]

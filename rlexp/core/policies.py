@@ -1,4 +1,4 @@
-"""Policies with memory, and a stand-in for a policy that changes during training."""
+"""Policies with memory, and a proxy for a policy that changes during training."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

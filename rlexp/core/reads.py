@@ -54,7 +54,7 @@ class Recording:
             read.source = path.read_bytes()
 
     def absorb(self, reads: dict[Path, Read], written: set[Path]) -> None:
-        """Take over what a helping process has recorded."""
+        """Add what a worker process has recorded."""
         self.written |= written
         for path, read in reads.items():
             self.reads.setdefault(path, read)
@@ -62,7 +62,8 @@ class Recording:
     def check(self, *, is_last: bool = False) -> None:
         """Raise InputError if someone has edited a file that the run is still reading."""
         opened, self.recent = set(self.recent.values()), {}
-        for path, read in list(self.reads.items()) if is_last else self._reads_of(opened):
+        for path in list(self.reads) if is_last else opened & set(self.reads):
+            read = self.reads[path]
             is_watched = read.may_be_output or path in opened
             if path in self.written or not (is_watched or read.changes):
                 continue
@@ -79,11 +80,8 @@ class Recording:
                     "versions of it. Give the command again."
                 )
 
-    def _reads_of(self, paths: set[Path]) -> list[tuple[Path, Read]]:
-        return [(path, self.reads[path]) for path in paths if path in self.reads]
-
     def is_watched(self, filename: str) -> bool:
-        """Asked of every module that Python loads, so it works on the bare text."""
+        """Takes a string, since it is called for every module that Python loads and Path is slow."""
         if is_library(filename):
             return filename.startswith(self.packages)
         return filename not in self.callers and _is_own_code(filename)
@@ -100,7 +98,7 @@ class Recording:
         return found
 
     def are_agents(self, readers: list[Path]) -> bool:
-        """Anything that the task has a hand in is the task's."""
+        """Whether only the agent's files are among them. Otherwise the read counts as the task's."""
         return bool(readers) and all(p in self.reads and self.reads[p].is_agents for p in readers)
 
 

@@ -1,4 +1,4 @@
-"""Records what a task's or an agent's own code loads and reads, as a compiler lists its headers.
+"""Records what a task's or an agent's own code loads and reads, so that a run knows its inputs.
 
 Python reports each file that is opened and each module that is run to an audit hook. An event
 counts if the user's code, or that of an installed task, is on the stack.
@@ -117,8 +117,8 @@ def _install() -> None:
 
     sys.addaudithook(hook)
     os.environ.__class__, os.stat = WatchedEnviron, watched_stat
-    for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-        able |= {watched_stat} if stat in able else set()
+    for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        functions |= {watched_stat} if stat in functions else set()
 
 
 def _on_open(recording: Recording, frame: FrameType, name: Any, mode: Any, flags: int) -> None:
@@ -246,9 +246,7 @@ _HANDLERS: dict[str, Any] = {
     "os.remove": _on_change,
     "os.chdir": lambda recording, *_: recording.recent.clear(),
     "os.system": _on_program,
-    "subprocess.Popen": lambda recording, frame, _, words, *__: _on_program(
-        recording, frame, words
-    ),
+    "subprocess.Popen": lambda recording, frame, _, argv, *__: _on_program(recording, frame, argv),
     "socket.connect": lambda recording, frame, *_: _on_program(recording, frame),
     "stat": _on_stat,
     "variable": _on_variable,

@@ -41,7 +41,8 @@ class Scene(ABC):
         pygame.font.init()
         surface = pygame.Surface(self.size)
         self.draw(surface)
-        return pixels(surface)
+        rows = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
+        return rows.reshape(surface.get_height(), surface.get_width(), 3)
 
 
 @cache
@@ -56,8 +57,3 @@ def write(
     """Draw `text` with a point of its box, such as `topleft`, at the given place."""
     picture = _font(size).render(text, True, colour)
     surface.blit(picture, picture.get_rect(**anchor))
-
-
-def pixels(surface: pygame.Surface) -> np.ndarray:
-    rows = np.frombuffer(bytearray(pygame.image.tobytes(surface, "RGB")), np.uint8)
-    return rows.reshape(surface.get_height(), surface.get_width(), 3)

@@ -7,16 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    ClassVar,
-    Literal,
-    NamedTuple,
-    Protocol,
-    runtime_checkable,
-)
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
@@ -31,24 +22,11 @@ if TYPE_CHECKING:
     from rlexp.core.sketches import Sketch
 
 Policy = Callable[[np.ndarray], np.ndarray]
-"""Maps a batch of observations to a batch of actions."""
+"""Maps a batch of observations to a batch of actions.
+
+A policy with memory also has `reset(rows)`, and one that can be drawn has `state_values(obs)`.
+"""
 Columns = dict[str, np.ndarray]
-
-
-@runtime_checkable
-class ValuedPolicy(Protocol):
-    """A policy that can also say what it expects from each observation."""
-
-    def state_values(self, obs: np.ndarray) -> np.ndarray: ...
-
-
-class StatefulPolicy(Protocol):
-    """A policy with memory. It keeps a state for each row of the batches that it is given."""
-
-    def __call__(self, obs: np.ndarray) -> np.ndarray: ...
-
-    def reset(self, rows: np.ndarray | None = None) -> None:
-        """Forget the past of these rows, by their indices, or of all."""
 
 
 def reset_policy(policy: Policy, rows: np.ndarray | None = None) -> None:

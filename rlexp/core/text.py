@@ -1,18 +1,10 @@
-"""Keeps users' text as text, wherever it is written."""
+"""Helpers for text: safe file names, dotted keys, and lists in messages."""
 
 import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
-
-
-def spreadsheet_safe(text: str) -> str:
-    """A CSV cell that a spreadsheet will not take for a formula."""
-    is_number = re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text)
-    return (
-        f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number else text
-    )
 
 
 def slug(text: str, longest: int = 80) -> str:

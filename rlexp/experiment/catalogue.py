@@ -21,11 +21,6 @@ from rlexp.experiment.summary import Summary
 _ROLLOUTS_S = 0.1  # for the first task of a command; a sweep over many gives each less
 
 
-class Stored(NamedTuple):
-    folder: RunFolder
-    summary: Summary
-
-
 class Place(NamedTuple):
     hash: str
     folder: RunFolder | None  # of the stored run, if there is one
@@ -38,7 +33,7 @@ class Catalogue:
     def __init__(self) -> None:
         self._behaviours: dict[str, Facts] = {}
         self._runs = cache(_read_study)
-        self._merges = cache(lambda study: Merges(run.folder for run in self._runs(study)))
+        self._merges = cache(lambda study: Merges(self._runs(study)))
         self._current = cache(_current)
 
     def behaviour(self, task: Task, summaries: Iterable[Summary], declared: Facts) -> Facts:
@@ -54,7 +49,7 @@ class Catalogue:
         return self._behaviours[key]
 
     def summaries(self, study: Path) -> Iterable[Summary]:
-        return (run.summary for run in self._runs(study))
+        return self._runs(study).values()
 
     def current_inputs(self, summary: Summary, declared: Facts) -> dict[str, str | None]:
         """The value that each input of a stored run has now."""
@@ -81,13 +76,13 @@ class Catalogue:
     ) -> Place:
         """`new_hash` names a new version, unless an outdated one already has that name."""
         merges = self._merges(study)
-        runs = [run for run in self._runs(study) if run.summary.settings_digest == settings]
-        for folder, summary in (run for run in runs if run.summary.seed == seed):
+        for folder, summary in self._runs(study).items():
+            is_same_job = (summary.settings_digest, summary.seed) == (settings, seed)
             is_finished = summary.status == "finished"
-            if not self.changes(summary, declared, merges if is_finished else None):
+            if is_same_job and not self.changes(summary, declared, merges if is_finished else None):
                 return Place(summary.hash, folder, [])
 
-        summaries = [run.summary for run in runs]
+        summaries = [each for each in self.summaries(study) if each.settings_digest == settings]
         outdated = {each.hash for each in summaries if self.changes(each, declared)}
         if current := [each.hash for each in summaries if each.hash not in outdated]:
             return Place(current[0], None, [])
@@ -107,11 +102,11 @@ def _current(key: str, former_working_folder: str) -> str | None:
     return surroundings.current(key)
 
 
-def _read_study(study: Path) -> list[Stored]:
+def _read_study(study: Path) -> dict[RunFolder, Summary]:
     """Finished runs first, and newer ones before older."""
     runs = []
     for path in study.glob("*/seed*") if os.path.isdir(study) else ():  # noqa: PTH112
         with suppress(InputError):  # the job that would use this folder reports the damage
-            runs.append(Stored(RunFolder(path), RunFolder(path).read_summary()))
-    runs.sort(key=lambda run: (run.summary.status == "finished", run.summary.created))
-    return runs[::-1]
+            runs.append((RunFolder(path), RunFolder(path).read_summary()))
+    runs.sort(key=lambda run: (run[1].status == "finished", run[1].created))
+    return dict(reversed(runs))

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.memory import usable_memory_bytes
+from rlexp.core.limits import usable_memory_bytes
 from rlexp.core.plugins import load_class
 from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, absolute
 from rlexp.core.task import Augmentation, Suite, Task

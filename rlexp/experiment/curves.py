@@ -1,6 +1,5 @@
 """A run's curves, written both to progress.csv and to TensorBoard."""
 
-import io
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -52,11 +51,9 @@ class Curves:
         return Event(step=int(row["steps"]), wall_time=wall_time, summary=Summary(value=values))
 
     def _append(self, events: list[Event]) -> None:
-        records = io.BytesIO()
-        for event in events:
-            RecordWriter(records).write(event.SerializeToString())
         with self._path.open("ab") as file:
-            file.write(records.getvalue())
+            for event in events:
+                RecordWriter(file).write(event.SerializeToString())
 
 
 def _hyperparameters(config: RunConfig) -> dict[str, Any]:

@@ -149,14 +149,14 @@ def _record(env: BatchedEnv, slots: np.ndarray, actions: np.ndarray | None) -> C
     width = math.prod(env.interface.actions.shape or ())
     names = env.action_names or ([f"action_{k}" for k in range(width)] if width > 1 else ["action"])
     taken = np.full((len(slots), width), np.nan) if actions is None else actions[slots]
-    paid = env.terms[slots] * env.weights + 0.0  # no negative zeros
+    weighted = env.terms[slots] * env.weights + 0.0  # no negative zeros
     return {
         "slot": slots,
         "t": (env.totals[slots, LENGTH] * env.step_s).round(6),
         **{name: column[slots] for name, column in env.snapshot().items()},
         **dict(zip(names, taken.reshape(len(slots), width).T, strict=True)),
-        "reward": paid.sum(axis=1),
-        **{f"reward_{term}": paid[:, k] for k, term in enumerate(env.task.reward_terms)},
+        "reward": weighted.sum(axis=1),
+        **{f"reward_{term}": weighted[:, k] for k, term in enumerate(env.task.reward_terms)},
     }
 
 

@@ -1,4 +1,4 @@
-"""A run's folder: where it lies, and the files in it. docs/runs.md describes the format."""
+"""A run's folder and the files in it, and how to find runs. docs/runs.md describes the format."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ from rlexp.core.archive import check_format
 from rlexp.core.csv_writer import csv_text
 from rlexp.core.errors import InputError
 from rlexp.core.files import read_limited, write_text
-from rlexp.core.yaml_limits import FastLoader, check_size
+from rlexp.core.limits import FastLoader, check_size
 from rlexp.experiment.summary import Summary
 
 _SUBFOLDERS = ("checkpoints", "code", "evals")
@@ -179,19 +179,3 @@ def find_run(location: str | Path) -> RunFolder:
             f"{location} holds {len(others) + 1} runs. Name one of them, such as {first.path}"
         )
     return first
-
-
-def locate(study: Path, label: str, digest: str, seed: int) -> RunFolder:
-    """Where a run lies or will lie. The hash identifies it, whichever label it first got."""
-    names = os.listdir(study) if study.is_dir() else []  # noqa: PTH208
-    name = min((n for n in names if n.endswith(f"-{digest}")), default=f"{label}-{digest}")
-    return RunFolder(study / name / f"seed{seed}")
-
-
-def claim(study: Path, label: str, digest: str, seed: int) -> RunFolder:
-    """Create a run's folder. Launchers that start together agree on it."""
-    study.mkdir(parents=True, exist_ok=True)
-    with FileLock(study / ".lock"):
-        folder = locate(study, label, digest, seed)
-        folder.path.mkdir(parents=True, exist_ok=True)
-    return folder

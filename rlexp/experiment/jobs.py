@@ -8,28 +8,23 @@ from dataclasses import InitVar, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock
+
 from rlexp.core.errors import InputError
 from rlexp.core.inputs import Facts, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import folder_name, listed, slug
+from rlexp.experiment import identity
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.folder import RunFolder, claim, locate
-from rlexp.experiment.identity import (
-    Inputs,
-    data_facts,
-    declared_inputs,
-    digest,
-    settings_digest,
-    suite_key,
-    task_code,
-)
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.identity import Inputs, digest
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.progress import Progress
 from rlexp.experiment.rollout_digest import SURE_STEPS
 from rlexp.experiment.saved_agent import SavedAgent, load_players
 
-Notify = Callable[[Progress], None]
+Notify = Callable[[Progress], object]
 STALL_S = 600.0
 _EVAL_FILES = ("summary.json", "config.yaml", "episodes.csv")
 
@@ -46,7 +41,7 @@ class Job(ABC):
 
     def __post_init__(self, catalogue: Catalogue) -> None:
         suites = self.config.chosen_suites()
-        self.suite_keys = {suite.name: suite_key(self.config, suite) for suite in suites}
+        self.suite_keys = {suite.name: identity.suite_key(self.config, suite) for suite in suites}
         load_players({name for suite in suites for name in suite.players}, self.config.env, None)
 
     @property
@@ -124,14 +119,24 @@ class TrainJob(Job):
 
     @property
     def folder(self) -> RunFolder:
-        return self._stored or locate(self.study, slug(self.label), self.hash, self.config.seed)
+        """Seeds with one hash share a parent folder, whichever label it first got."""
+        if self._stored:
+            return self._stored
+        names = os.listdir(self.study) if self.study.is_dir() else []  # noqa: PTH208
+        matching = [name for name in names if name.endswith(f"-{self.hash}")]
+        name = min(matching, default=f"{slug(self.label)}-{self.hash}")
+        return RunFolder(self.study / name / f"seed{self.config.seed}")
 
     @property
     def title(self) -> str:
         return f"{self.label} seed={self.config.seed}"
 
     def claim_folder(self) -> RunFolder:
-        return self._stored or claim(self.study, slug(self.label), self.hash, self.config.seed)
+        """Create its folder. Launchers that start together agree on the name."""
+        self.study.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.study / ".lock"):
+            self.folder.path.mkdir(parents=True, exist_ok=True)
+            return self.folder
 
     def status(self) -> str:
         folder = self.folder
@@ -171,7 +176,7 @@ class TrainJob(Job):
             )
 
     def _identify(self) -> tuple[str, Inputs]:
-        return settings_digest(self.config), declared_inputs(self.config)
+        return identity.settings_digest(self.config), identity.declared_inputs(self.config)
 
     def _check_stored(self, folder: RunFolder) -> None:
         if self.status() == "to score" and not folder.checkpoint("best").is_file():
@@ -198,7 +203,7 @@ class EvalJob(Job):
         super().__post_init__(catalogue)
         self.changes = self._changes_since_training(catalogue)
         # A config group or the task's code may be edited later, so their content counts.
-        conditions = [self.presets, task_code(self.config.env), self.changes]
+        conditions = [self.presets, identity.task_code(self.config.env), self.changes]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         check_writable(self.folder.path, f"out={self.folder.path}")
         if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
@@ -208,8 +213,8 @@ class EvalJob(Job):
     @property
     def folder(self) -> RunFolder:
         overrides = portable(self.overrides, Path.cwd())
-        identity = digest([overrides, self.suite_keys, self.checkpoint, self.record], 6)
-        return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{identity}")
+        key = digest([overrides, self.suite_keys, self.checkpoint, self.record], 6)
+        return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{key}")
 
     @property
     def title(self) -> str:
@@ -234,7 +239,7 @@ class EvalJob(Job):
         summary, task = self.run.read_summary(), self.config.env
         declared = catalogue.behaviour(task, [summary], {})
         with suppress(InputError):  # a saved agent can be scored without its training files
-            declared = declared | data_facts(task)
+            declared = declared | identity.data_facts(task)
         today = catalogue.current_inputs(summary, declared)
         changed = Merges([self.run]).conflicts(summary.facts, today)
         of_task = summary.inputs.get("task", {})

@@ -1,4 +1,4 @@
-"""Runs jobs side by side, a process each, so that one's death takes no other with it."""
+"""Runs jobs side by side, a process each, so that a crash in one leaves the others running."""
 
 import multiprocessing
 import os
@@ -9,7 +9,6 @@ import traceback
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, Protocol, cast
@@ -36,7 +35,7 @@ class Ending(NamedTuple):
 class Listener(Protocol):
     def started(self, job: Job) -> None: ...
 
-    def progressed(self, job: Job, progress: Progress) -> bool | None:
+    def progressed(self, job: Job, progress: Progress) -> bool:
         """Return True to stop the job."""
 
     def say(self, line: str) -> None: ...
@@ -44,8 +43,7 @@ class Listener(Protocol):
     def ended(self, job: Job, ending: Ending) -> None: ...
 
 
-@dataclass(eq=False)
-class _Worker:
+class _Worker(NamedTuple):
     job: Job
     process: BaseProcess
     watched: Watched
@@ -102,8 +100,8 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
                         break
                     raise
                 theirs.close()
-                running.append(_Worker(job, process, Watched(process.pid, cast(Connection, ours))))
-                running[-1].watched.activity = activity_of(job)
+                watched = Watched(process.pid, cast(Connection, ours), activity_of(job))
+                running.append(_Worker(job, process, watched))
                 listener.started(job)
             if not running:
                 break
@@ -125,7 +123,7 @@ def _is_preloadable(module: str) -> bool:
 
 def _attend(worker: _Worker, listener: Listener, stop: Stop) -> bool:
     """Pass on a job's messages, and return whether the job has ended."""
-    job, process, watched = worker.job, worker.process, worker.watched
+    job, process, watched = worker
     is_alive, ending = process.is_alive(), None
     for message in watched.messages():
         if isinstance(message, Ending):

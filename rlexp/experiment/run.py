@@ -8,8 +8,8 @@ from rlexp.core.errors import InputError
 from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.jobs import EvalJob, Job, Notify, TrainJob
-from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
-from rlexp.experiment.run_log import RunLog
+from rlexp.experiment.progress import Interrupted, Progress, Stop
+from rlexp.experiment.provenance import RunLog
 from rlexp.experiment.scoring import evaluate_again, score_missing_suites
 from rlexp.experiment.training import Trainer, validation_means
 from rlexp.experiment.watchdog import doing, note_progress
@@ -40,11 +40,11 @@ def _finish_run(job: TrainJob, notify: Notify, stop: Stop) -> None:
             job.check_unchanged()
         for partial in folder.path.rglob(".*.partial"):
             partial.unlink()
-        log = RunLog(job, folder, Clock())
+        log = RunLog(job)
         if status == "to score":
             summary = folder.read_summary()
             score_missing_suites(log, summary)
-            summary.inputs = log.provenance.inputs()
+            summary.inputs = log.inputs()
             folder.write_summary(summary)
         else:
             _train_and_score(log, notify, stop)
@@ -68,7 +68,7 @@ def _train_and_score(log: RunLog, notify: Notify, stop: Stop) -> None:
 def _train(log: RunLog, notify: Notify, stop: Stop) -> Curves:
     def on_progress(progress: Progress) -> None:
         note_progress()
-        log.provenance.check()
+        log.recording.check()
         if progress.just_validated:
             log.summary.steps = progress.steps
             log.save("running")

@@ -1,8 +1,9 @@
-"""A saved agent, opened from its run."""
+"""A saved agent, opened from its run. The run may have been moved, and may come from anyone."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -14,9 +15,9 @@ from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
 from rlexp.core.task import Player, Policy, Task, reset_policy
+from rlexp.core.trust import distrust
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
-from rlexp.experiment.stored_config import stored_tree
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,29 @@ class SavedAgent:
                     f"{getattr(ours, key)}. Make them the same."
                 )
         self.check_fits(config.env)
+
+
+def stored_tree(folder: RunFolder) -> dict[str, Any]:
+    """The run's config, ready for `build_config`, with the task's paths as they are now."""
+    folder.read_summary()  # refuses a newer format
+    distrust(folder.path)
+    tree = folder.read_config()
+    places = [*folder.path.resolve().parents, Path.cwd()]
+    return tree | {"env": _relocated(tree.get("env"), places)}
+
+
+def _relocated(value: Any, places: list[Path]) -> Any:
+    """A path that no longer exists is looked for under `places`, by its longest suffix."""
+    if isinstance(value, dict):
+        return {key: _relocated(item, places) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_relocated(item, places) for item in value]
+    with suppress(OSError, ValueError):  # text that can be no path
+        if isinstance(value, str) and (path := Path(value)).is_absolute() and not path.exists():
+            ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))
+            options = (place / end for end in ends for place in places if place != place.parent)
+            return str(next(filter(Path.exists, options), value))
+    return value
 
 
 def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[str, Player]:

@@ -14,7 +14,7 @@ from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job
 from rlexp.experiment.progress import Clock
-from rlexp.experiment.run_log import RunLog, new_summary, stamp
+from rlexp.experiment.provenance import RunLog, new_summary, stamp
 from rlexp.experiment.saved_agent import SavedAgent
 from rlexp.experiment.summary import SuiteDetails, Summary
 
@@ -47,7 +47,7 @@ def score_missing_suites(log: RunLog, summary: Summary) -> None:
             rows += outcome.rows()
             if sketched:
                 sketches[suite.name] = task.sketches(suite, outcome.steps, evaluator.policy)
-    log.provenance.check(is_last=True)
+    log.recording.check(is_last=True)
     if not scored.items() <= summary.suite_keys.items():
         _keep_as_eval(folder, earlier, earlier_rows)
     folder.write_rows("episodes.csv", rows)

@@ -77,7 +77,7 @@ class Trainer:
         self.curves = Curves(folder, config, rows)
 
     def train(
-        self, notify: Callable[[Progress], None], stop: Stop, pause_at: int | None = None,
+        self, notify: Callable[[Progress], object], stop: Stop, pause_at: int | None = None,
         before_saving: Callable[[], None] = lambda: None,
     ) -> None:  # fmt: skip
         """Returns at the end of the budget, or with a checkpoint at `pause_at` steps or `stop`."""
@@ -117,7 +117,7 @@ class Trainer:
     def _log(self, validate: bool) -> None:
         training_s = self.clock.wall_seconds - self._set_up_s
         row = {"steps": self.env.steps, "wall_seconds": round(training_s, 3)}
-        row |= self.env.drain_tally()
+        row |= self.env.pop_episode_stats()
         row |= {f"agent/{name}": value for name, value in self.learner.statistics().items()}
         if self._frozen is not None:
             self._freeze(self.learner.weights())

@@ -116,9 +116,8 @@ def _position(frame: FrameType | None) -> tuple[Any, str]:
 class Watched:
     """The watching side."""
 
-    def __init__(self, pid: int, pipe: Connection) -> None:
-        self.pid, self.pipe = pid, pipe
-        self.activity: Activity | None = None
+    def __init__(self, pid: int, pipe: Connection, activity: Activity | None = None) -> None:
+        self.pid, self.pipe, self.activity = pid, pipe, activity
         self.verdict = ""  # why it was ended from here
         self.is_stopping = False
         self._still_s, self._place, self._is_named = 0.0, "", False

@@ -42,9 +42,9 @@ def run(arguments: Arguments) -> None:
     from rlexp.cli.views.window import open_window
     from rlexp.envs.pong.live_match import LiveMatch
 
-    exhibition, paused = LiveMatch(names, players, options.seed), False
+    match, paused = LiveMatch(names, players, options.seed), False
     otherwise = ", or write a file with: python -m rlexp watch RUN video=game.gif"
-    with open_window(exhibition.scene.size, "Pong", otherwise) as surface:
+    with open_window(match.scene.size, "Pong", otherwise) as surface:
         clock = pygame.time.Clock()
         while True:
             events = pygame.event.get()
@@ -53,11 +53,11 @@ def run(arguments: Arguments) -> None:
                 break
             paused ^= pygame.K_SPACE in keys
             seconds = min(clock.tick(_FRAMES_PER_S) / 1000, 0.1) * options.speed
-            exhibition.advance(seconds * (not paused), pygame.key.get_pressed())
-            exhibition.draw(surface)
+            match.advance(seconds * (not paused), pygame.key.get_pressed())
+            match.draw(surface)
             pygame.display.flip()
-    left, right = exhibition.score
-    print(f"{names[0]} {left} : {right} {names[1]}, and {exhibition.draws} drawn.")
+    left, right = match.score
+    print(f"{names[0]} {left} : {right} {names[1]}, and {match.draws} drawn.")
 
 
 def _player(word: str) -> tuple[str, Player | None]:

@@ -1,10 +1,13 @@
-"""`tournament`: every player against every other."""
+"""`tournament`: a round robin of a two-player game, and ratings from it."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, cast
 
+import numpy as np
 from pydantic import Field
 
 from rlexp.cli.arguments import CommandLine
@@ -13,13 +16,14 @@ from rlexp.cli.views.terminal import print_table
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import Override
 from rlexp.config.planning import run_config
+from rlexp.core.agent import Tree
+from rlexp.core.csv_writer import csv_text
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.settings import Count, Settings
-from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.config import RunConfig
 from rlexp.experiment.jobs import TrainJob, check_writable
 from rlexp.experiment.saved_agent import SavedAgent
-from rlexp.games.ratings import Entrant, ratings, round_robin
 from rlexp.games.task import TwoPlayerGame
 
 USAGE = """\
@@ -28,9 +32,18 @@ python -m rlexp tournament PLAYER PLAYER ...      each is a script, a RUN, or a 
   python -m rlexp tournament runs/pong random simple strong out=results
 """
 TOURNAMENT_FILES = ("matches.csv", "ratings.csv")
+_ELO_PER_NAT = 400 / np.log(10)
+_MEAN_RATING = 1000
 
 
-class Options(Settings):
+class Entrant(NamedTuple):
+    title: str
+    as_opponent: str  # a script's name, or the path of a run
+    config: RunConfig
+    weights: Tree
+
+
+class TournamentOptions(Settings):
     episodes: Annotated[Count, Field(le=1_000_000)] = 1000
     """The number of games that each pair plays."""
     out: str | None = None
@@ -39,11 +52,9 @@ class Options(Settings):
     """The task that the scripts belong to."""
 
 
-def run(arguments: CommandLine) -> int:
-    options = arguments.options(Options, USAGE)
-    out = Path(options.out).expanduser() if options.out else None
-    hold_tournament(arguments.composer, arguments.words, out, options)
-    return 0
+def run(arguments: CommandLine) -> None:
+    options = arguments.options(TournamentOptions, USAGE)
+    hold_tournament(arguments.composer, arguments.words, options)
 
 
 def after_sweep(composer: Composer, jobs: list[TrainJob], scripts: Any) -> Callable[[], None]:
@@ -52,17 +63,12 @@ def after_sweep(composer: Composer, jobs: list[TrainJob], scripts: Any) -> Calla
     OutputFolder(out).check_replaceable(TOURNAMENT_FILES)
     for script in scripts:
         list(_entrants(composer, str(script), jobs[0].choices["env"]))
-    options = Options(env=jobs[0].choices["env"])
-    return lambda: hold_tournament(
-        composer, [*(str(job.folder.path) for job in jobs), *scripts], out, options
-    )
+    options = TournamentOptions(env=jobs[0].choices["env"], out=str(out))
+    return lambda: hold_tournament(composer, [str(j.folder.path) for j in jobs] + scripts, options)
 
 
-def hold_tournament(
-    composer: Composer, words: Sequence[str], out: Path | None = None,
-    options: Options | None = None,
-) -> None:  # fmt: skip
-    options = options or Options()
+def hold_tournament(composer: Composer, words: Sequence[str], options: TournamentOptions) -> None:
+    out = Path(options.out).expanduser() if options.out else None
     if out:
         check_writable(out, f"out={out}")
         OutputFolder(out).check_replaceable(TOURNAMENT_FILES)
@@ -99,10 +105,45 @@ def hold_tournament(
             if i != j
         ]
         standings = [named[i] | {"rating": round(rated[i])} for i in order]
-        with OutputFolder(out).drafts() as drafts:
-            for name, table in zip(TOURNAMENT_FILES, (matches, standings), strict=True):
-                RunFolder(drafts).write_rows(name, table)
+        tables = [csv_text(table).encode() for table in (matches, standings)]
+        OutputFolder(out).write(dict(zip(TOURNAMENT_FILES, tables, strict=True)))
         print(f"\nWritten to: {out}")
+
+
+def round_robin(entrants: Sequence[Entrant], games: int) -> np.ndarray:
+    """Entry [i, j] holds the wins, draws and losses of entrant i against entrant j."""
+    from rlexp.experiment.evaluation import Evaluator
+
+    results = np.zeros((len(entrants), len(entrants), 3), int)
+    for pair in itertools.combinations(range(len(entrants)), 2):
+        # A run plays in its own settings; as an opponent, a script needs none.
+        host, guest = sorted(pair, key=lambda k: not entrants[k].config.agent.learns)
+        config = entrants[host].config.model_copy(update={"epsilon": 0.0, "test_seed": 0})
+        game = cast(TwoPlayerGame, config.env)
+        suite = game.match(entrants[guest].as_opponent).with_episodes(games)
+        evaluator = Evaluator(config, suite)
+        with closing(evaluator.env):
+            episodes = evaluator.score(entrants[host].weights).episodes
+        results[host, guest] = [episodes[name].sum() for name in ("success", "draw", "loss")]
+        results[guest, host] = results[host, guest, ::-1]
+    return results
+
+
+def ratings(results: np.ndarray) -> np.ndarray:
+    """The Bradley–Terry fit on the Elo scale, where a lead of 400 means odds of ten to one.
+
+    A draw is half a win. Each pair gets one more draw, so that a clean sweep stays finite.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import log_expit
+
+    points = results[..., 0] + (results[..., 1] + 1) / 2
+
+    def negative_log_likelihood(strengths: np.ndarray) -> float:
+        return -float((points * log_expit(strengths[:, None] - strengths)).sum())
+
+    strengths = minimize(negative_log_likelihood, np.zeros(len(points)), jac="3-point").x
+    return _MEAN_RATING + _ELO_PER_NAT * (strengths - strengths.mean())
 
 
 def _entrants(composer: Composer, word: str, env: str) -> Iterator[Entrant]:

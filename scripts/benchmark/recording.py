@@ -25,10 +25,12 @@ def family_time():
 add_hook = sys.addaudithook
 sys.addaudithook = lambda hook: add_hook(clocked(hook, time.perf_counter))
 from rlexp.cli import main
+from rlexp.core import reads
 from rlexp.experiment import catalogue, provenance
 catalogue.behaviour = clocked(catalogue.behaviour, family_time)
-for name in ("__init__", "check", "record"):
-    setattr(provenance.Provenance, name, clocked(getattr(provenance.Provenance, name), family_time))
+reads.Recording.check = clocked(reads.Recording.check, family_time)
+for name in ("__init__", "_copy_code", "inputs"):
+    setattr(provenance.RunLog, name, clocked(getattr(provenance.RunLog, name), family_time))
 execute = main.execute
 main.execute = lambda arguments: (execute(arguments), print("recording", spent))[0]
 main.main()

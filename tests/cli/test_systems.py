@@ -72,6 +72,7 @@ class PreemptedJob:
 @pytest.mark.skipif(not hasattr(signal, "SIGUSR2"), reason="Slurm's signal does not exist here")
 def test_a_preempted_job_saves_a_checkpoint_and_is_then_requeued(workdir, capsys, monkeypatch):
     monkeypatch.setattr(pickle, "loads", lambda _: PreemptedJob())
+    monkeypatch.setattr("rlexp.experiment.run.execute", PreemptedJob.execute)
     earlier = signal.signal(signal.SIGUSR2, lambda *_: exit("requeued"))  # as submitit's does
     try:
         with pytest.raises(SystemExit, match="requeued"):

@@ -7,14 +7,8 @@ from rlexp.cli.launching.cluster import Cluster
 from rlexp.cli.views.terminal import Display, print_results, print_table
 from rlexp.config.planning import Invalid
 from rlexp.core.text import listed
+from rlexp.experiment import launcher
 from rlexp.experiment.jobs import Job, TrainJob
-from rlexp.experiment.launcher import (
-    attempt,
-    default_workers,
-    free_ones_first,
-    launch,
-    share_spare_cores,
-)
 from rlexp.experiment.progress import Interrupted, Stop
 
 _ON_FINDING = {
@@ -51,10 +45,12 @@ def run_here(job: Job, workers: int | None) -> int:
     if status != "new":
         print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
     if status != "finished":
-        share_spare_cores([job], workers)
+        launcher.share_spare_cores([job], workers)
         with Display(1) as display:
             display.started(job)
-            ending = attempt(job, lambda progress: display.progressed(job, progress), Stop())
+            ending = launcher.attempt(
+                job, lambda progress: display.progressed(job, progress), Stop()
+            )
         if ending.status == "interrupted":
             print(f"Run folder: {job.folder.path}")
             raise Interrupted
@@ -81,9 +77,8 @@ def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None 
     """Run what is not finished, and return the number of jobs that did not end so."""
     pending = [job for job in jobs if job.status() != "finished"]
     print_news(pending)
-    print(
-        f"{len(jobs)} jobs: {len(jobs) - len(pending)} finished, {len(pending)} to run.", flush=True
-    )
+    finished = len(jobs) - len(pending)
+    print(f"{len(jobs)} jobs: {finished} finished, {len(pending)} to run.", flush=True)
     if not pending:
         return 0
     with Display(len(pending), itemised=True) as display:
@@ -91,8 +86,9 @@ def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None 
             cluster.launch(pending, display)
         else:
             preload = [module for job in pending for module in job.heavy_modules()]
-            share_spare_cores(pending, workers)
-            launch(free_ones_first(pending), workers or default_workers(pending), display, preload)
+            launcher.share_spare_cores(pending, workers)
+            workers = workers or launcher.default_workers(pending)
+            launcher.launch(launcher.free_ones_first(pending), workers, display, preload)
     if failures := len(pending) - display.endings["finished"]:
         print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
     return failures

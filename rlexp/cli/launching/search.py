@@ -36,10 +36,10 @@ def extreme_requests(request: Request, search: Search) -> list[Request]:
 
 
 def check_comparable(search: Search, task: Task) -> None:
-    """Raise InputError if the search could raise its score by changing how the score is paid."""
-    paying = ("reward.", *(f"env.{key}." for key in task.reward_settings))
+    """Raise InputError if the search could raise its score by changing the reward itself."""
+    reward_keys = ("reward.", *(f"env.{key}." for key in task.reward_settings))
     for key in search.space if type(task).score is Task.score else ():
-        if f"{key}.".startswith(paying):
+        if f"{key}.".startswith(reward_keys):
             raise InputError(
                 f"search.space has {key}, but env={task.name} is scored by its return, so the "
                 "search would only find the largest reward. Sweep it with -m, and compare the "
@@ -47,15 +47,14 @@ def check_comparable(search: Search, task: Task) -> None:
             )
 
 
-class Trials:
-    """Hands the launcher its jobs, and tells Optuna what became of them."""
+class Trials(Display):
+    """Gives the launcher its jobs, and reports their progress to Optuna as well as the terminal."""
 
-    def __init__(
-        self, composer: Composer, request: Request, search: Search, display: Display
-    ) -> None:
+    def __init__(self, composer: Composer, request: Request, search: Search) -> None:
+        super().__init__(search.trials, itemised=True)
         self.optuna = optuna = import_extra("optuna", "search")
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.composer, self.request, self.search, self.display = composer, request, search, display
+        self.composer, self.request, self.search = composer, request, search
         self.base = plan(composer, request, Catalogue())
         self.outputs = OutputFolder(self.base.study / "experiment")
         self.outputs.check_replaceable([_WINNER])
@@ -77,11 +76,8 @@ class Trials:
         while len(self.study.trials) < self.search.trials:
             yield self._start(self.study.ask())
 
-    def started(self, job: Job) -> None:
-        self.display.started(job)
-
     def progressed(self, job: Job, progress: Progress) -> bool:
-        self.display.progressed(job, progress)
+        super().progressed(job, progress)
         done = progress.steps / progress.total_steps
         if progress.just_validated and done < 1:
             trial = self._running[job]
@@ -90,9 +86,6 @@ class Trials:
             if self.search.prune and done >= _WARM_UP_SHARE and trial.should_prune():
                 self._pruned.add(job)
         return job in self._pruned
-
-    def say(self, line: str) -> None:
-        self.display.say(line)
 
     def ended(self, job: Job, ending: Ending) -> None:
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
@@ -110,7 +103,7 @@ class Trials:
             job.folder.write_summary(summary)
             self.study.tell(trial, state=states.PRUNED)
             ending = Ending("pruned")
-        self.display.ended(job, ending)
+        super().ended(job, ending)
 
     def write_winner(self) -> str:
         """Write the best trial as an experiment file, and say how to use it."""

@@ -98,7 +98,8 @@ class Display:
             title = f"{title[: room - 9]}…{title[-8:]}"
         self._tasks[job] = self._bars.add_task(title, total=None, score="starting")
 
-    def progressed(self, job: Job, progress: Progress) -> None:
+    def progressed(self, job: Job, progress: Progress) -> bool:
+        """Returns whether to stop the job, which only a search does."""
         label = job.config.env.score_label
         score = "" if progress.score is None else f"{label} {progress.score:.4g}"
         steps, total, now = progress.steps, progress.total_steps, time.monotonic()
@@ -113,6 +114,7 @@ class Display:
             steps_per_s = (steps - first_steps) / (now - began)
             left = timedelta(seconds=round(max(0, total - steps) / steps_per_s))
             self.say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
+        return False
 
     def ended(self, job: Job, ending: Ending) -> None:
         self.endings[ending.status] += 1

@@ -128,12 +128,12 @@ class Viewer:
         write(surface, where, _FAINT, 18, topleft=(left, 38))
         write(surface, state, _TEXT, topleft=(left, 56))
 
-        paid, totals = env.terms[0] * env.weights, env.totals[0]
-        rows = [("reward", paid.sum(), totals[RETURN])]
+        weighted, totals = env.terms[0] * env.weights, env.totals[0]
+        rows = [("reward", weighted.sum(), totals[RETURN])]
         rows += [
-            (term, paid[k], totals[FIRST_TERM + k])
+            (term, weighted[k], totals[FIRST_TERM + k])
             for k, term in enumerate(env.task.reward_terms)
-            if env.weights[k] != 0 and len(paid) > 1
+            if env.weights[k] != 0 and len(weighted) > 1
         ]
         write(surface, "step", _FAINT, 18, topright=(right - 70, 66))
         write(surface, "episode", _FAINT, 18, topright=(right, 66))

@@ -16,7 +16,7 @@ from rlexp.core.task import Player, Setup
 from rlexp.envs.pong.live_match import LiveMatch
 from rlexp.envs.pong.task import Pong
 from rlexp.experiment.training import Trainer
-from rlexp.games.ratings import ratings
+from rlexp.games.tournament import ratings
 
 SMALL = "agent.features=[landing_offset] agent.bins.landing_offset.count=40 agent.num_envs=64 "
 SMALL += "agent.gamma=0.9 agent.lr=0.05 train.steps=1e5 train.validations=2"
@@ -94,9 +94,9 @@ def test_a_duel_leaves_two_runs_and_survives_a_crash(tmp_path, monkeypatch):
         return [load_tree(file)["weights"] for file in files]
 
     assert duel("unbroken") == 0
-    turns, face = iter(range(5)), Trainer.face
+    turns, train = iter(range(5)), Trainer.train
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(Trainer, "face", lambda *both: (next(turns), face(*both)))
+        patch.setattr(Trainer, "train", lambda *given: (next(turns), train(*given)))
         duel("resumed")
     assert duel("resumed") == 0
     assert len(tables("unbroken")) == 2

@@ -1,7 +1,9 @@
-"""Refuses YAML that would take absurd time or memory, before it is loaded."""
+"""Limits on memory and on the size of YAML, so that absurd input is refused before it is loaded."""
 
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import yaml
 
 from rlexp.core.errors import InputError
@@ -30,3 +32,13 @@ def check_size(text: str, path: Path | str, max_values: int = MAX_VALUES) -> Non
             raise InputError(
                 f"{path} has over {max_values:,} values or {MAX_NESTING} levels. Simplify it."
             )
+
+
+def usable_memory_bytes() -> int:
+    """The machine's, or less under `ulimit -v` or in a container."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(AttributeError):  # not on every system
+        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    with suppress(OSError, ValueError):
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limit for limit in limits if limit > 0)
