@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from rlexp.config.composer import Composer
-from rlexp.config.overrides import Override, parse_single, spell
+from rlexp.config.overrides import Override, format_value, parse_single
 from rlexp.core.commands import Options
 from rlexp.core.errors import HelpShown
 from rlexp.core.validation import nested_settings, validate
@@ -69,4 +69,4 @@ def describe_options(
         elif option.description and name != "target" and not (prefix and name == "name"):
             shown = list(value) if isinstance(value, tuple) else value
             shown = shown if isinstance(shown, list | dict | int | float | None) else str(shown)
-            yield f"  {f'{prefix}{key}={spell(shown)}':<40} {option.description}"
+            yield f"  {f'{prefix}{key}={format_value(shown)}':<40} {option.description}"

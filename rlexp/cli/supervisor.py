@@ -9,7 +9,7 @@ from multiprocessing.connection import wait
 from typing import NoReturn
 
 from rlexp.experiment.folder import RunFolder
-from rlexp.experiment.watchdog import Activity, Pulse, Watched
+from rlexp.experiment.watchdog import Activity, Heartbeat, ProcessMonitor
 
 _EXITING_S = 60.0
 
@@ -24,19 +24,21 @@ def supervised(command: Callable[[], int]) -> int:
     ours, theirs = multiprocessing.Pipe()
     if pid := os.fork():
         theirs.close()
-        _watch(Watched(pid, ours))
+        _watch(ProcessMonitor(pid, ours))
     ours.close()
-    pulse, status = Pulse(theirs), 1
+    heartbeat, status = Heartbeat(theirs), 1
     try:
         status = command()
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        pulse.send(status)
-        pulse.send(Activity("Python's exit", stall_s=_EXITING_S))  # a task's thread can hold it up
+        heartbeat.send(status)
+        heartbeat.send(
+            Activity("Python's exit", stall_s=_EXITING_S)
+        )  # a task's thread can hold it up
     return status
 
 
-def _watch(child: Watched) -> NoReturn:
+def _watch(child: ProcessMonitor) -> NoReturn:
     def pass_on(number: int, _frame: object) -> None:
         if child.is_stopping and number == signal.SIGINT:  # a second Ctrl-C does not wait
             child.kill()
@@ -49,7 +51,7 @@ def _watch(child: Watched) -> NoReturn:
     while not (ended := os.waitpid(child.pid, os.WNOHANG))[0]:
         wait([child.pipe], timeout=0.2)
         statuses += child.messages()
-        if line := child.look():
+        if line := child.check():
             print(line, file=sys.stderr, flush=True)
     statuses += child.messages()
     if not statuses:
@@ -59,14 +61,14 @@ def _watch(child: Watched) -> NoReturn:
     os._exit(statuses[0])
 
 
-def _explain(child: Watched, exit_code: int) -> int:
+def _explain(child: ProcessMonitor, exit_code: int) -> int:
     activity = child.activity
     if child.is_stopping:
         print("Interrupted. The same command goes on from here.", file=sys.stderr, flush=True)
         return 130
-    message = child.death(exit_code)
+    message = child.cause_of_death(exit_code)
     if activity and activity.folder:
-        RunFolder(activity.folder).note_death(message)
+        RunFolder(activity.folder).mark_failed(message)
     title = activity.title if activity else "The command"
     print(f"Error: {title} failed. {message}", file=sys.stderr, flush=True)
     return 1

@@ -96,7 +96,7 @@ def _search(
         launch(trials.pending(), workers, trials, checked[0].heavy_modules())
     _report(checked[:1], is_search=True)
     print(trials.write_winner())
-    return int(trials.endings["failed"] > 0)
+    return int(trials.status_counts["failed"] > 0)
 
 
 def _report(jobs: Sequence[TrainJob], subfolder: str = "", *, is_search: bool = False) -> None:

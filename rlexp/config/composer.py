@@ -19,7 +19,7 @@ from rlexp.config.defaults import defaults_under
 from rlexp.config.hydra_settings import check_hydra_key
 from rlexp.config.interpolation import needs_resolving, resolve
 from rlexp.config.launch import Launch
-from rlexp.config.overrides import Override, apply, merge, spell
+from rlexp.config.overrides import Override, apply, format_value, merge
 from rlexp.config.search_path import SearchPath, without_hydra
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError, import_extra
@@ -123,7 +123,7 @@ class Composer:
         key, option, prefix = self.files.checked_choice(override)
         if "/" not in key:
             prefix = "" if key in self._listed_groups else "+"
-        return f"{prefix}{key}={spell(option)}"
+        return f"{prefix}{key}={format_value(option)}"
 
     @cached_property
     def _listed_groups(self) -> set[str]:

@@ -33,15 +33,15 @@ class Override(NamedTuple):
         if self.prefix == "~" and self.value is None:
             return f"~{self.key}"
         prefix = self.prefix or "+" * (self.key in APPENDED_GROUPS)
-        return f"{prefix}{self.key}={spell(self.value)}"
+        return f"{prefix}{self.key}={format_value(self.value)}"
 
 
-def spell(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value as it would be typed."""
     if isinstance(value, list):
-        return f"[{','.join(map(spell, value))}]"
+        return f"[{','.join(map(format_value, value))}]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{key}:{format_value(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     if isinstance(value, float) and value >= 1e4 and float(f"{value:g}") == value:
@@ -71,7 +71,7 @@ def parse(text: str, options_of: Callable[[str], list[str]] = lambda group: []) 
     if key.startswith(("hydra.", "hydra/")):
         raise InputError(
             f"{text}: Hydra's own settings cannot be swept. If that is one value, quote it: "
-            f'"{prefix}{key}={spell(typed)}"'
+            f'"{prefix}{key}={format_value(typed)}"'
         )
     if isinstance(glob := parsed.value(), grammar.Glob):
         values: list[Any] = glob.filter(options_of(key))
@@ -121,7 +121,7 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
     if re.search(rf"([\[{{(][^\]}})\[{{(]*){{{_MAX_NESTING + 1}}}", typed):
         raise InputError(f"{key} is nested more than {_MAX_NESTING} deep.")
     # Hydra's grammar has no place for accents, `=` or brackets in a bare path, so quote for it.
-    for attempt in (typed, _quote_items(typed), spell(typed)):
+    for attempt in (typed, _quote_items(typed), format_value(typed)):
         try:
             return _parser().parse_override(f"key={attempt}")
         except HydraException as error:
@@ -132,5 +132,7 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
 
 def _quote_items(value: str) -> str:
     is_list = value.startswith("[") and value.endswith("]")
-    items = ",".join(spell(item.strip()) for item in (value[1:-1] if is_list else value).split(","))
+    items = ",".join(
+        format_value(item.strip()) for item in (value[1:-1] if is_list else value).split(",")
+    )
     return f"[{items}]" if is_list else items

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rlexp.config.composer import Composer
 from rlexp.config.interpolation import needs_resolving
 from rlexp.config.launch import JobOptions, Launch
-from rlexp.config.overrides import Override, spell
+from rlexp.config.overrides import Override, format_value
 from rlexp.config.sweeps import Request, launch_settings
 from rlexp.core.agent import Tree
 from rlexp.core.commands import Command
@@ -23,7 +23,7 @@ from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config, plugin_class
 from rlexp.experiment.folder import find_run
 from rlexp.experiment.jobs import STALL_S, Job, TrainJob
-from rlexp.experiment.watchdog import Activity, doing
+from rlexp.experiment.watchdog import Activity, report_activity
 
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
 _NOT_REPEATED = (*JobOptions.model_fields, "search.", "hydra/launcher", "hydra.launcher")
@@ -104,20 +104,20 @@ def plan_all(
     invalid, catalogue = [], Catalogue()
     for request in requests:
         try:
-            with doing(Activity(f"Checking {request}", stall_s=stall_s)):
+            with report_activity(Activity(f"Checking {request}", stall_s=stall_s)):
                 job = plan(composer, request, catalogue, checked)
         except InputError as error:
             invalid.append(Invalid(str(request), error))
             continue
         identity = (job.study, job.settings_digest, job.config.seed)
-        twin = jobs.setdefault(identity, job)
-        if twin.suite_keys != job.suite_keys:
+        duplicate = jobs.setdefault(identity, job)
+        if duplicate.suite_keys != job.suite_keys:
             problem = "It differs from another job only in how it is tested. Use eval -m for that."
             invalid.append(Invalid(str(request), InputError(problem)))
-        elif twin is not job:
+        elif duplicate is not job:
             if job.config.variant and job.config.variant == job.config.baseline:
-                jobs[identity], twin, job = job, job, twin
-            print(f"{job.title} is the same as {twin.title}, which stands for both.")
+                jobs[identity], duplicate, job = job, job, duplicate
+            print(f"{job.title} is the same as {duplicate.title}, which stands for both.")
     return list(jobs.values()), invalid
 
 
@@ -143,7 +143,7 @@ def label_of(override: Override) -> str:
     def word(value: Any) -> str:
         if isinstance(value, list):
             return "+".join(map(word, value))
-        return PurePath(value).name if isinstance(value, str) else spell(value)
+        return PurePath(value).name if isinstance(value, str) else format_value(value)
 
     short_key = override.key.replace("/", ".").removeprefix("agent.").removeprefix("env.")
     if override.prefix == "~":

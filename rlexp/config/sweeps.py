@@ -7,7 +7,7 @@ from typing import Any
 
 from rlexp.config.composer import Composer, Composition
 from rlexp.config.launch import Launch
-from rlexp.config.overrides import MAX_JOBS, Override, parse, spell
+from rlexp.config.overrides import MAX_JOBS, Override, format_value, parse
 from rlexp.config.search_path import without_hydra
 from rlexp.core import recorder
 from rlexp.core.agent import Tree
@@ -84,7 +84,7 @@ def _check_job_count(count: int) -> None:
 
 def _as_sweep(values: Any) -> str:
     """hydra.sweeper.params holds a sweep as text; a YAML list is taken as one too."""
-    return ",".join(map(spell, values)) if isinstance(values, list) else str(values)
+    return ",".join(map(format_value, values)) if isinstance(values, list) else str(values)
 
 
 def _variants(launch: Launch, tree: Tree) -> dict[str | None, list[str]]:

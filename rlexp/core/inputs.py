@@ -17,7 +17,7 @@ from rlexp.core.files import PACKAGE_DIR
 from rlexp.core.libraries import version_of
 from rlexp.core.sources import code_digest, is_library, syntax_digest
 
-Facts = dict[str, str]
+Digests = dict[str, str]
 """The digest or version of each input, by its key."""
 
 ABSENT = "absent"
@@ -80,7 +80,7 @@ def portable(value: Any, working_folder: Path) -> Any:
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class InputResolver:
     """Maps a path to an input's key, and a key to its present value. It runs none of their code."""
 
     roots: tuple[Path, ...]  # the working folder, then those that hold the user's modules

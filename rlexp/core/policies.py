@@ -38,7 +38,7 @@ class RecurrentPolicy(ABC):
             self._state[rows] = 0.0
 
 
-class Relay:
+class PolicyProxy:
     """Acts as the policy that `current` returns at the time, as self-play needs."""
 
     def __init__(self, current: Callable[[], Policy]) -> None:

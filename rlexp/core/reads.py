@@ -11,7 +11,7 @@ from typing import Any
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import PACKAGE_DIR
-from rlexp.core.inputs import Surroundings, file_digest
+from rlexp.core.inputs import InputResolver, file_digest
 from rlexp.core.sources import is_library
 
 
@@ -27,7 +27,7 @@ class Read:
 
 @dataclass
 class Recording:
-    surroundings: Surroundings
+    resolver: InputResolver
     callers: set[str]  # the files of whatever called rlexp
     began_ns: int = field(default_factory=time.time_ns)
     reads: dict[Path, Read] = field(default_factory=dict)

@@ -18,7 +18,7 @@ from typing import Any, cast
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import PACKAGE_DIR, cache_dir
-from rlexp.core.inputs import Surroundings, own_folders
+from rlexp.core.inputs import InputResolver, own_folders
 from rlexp.core.reads import Recording, absolute_path, stack_of
 from rlexp.core.sources import is_library
 from rlexp.core.trust import run_folder_around
@@ -47,7 +47,7 @@ def start() -> Recording:
     global _recording
     _install()
     callers = {frame.f_code.co_filename for frame in stack_of(sys._getframe())}
-    _recording = Recording(Surroundings(own_folders(), dict(os.environ)), callers)
+    _recording = Recording(InputResolver(own_folders(), dict(os.environ)), callers)
     return _recording
 
 
@@ -66,7 +66,7 @@ def current() -> Recording:
 
 def set_variable(name: str, value: str) -> None:
     """As if the user had set it before the command."""
-    os.environ[name] = cast(dict, current().surroundings.variables)[name] = value
+    os.environ[name] = cast(dict, current().resolver.variables)[name] = value
 
 
 def note_module(files: Sequence[Path], *, is_agents: bool) -> None:

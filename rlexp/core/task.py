@@ -158,7 +158,7 @@ class Task(Plugin):
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
-    reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change what is paid
+    reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change the reward
     packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
     commands: ClassVar[Mapping[str, Command]] = {}  # that it adds to `python -m rlexp`

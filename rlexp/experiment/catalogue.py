@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
-from rlexp.core.inputs import ABSENT, Facts
+from rlexp.core.inputs import ABSENT, Digests
 from rlexp.core.task import Task
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest, task_digest
@@ -31,37 +31,41 @@ class Catalogue:
     """Reads each folder and input once, for all the jobs of one command."""
 
     def __init__(self) -> None:
-        self._behaviours: dict[str, Facts] = {}
+        self._behaviours: dict[str, Digests] = {}
         self._runs = cache(_read_study)
         self._merges = cache(lambda study: Merges(self._runs(study)))
         self._current = cache(_current)
 
-    def behaviour(self, task: Task, summaries: Iterable[Summary], declared: Facts) -> Facts:
+    def behaviour(self, task: Task, summaries: Iterable[Summary], declared: Digests) -> Digests:
         """The digests of its seeded rollout; none if the rollout differs in every process."""
         if (key := task_digest(task)) not in self._behaviours:
             found = behaviour(task, _ROLLOUTS_S / (1 + len(self._behaviours)) ** 2)
-            facts = {f"behaviour:{key}/{steps}": value for steps, value in found.items()}
-            differing = [each for each in summaries if Merges().conflicts(facts, each.facts)]
+            digests = {f"behaviour:{key}/{steps}": value for steps, value in found.items()}
+            differing = [each for each in summaries if Merges().conflicts(digests, each.all_inputs)]
             is_unexplained = any(not self.changes(each, declared) for each in differing)
             if is_unexplained and varies_by_process(task, found, _ROLLOUTS_S):
-                facts = {}
-            self._behaviours[key] = facts
+                digests = {}
+            self._behaviours[key] = digests
         return self._behaviours[key]
 
     def summaries(self, study: Path) -> Iterable[Summary]:
         return self._runs(study).values()
 
-    def current_inputs(self, summary: Summary, declared: Facts) -> dict[str, str | None]:
+    def current_inputs(self, summary: Summary, declared: Digests) -> dict[str, str | None]:
         """The value that each input of a stored run has now."""
         return {
             key: declared[key] if key in declared else self._current(key, summary.working_folder)
-            for key in summary.facts
+            for key in summary.all_inputs
         }
 
-    def changes(self, summary: Summary, declared: Facts, merges: Merges | None = None) -> list[str]:
-        return (merges or Merges()).conflicts(summary.facts, self.current_inputs(summary, declared))
+    def changes(
+        self, summary: Summary, declared: Digests, merges: Merges | None = None
+    ) -> list[str]:
+        return (merges or Merges()).conflicts(
+            summary.all_inputs, self.current_inputs(summary, declared)
+        )
 
-    def vanished(self, study: Path, settings: str) -> Inputs:
+    def deleted_inputs(self, study: Path, settings: str) -> Inputs:
         """Files that earlier runs read and that are gone, which sets a new run apart from them."""
         found: Inputs = {"task": {}, "agent": {}}
         for summary in (each for each in self.summaries(study) if each.settings_digest == settings):
@@ -72,7 +76,7 @@ class Catalogue:
         return found
 
     def place(
-        self, study: Path, label: str, settings: str, seed: int, declared: Facts, new_hash: str
+        self, study: Path, label: str, settings: str, seed: int, declared: Digests, new_hash: str
     ) -> Place:
         """`new_hash` names a new version, unless an outdated one already has that name."""
         merges = self._merges(study)
@@ -95,11 +99,11 @@ class Catalogue:
 
 
 def _current(key: str, former_working_folder: str) -> str | None:
-    surroundings = recorder.current().surroundings
+    resolver = recorder.current().resolver
     if key.startswith("file:../"):  # beside the project, so it may have stayed behind in a move
-        roots = (*surroundings.roots, Path(former_working_folder))
-        surroundings = replace(surroundings, roots=roots)
-    return surroundings.current(key)
+        roots = (*resolver.roots, Path(former_working_folder))
+        resolver = replace(resolver, roots=roots)
+    return resolver.current(key)
 
 
 def _read_study(study: Path) -> dict[RunFolder, Summary]:

@@ -10,7 +10,7 @@ import numpy as np
 from rlexp.agents.baselines import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH, RETURN, BatchedEnv
-from rlexp.core.policies import RecurrentPolicy, Relay
+from rlexp.core.policies import PolicyProxy, RecurrentPolicy
 from rlexp.core.streams import stream_key
 from rlexp.core.task import Columns, Policy, Setup, Suite, reset_policy
 from rlexp.experiment.config import RunConfig
@@ -71,23 +71,23 @@ class Evaluator:
         # Validation picks the checkpoint, so no test setting may reach it.
         self.seed = 0 if suite.name == "validation" else config.test_seed
         self.total = len(suite.cases) * suite.episodes
-        waves = -(-self.total // config.env.evaluation_batch)
-        num_envs = num_envs or -(-self.total // waves)
-        self.env = suite_env(config, suite, num_envs, Relay(lambda: self.policy), cores)
+        batches = -(-self.total // config.env.evaluation_batch)
+        num_envs = num_envs or -(-self.total // batches)
+        self.env = suite_env(config, suite, num_envs, PolicyProxy(lambda: self.policy), cores)
 
-    def seat(self, weights: Tree) -> None:
-        """Let the agent with these weights act from now on."""
+    def set_weights(self, weights: Tree) -> None:
+        """Build the policy that `act` uses from now on."""
         self.policy = self.config.agent.policy_in(self.env, weights)
         self._rng = np.random.default_rng(stream_key("epsilon", self.config.test_seed))
 
     def score(self, weights: Tree, *, recorded_episodes: int = 0) -> Outcome:
         """Records the steps of each case's first `recorded_episodes` episodes."""
-        self.seat(weights)
-        waves = []
+        self.set_weights(weights)
+        batches = []
         for first in range(0, self.total, self.env.num_envs):
             numbers = np.arange(first, min(first + self.env.num_envs, self.total))
-            waves.append(self._run(*np.divmod(numbers, self.suite.episodes), recorded_episodes))
-        return Outcome(_join([w.episodes for w in waves]), _join([w.steps for w in waves]))
+            batches.append(self._run(*np.divmod(numbers, self.suite.episodes), recorded_episodes))
+        return Outcome(_join([w.episodes for w in batches]), _join([w.steps for w in batches]))
 
     def _run(self, cases: np.ndarray, episodes: np.ndarray, recorded_episodes: int) -> Outcome:
         env, count = self.env, len(cases)

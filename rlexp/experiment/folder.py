@@ -73,7 +73,7 @@ class RunFolder:
     def evals(self) -> list["RunFolder"]:
         return [RunFolder(path) for path in sorted(self.path.glob("evals/[!.]*")) if path.is_dir()]
 
-    def note_death(self, message: str) -> None:
+    def mark_failed(self, message: str) -> None:
         """Mark the run as failed, for a process that could not do so by itself."""
         with suppress(OSError, InputError):
             with (self.path / "log.txt").open("a", encoding="utf-8") as log:

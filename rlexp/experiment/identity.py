@@ -9,15 +9,15 @@ from typing import Any
 
 from rlexp.core import recorder
 from rlexp.core.files import PACKAGE_DIR
-from rlexp.core.inputs import Facts, portable
+from rlexp.core.inputs import Digests, portable
 from rlexp.core.settings import Plugin
 from rlexp.core.sources import is_library, module_files, syntax_digest
 from rlexp.core.task import Suite, Task
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import find_run
 
-Inputs = dict[str, Facts]
-"""The facts of the `task`, and those of the `agent` and its training."""
+Inputs = dict[str, Digests]
+"""The inputs of the `task`, and those of the `agent` and its training."""
 
 # The files here that train an agent and pick its best checkpoint.
 _LOOP = ("training", "evaluation")
@@ -44,17 +44,17 @@ def settings_digest(config: RunConfig) -> str:
 def declared_inputs(config: RunConfig) -> Inputs:
     """The code that the config names, and the data that the task digests by itself."""
     loop = [syntax_digest(PACKAGE_DIR / "experiment" / f"{name}.py") for name in _LOOP]
-    agent = _code_facts(config.agent, [type(config.agent).__module__])
-    task = task_code(config.env) | data_facts(config.env)
+    agent = _code_inputs(config.agent, [type(config.agent).__module__])
+    task = code_inputs(config.env) | data_inputs(config.env)
     return {"task": task, "agent": agent | {"rlexp:loop": digest(loop)}}
 
 
-def task_code(task: Task) -> Facts:
+def code_inputs(task: Task) -> Digests:
     keys = [f"package:{name}" for name in task.packages]
-    return _code_facts(task, task.modules()) | _values(keys)
+    return _code_inputs(task, task.modules()) | _values(keys)
 
 
-def data_facts(task: Task) -> Facts:
+def data_inputs(task: Task) -> Digests:
     if not (paths := data_paths(task)):
         return {}
     names = ", ".join(portable(paths, Path.cwd()))
@@ -97,20 +97,20 @@ def suite_key(config: RunConfig, suite: Suite) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
-def _code_facts(plugin: Plugin, modules: list[str]) -> Facts:
+def _code_inputs(plugin: Plugin, modules: list[str]) -> Digests:
     classes = [kind.__module__ for kind in type(plugin).__mro__]
     keys = ["rlexp:" + next(name for name in classes if name.startswith("rlexp."))]
-    surroundings = recorder.current().surroundings
+    resolver = recorder.current().resolver
     for module in modules:
         top, files = module.partition(".")[0], module_files(module)
         if top != "rlexp" and files and files[-1].is_file():
-            keys.append(surroundings.file_key(files[-1]))
+            keys.append(resolver.file_key(files[-1]))
             keys += [f"package:{top}"] * is_library(files[-1])
     return _values(keys)
 
 
-def _values(keys: list[str]) -> Facts:
-    return {key: str(recorder.current().surroundings.current(key)) for key in keys}
+def _values(keys: list[str]) -> Digests:
+    return {key: str(recorder.current().resolver.current(key)) for key in keys}
 
 
 def _data_digest(task: Task) -> str:

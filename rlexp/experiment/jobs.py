@@ -11,7 +11,7 @@ from typing import Any, Literal
 from filelock import FileLock
 
 from rlexp.core.errors import InputError
-from rlexp.core.inputs import Facts, describe_keys, portable
+from rlexp.core.inputs import Digests, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import folder_name, listed, slug
 from rlexp.experiment import identity
@@ -21,7 +21,7 @@ from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.progress import Progress
-from rlexp.experiment.rollout_digest import SURE_STEPS
+from rlexp.experiment.rollout_digest import MIN_ROLLOUT_STEPS
 from rlexp.experiment.saved_agent import SavedAgent, load_players
 
 Notify = Callable[[Progress], object]
@@ -57,7 +57,7 @@ class Job(ABC):
         """`finished` if there is nothing to do, else the state that it was left in."""
 
     @abstractmethod
-    def news(self) -> str:
+    def change_notice(self) -> str:
         """What has changed since the run was trained, if anything, as a sentence."""
 
     def memory_bytes(self) -> int:
@@ -94,7 +94,7 @@ class TrainJob(Job):
         stable = {
             key: value
             for key, value in declared.items()
-            if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{SURE_STEPS}")
+            if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{MIN_ROLLOUT_STEPS}")
         }
         new_hash = digest([self.settings_digest, sorted(stable.values())])
         self.hash, self._stored, self._changes = catalogue.place(
@@ -103,13 +103,13 @@ class TrainJob(Job):
         if self._stored is not None:
             self._check_stored(self._stored)
         elif self._changes:
-            gone = catalogue.vanished(self.study, self.settings_digest)
+            gone = catalogue.deleted_inputs(self.study, self.settings_digest)
             self.inputs = {side: gone[side] | own for side, own in self.inputs.items()}
 
-    def declared(self) -> Facts:
+    def declared(self) -> Digests:
         return self.inputs["agent"] | self.inputs["task"]
 
-    def news(self) -> str:
+    def change_notice(self) -> str:
         if not self._changes:
             return ""
         if self._changes == ["format:"]:
@@ -203,7 +203,7 @@ class EvalJob(Job):
         super().__post_init__(catalogue)
         self.changes = self._changes_since_training(catalogue)
         # A config group or the task's code may be edited later, so their content counts.
-        conditions = [self.presets, identity.task_code(self.config.env), self.changes]
+        conditions = [self.presets, identity.code_inputs(self.config.env), self.changes]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         check_writable(self.folder.path, f"out={self.folder.path}")
         if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
@@ -230,18 +230,18 @@ class EvalJob(Job):
     def status(self) -> str:
         return "new"  # scoring takes seconds, and the run may have trained on since
 
-    def news(self) -> str:
+    def change_notice(self) -> str:
         changed = listed(describe_keys(list(self.changes)))
         return changed and f"Changed since training: {changed}. This scores today's task and code."
 
-    def _changes_since_training(self, catalogue: Catalogue) -> Facts:
+    def _changes_since_training(self, catalogue: Catalogue) -> Digests:
         """The inputs that differ, with their values today. rlexp's own learners do not count."""
         summary, task = self.run.read_summary(), self.config.env
         declared = catalogue.behaviour(task, [summary], {})
         with suppress(InputError):  # a saved agent can be scored without its training files
-            declared = declared | identity.data_facts(task)
+            declared = declared | identity.data_inputs(task)
         today = catalogue.current_inputs(summary, declared)
-        changed = Merges([self.run]).conflicts(summary.facts, today)
+        changed = Merges([self.run]).conflicts(summary.all_inputs, today)
         of_task = summary.inputs.get("task", {})
         return {k: str(today[k]) for k in changed if k in of_task or not k.startswith("rlexp:")}
 

@@ -21,13 +21,13 @@ from rlexp.core.plugins import describe
 from rlexp.core.sources import is_library, module_files
 from rlexp.experiment.jobs import Job, Notify
 from rlexp.experiment.progress import Interrupted, Progress, Stop
-from rlexp.experiment.watchdog import Activity, Pulse, Watched, doing
+from rlexp.experiment.watchdog import Activity, Heartbeat, ProcessMonitor, report_activity
 
 _PROCESS_BYTES = 600_000_000  # a job's libraries and simulator
 _EXITING_S = 5.0  # for a job's process to end, once the job has
 
 
-class Ending(NamedTuple):
+class JobResult(NamedTuple):
     status: str  # finished, failed or interrupted
     message: str = ""
 
@@ -40,13 +40,13 @@ class Listener(Protocol):
 
     def say(self, line: str) -> None: ...
 
-    def ended(self, job: Job, ending: Ending) -> None: ...
+    def ended(self, job: Job, result: JobResult) -> None: ...
 
 
 class _Worker(NamedTuple):
     job: Job
     process: BaseProcess
-    watched: Watched
+    monitor: ProcessMonitor
 
 
 def _usable_cores() -> int:
@@ -66,7 +66,7 @@ def share_spare_cores(jobs: Sequence[Job], workers: int | None) -> None:
         job.cores = 1 if workers else max(1, _usable_cores() // len(jobs))
 
 
-def free_ones_first(jobs: Iterable[Job]) -> Iterator[Job]:
+def unlocked_first(jobs: Iterable[Job]) -> Iterator[Job]:
     """Leave to the end the jobs that another launcher is running."""
     waiting = deque(jobs)
     while waiting:
@@ -82,7 +82,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
     if forking:
         shared = sorted(filter(_is_preloadable, set(preload)))
         context.set_forkserver_preload([*shared, "rlexp.experiment.preload"])
-    environment = dict(recorder.current().surroundings.variables)
+    environment = dict(recorder.current().resolver.variables)
     running: list[_Worker] = []
     stop = Stop()
     with stop.on_signals(), ExitStack() as cleanup:
@@ -100,20 +100,20 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
                         break
                     raise
                 theirs.close()
-                watched = Watched(process.pid, cast(Connection, ours), activity_of(job))
-                running.append(_Worker(job, process, watched))
+                monitor = ProcessMonitor(process.pid, cast(Connection, ours), _activity(job))
+                running.append(_Worker(job, process, monitor))
                 listener.started(job)
             if not running:
                 break
-            wait([worker.watched.pipe for worker in running], timeout=0.2)
-            running[:] = [worker for worker in running if not _attend(worker, listener, stop)]
+            wait([worker.monitor.pipe for worker in running], timeout=0.2)
+            running[:] = [worker for worker in running if not _poll(worker, listener, stop)]
     if stop.requested:
         raise Interrupted
 
 
 def _kill_all(workers: list[_Worker]) -> None:
     for worker in workers:
-        worker.watched.kill()
+        worker.monitor.kill()
 
 
 def _is_preloadable(module: str) -> bool:
@@ -121,39 +121,39 @@ def _is_preloadable(module: str) -> bool:
     return module.startswith("rlexp.") or any(map(is_library, module_files(module)))
 
 
-def _attend(worker: _Worker, listener: Listener, stop: Stop) -> bool:
+def _poll(worker: _Worker, listener: Listener, stop: Stop) -> bool:
     """Pass on a job's messages, and return whether the job has ended."""
-    job, process, watched = worker
-    is_alive, ending = process.is_alive(), None
-    for message in watched.messages():
-        if isinstance(message, Ending):
-            ending = message
+    job, process, monitor = worker
+    is_alive, result = process.is_alive(), None
+    for message in monitor.messages():
+        if isinstance(message, JobResult):
+            result = message
         elif listener.progressed(job, message):
-            watched.stop()
-    if ending is None and is_alive:
+            monitor.stop()
+    if result is None and is_alive:
         if stop.requested:
-            watched.stop()
-        if line := watched.look():
+            monitor.stop()
+        if line := monitor.check():
             listener.say(line)
         return False
     process.join(_EXITING_S)
-    if ending is None or process.is_alive():
-        watched.kill()
-    watched.release()
-    if ending is None and (stop.requested or watched.is_stopping):
-        ending = Ending("interrupted")
-    elif ending is None:
-        ending = Ending("failed", watched.death(process.exitcode))
-        job.folder.note_death(ending.message)
-    listener.ended(job, ending)
+    if result is None or process.is_alive():
+        monitor.kill()
+    monitor.release()
+    if result is None and (stop.requested or monitor.is_stopping):
+        result = JobResult("interrupted")
+    elif result is None:
+        result = JobResult("failed", monitor.cause_of_death(process.exitcode))
+        job.folder.mark_failed(result.message)
+    listener.ended(job, result)
     return True
 
 
-def activity_of(job: Job) -> Activity:
+def _activity(job: Job) -> Activity:
     return Activity(job.title, job.folder.path, job.stall_s)
 
 
-def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> Ending:
+def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> JobResult:
     """Execute a job in this process, and say how it ended.
 
     A pickled job is recorded from its first import on.
@@ -162,28 +162,30 @@ def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> Ending:
         if isinstance(job, bytes):
             recorder.start()
             job = cast(Job, pickle.loads(job))
-        with doing(activity_of(job)):
+        with report_activity(_activity(job)):
             from rlexp.experiment.run import execute  # slow, and planning does not need it
 
             execute(job, notify, stop)
     except (Interrupted, KeyboardInterrupt):
-        return Ending("interrupted")
+        return JobResult("interrupted")
     except (InputError, NotFiniteError) as error:
-        return Ending("failed", str(error))
+        return JobResult("failed", str(error))
     except SystemExit as error:
-        return Ending("failed", f"Its code called exit before it had finished: {describe(error)}.")
+        return JobResult(
+            "failed", f"Its code called exit before it had finished: {describe(error)}."
+        )
     except MemoryError as error:
-        return Ending("failed", f"Memory ran out: {describe(error)}. Use smaller sizes.")
+        return JobResult("failed", f"Memory ran out: {describe(error)}. Use smaller sizes.")
     except Exception as error:
-        return Ending("failed", "".join(traceback.format_exception(error)).strip())
-    return Ending("finished")
+        return JobResult("failed", "".join(traceback.format_exception(error)).strip())
+    return JobResult("finished")
 
 
 def _work(job: bytes, pipe: Connection, environment: dict[str, str]) -> None:
     os.environ.clear()  # the fork server has that of the process's first sweep
     os.environ.update(environment)
-    pulse = Pulse(pipe)
-    ending = attempt(job, pulse.send, Stop())
+    heartbeat = Heartbeat(pipe)
+    result = attempt(job, heartbeat.send, Stop())
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    pulse.send(ending)
+    heartbeat.send(result)
     sys.stdout.flush()

@@ -66,7 +66,7 @@ class RunLog:
 
     def _describe_project(self) -> None:
         """Set the fields that say where the user's code and data lie."""
-        summary, roots = self.summary, self.recording.surroundings.roots
+        summary, roots = self.summary, self.recording.resolver.roots
         summary.working_folder = str(roots[0])
         summary.folders = [_relative(root, self.folder.path) for root in roots]
         summary.git_commit = _git_commit(next((p.parent for p in self._own_code()), roots[0]))
@@ -78,7 +78,7 @@ class RunLog:
 
     def _copy_code(self) -> None:
         """Mirrors the working folder, so that the run's command works in a copy of code/."""
-        roots = self.recording.surroundings.roots
+        roots = self.recording.resolver.roots
         yaml_files = {path: text.encode() for path, text in self.job.yaml_files.items()}
         for path, text in (self._own_code() | yaml_files).items():
             if path not in self._copied:
@@ -95,7 +95,7 @@ class RunLog:
         def add(key: str, is_agents: bool, value: str | None = None) -> None:
             if key not in found["task"] and key not in found["agent"]:
                 if value is None and key not in self._first_values:
-                    self._first_values[key] = recording.surroundings.current(key)
+                    self._first_values[key] = recording.resolver.current(key)
                 value = value or self._first_values[key]
                 found["agent" if is_agents else "task"][key] = str(value)
 
@@ -111,19 +111,19 @@ class RunLog:
         outputs = {place for path in written for place in (path, path.parent)}
         for folder, is_agents in list(recording.listed.items()):
             # Only names with the suffix of a file that was read count, and none among outputs.
-            holds_inputs = folder not in (*outputs, *recording.surroundings.roots)
+            holds_inputs = folder not in (*outputs, *recording.resolver.roots)
             for suffix in suffixes.get(folder, [""] * holds_inputs):
                 if (key := self._key(folder)).startswith("file:") and (suffix or holds_inputs):
                     add(f"folder:{key.removeprefix('file:')}/*{suffix}", is_agents)
         for name, is_agents in list(recording.variables.items()):
-            value = recording.surroundings.variables.get(name)
+            value = recording.resolver.variables.get(name)
             if not value or Path(value).absolute() not in outputs:  # else it names an output
                 add(f"variable:{name}", is_agents)
         return found
 
     def _key(self, path: Path) -> str:
         if path not in self._keys:
-            self._keys[path] = self.recording.surroundings.file_key(path)
+            self._keys[path] = self.recording.resolver.file_key(path)
         return self._keys[path]
 
     def _own_code(self) -> dict[Path, bytes]:

@@ -17,12 +17,14 @@ import numpy as np
 from rlexp.core import recorder
 from rlexp.core.task import Task
 from rlexp.core.undo import files_restored
-from rlexp.experiment.watchdog import yielded_apart
+from rlexp.experiment.watchdog import collect_in_subprocess
 
-_MARKS = (2, 16, 64, 512)  # the steps after which the digest is taken
-SURE_STEPS = 16  # a slow task stops here, and a quick one goes on to the last mark
+_DIGEST_STEPS = (2, 16, 64, 512)  # the steps after which the digest is taken
+MIN_ROLLOUT_STEPS = (
+    16  # a slow task stops here, and a quick one goes on to the last of _DIGEST_STEPS
+)
 _DISAGREE = "disagree"
-_SILENCE_S = 10.0  # before a rollout is given up
+_TIMEOUT_S = 10.0  # before a rollout is given up
 _FRESH_PROCESSES, _FRESH_PROCESS_S = 6, 120.0
 
 
@@ -33,14 +35,14 @@ def behaviour(task: Task, budget_s: float) -> dict[int, str]:
     """
     if task.rollout() is None:
         return {}
-    found = dict(filter(None, yielded_apart(_twice(task, budget_s), _SILENCE_S)))
+    found = dict(filter(None, collect_in_subprocess(_roll_out_twice(task, budget_s), _TIMEOUT_S)))
     return {} if _DISAGREE in found.values() else found  # any earlier agreement was luck
 
 
 def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -> bool:
     """Whether a fresh Python gives other digests, as it does if the task iterates over a set."""
     variables = {
-        **recorder.current().surroundings.variables,
+        **recorder.current().resolver.variables,
         "PYTHONPATH": os.pathsep.join(sys.path),
     }
     for hash_seed in range(1, _FRESH_PROCESSES + 1):
@@ -58,8 +60,8 @@ def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -
     return False
 
 
-def _twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
-    """None is a sign of life."""
+def _roll_out_twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
+    """Yields the digests on which two rollouts agree, and None in between to show progress."""
     first: dict[int, str] = {}
     with (
         open(os.devnull, "w", encoding="utf-8") as nowhere,  # noqa: PTH123
@@ -86,21 +88,21 @@ def _digests(task: Task, budget_s: float) -> Any:
         yield next(outcomes)
         digest, began = hashlib.sha256(), time.perf_counter()
         for steps, outcome in enumerate(outcomes, 1):
-            _absorb(digest, outcome)
-            if steps in _MARKS:
+            _update_digest(digest, outcome)
+            if steps in _DIGEST_STEPS:
                 yield steps, digest.hexdigest()[:16]
-            if steps == _MARKS[-1] or (
-                steps >= SURE_STEPS and time.perf_counter() - began > budget_s
+            if steps == _DIGEST_STEPS[-1] or (
+                steps >= MIN_ROLLOUT_STEPS and time.perf_counter() - began > budget_s
             ):
                 return
 
 
-def _absorb(digest: Any, value: Any) -> None:
+def _update_digest(digest: Any, value: Any) -> None:
     if isinstance(value, Mapping):
         value = [value[key] for key in sorted(value, key=str)]
     if isinstance(value, list | tuple):
         for item in value:
-            _absorb(digest, item)
+            _update_digest(digest, item)
     elif isinstance(value, str | None):
         digest.update(ascii(value).encode())
     else:  # in single precision, so that another processor's last bit is unlikely to count

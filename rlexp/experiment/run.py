@@ -12,7 +12,7 @@ from rlexp.experiment.progress import Interrupted, Progress, Stop
 from rlexp.experiment.provenance import RunLog
 from rlexp.experiment.scoring import evaluate_again, score_missing_suites
 from rlexp.experiment.training import Trainer, validation_means
-from rlexp.experiment.watchdog import doing, note_progress
+from rlexp.experiment.watchdog import report_activity, report_progress
 
 
 def execute(job: Job, notify: Notify, stop: Stop) -> None:
@@ -28,7 +28,7 @@ def _finish_run(job: TrainJob, notify: Notify, stop: Stop) -> None:
     folder = job.claim_folder()
     if folder.is_busy():
         print(f"{job.title}: another process is training this run; waiting for it.", flush=True)
-    with doing(None):  # waiting for the lock is no stall
+    with report_activity(None):  # waiting for the lock is no stall
         lock = folder.lock.acquire()
     with lock:
         status = job.status()
@@ -67,7 +67,7 @@ def _train_and_score(log: RunLog, notify: Notify, stop: Stop) -> None:
 
 def _train(log: RunLog, notify: Notify, stop: Stop) -> Curves:
     def on_progress(progress: Progress) -> None:
-        note_progress()
+        report_progress()
         log.recording.check()
         if progress.just_validated:
             log.summary.steps = progress.steps

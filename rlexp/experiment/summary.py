@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, model_validator
 
-from rlexp.core.inputs import Facts
+from rlexp.core.inputs import Digests
 from rlexp.core.task import Metric
 
 Status = Literal["running", "finished", "failed", "interrupted"]
@@ -54,8 +54,8 @@ class Summary(BaseModel):
     # Format 1 has only `rules`, a digest of the task's code. Format 2 has the others.
     rules: str = ""
     settings_digest: str = ""
-    inputs: dict[str, Facts] = {}  # of the `task` and of the `agent`
-    data_files: Facts = {}
+    inputs: dict[str, Digests] = {}  # of the `task` and of the `agent`
+    data_files: Digests = {}
     working_folder: str = ""
     folders: list[str] = []  # the user's module folders, relative to the run's
     git_commit: str | None = None
@@ -64,7 +64,7 @@ class Summary(BaseModel):
     run: str | None = None  # the folder of the run that it scored
     checkpoint: str = "best"
     overrides: dict[str, Any] = {}
-    changes: Facts = {}  # the inputs that had changed since training
+    changes: Digests = {}  # the inputs that had changed since training
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -79,7 +79,7 @@ class Summary(BaseModel):
         return self.run is not None
 
     @property
-    def facts(self) -> Facts:
+    def all_inputs(self) -> Digests:
         """The inputs of the agent and of the task together."""
         return self.inputs.get("agent", {}) | self.inputs.get("task", {})
 

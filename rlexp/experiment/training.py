@@ -8,7 +8,7 @@ import numpy as np
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
-from rlexp.core.policies import Relay
+from rlexp.core.policies import PolicyProxy
 from rlexp.core.task import Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.curves import Curves
@@ -16,7 +16,7 @@ from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Progress, Stop
 from rlexp.experiment.saved_agent import SavedAgent, load_players
-from rlexp.experiment.watchdog import doing
+from rlexp.experiment.watchdog import report_activity
 
 _CURVE_POINTS = 100
 _NOTIFY_EVERY_S = 0.25
@@ -40,7 +40,7 @@ class Trainer:
         self.config, self.folder, self.clock = config, folder, clock
         task, agent = config.env, config.agent
         self._frozen_policy: Policy  # the agent as of the last point on its curves, for self-play
-        players = load_players(task.players(), task, Relay(lambda: self._frozen_policy))
+        players = load_players(task.players(), task, PolicyProxy(lambda: self._frozen_policy))
         setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
         self.env = task.make_env(setup)
         seed = config.seed if seed is None else seed
@@ -151,7 +151,7 @@ class Trainer:
                 "set_up_s": self._set_up_s,
                 "seconds": [self.clock.wall_seconds, self.clock.cpu_seconds],
             }
-            with doing(None):  # a large buffer takes a while, which is no stall
+            with report_activity(None):  # a large buffer takes a while, which is no stall
                 save_tree(self.folder.checkpoint("resume"), last | state)
 
 

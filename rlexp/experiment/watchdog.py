@@ -1,6 +1,6 @@
-"""Lets one process watch another, so that a stalled or dead one is named and none is left behind.
+"""Lets one process monitor another, to report a stall or a crash and to leave no orphan.
 
-A command watches its own work this way, and a sweep each of its jobs.
+A command monitors its own work this way, and a sweep each of its jobs.
 """
 
 import _thread
@@ -26,76 +26,76 @@ from rlexp.core.files import PACKAGE_DIR
 from rlexp.core.sources import is_library
 
 T = TypeVar("T")
-NAMED_AFTER_S = 20.0
-_BEAT_S = 1.0
-# For a process that stands still after it was asked to stop: in a job, and while it may be saving.
+_WARN_AFTER_S = 20.0
+_PING_EVERY_S = 1.0
+# How long a process may stall after a request to stop: in a job, and while it may be saving.
 _GRACE_S, _LONG_GRACE_S = 5.0, 60.0
 
 
 class Activity(NamedTuple):
-    """What a process is doing, while it should keep moving."""
+    """What a process is doing, and how long it may stall while it does."""
 
     title: str
     folder: Path | None = None
-    stall_s: float | None = None  # after so long without moving, it is ended
+    stall_s: float | None = None  # after this long without progress, it is killed
 
 
-class Beat(NamedTuple):
+class Ping(NamedTuple):
     has_moved: bool
     place: str
 
 
-class Pulse:
-    """The watched side. Its thread reports whether the main thread is getting anywhere."""
+class Heartbeat:
+    """Lives in the monitored process. Its thread reports whether the main thread makes progress."""
 
     def __init__(self, pipe: Connection) -> None:
-        global _pulse
-        _pulse, self.pipe, self._sending = self, pipe, threading.Lock()
+        global _heartbeat
+        _heartbeat, self.pipe, self._sending = self, pipe, threading.Lock()
         self.activity: Activity | None = None
-        self.has_moved = False  # whatever its stack looks like
-        signal.signal(signal.SIGINT, lambda *_: None)  # the watcher passes Ctrl-C on as SIGTERM
+        self.has_moved = False  # set by `report_progress`, in case its stack looks unchanged
+        signal.signal(signal.SIGINT, lambda *_: None)  # the monitor passes Ctrl-C on as SIGTERM
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        threading.Thread(target=self._beat, daemon=True).start()
+        threading.Thread(target=self._ping_forever, daemon=True).start()
 
     def send(self, message: object) -> None:
         with self._sending, suppress(OSError):
             self.pipe.send(message)
 
-    def _beat(self) -> None:
+    def _ping_forever(self) -> None:
         main, position = cast(int, threading.main_thread().ident), None
-        with suppress(EOFError, OSError):  # the watcher is gone, and its reaper ends this process
+        with suppress(EOFError, OSError):  # the monitor is gone, and its reaper ends this process
             while True:
-                if self.pipe.poll(_BEAT_S) and self.pipe.recv() == "stop":
+                if self.pipe.poll(_PING_EVERY_S) and self.pipe.recv() == "stop":
                     if hasattr(signal, "pthread_kill"):  # which also wakes it from a sleep
                         signal.pthread_kill(main, signal.SIGTERM)
                     else:
                         _thread.interrupt_main(signal.SIGTERM)
                 earlier, (position, place) = position, _position(sys._current_frames().get(main))
-                self.send(Beat(self.has_moved or position is None or position != earlier, place))
+                self.send(Ping(self.has_moved or position is None or position != earlier, place))
                 self.has_moved = False
 
 
-_pulse: Pulse | None = None
+_heartbeat: Heartbeat | None = None
 
 
 @contextmanager
-def doing(activity: Activity | None) -> Iterator[None]:
-    """Tell this process's watcher, if it has one. With None it may stand still for any time."""
-    if (pulse := _pulse) is None:
+def report_activity(activity: Activity | None) -> Iterator[None]:
+    """Tell this process's monitor, if it has one. With None, no stall is counted."""
+    if (heartbeat := _heartbeat) is None:
         yield
         return
-    earlier, pulse.activity = pulse.activity, activity
-    pulse.send(activity)
+    earlier, heartbeat.activity = heartbeat.activity, activity
+    heartbeat.send(activity)
     try:
         yield
     finally:
-        pulse.activity = earlier
-        pulse.send(earlier)
+        heartbeat.activity = earlier
+        heartbeat.send(earlier)
 
 
-def note_progress() -> None:
-    if _pulse is not None:
-        _pulse.has_moved = True
+def report_progress() -> None:
+    if _heartbeat is not None:
+        _heartbeat.has_moved = True
 
 
 def _position(frame: FrameType | None) -> tuple[Any, str]:
@@ -113,49 +113,49 @@ def _position(frame: FrameType | None) -> tuple[Any, str]:
     return callee or (frame, shown.f_lasti), place
 
 
-class Watched:
-    """The watching side."""
+class ProcessMonitor:
+    """Reads another process's heartbeat, and stops or kills that process."""
 
     def __init__(self, pid: int, pipe: Connection, activity: Activity | None = None) -> None:
         self.pid, self.pipe, self.activity = pid, pipe, activity
-        self.verdict = ""  # why it was ended from here
+        self.kill_reason = ""  # if this monitor killed it
         self.is_stopping = False
-        self._still_s, self._place, self._is_named = 0.0, "", False
-        self._looked_at = time.monotonic()
-        self._family: set[psutil.Process] = set()
-        self._note_family()
+        self._stalled_s, self._place, self._has_warned = 0.0, "", False
+        self._checked_at = time.monotonic()
+        self._process_tree: set[psutil.Process] = set()
+        self._update_process_tree()
         _tell_reaper(pid)
 
     def messages(self) -> Iterator[Any]:
-        """Those that have arrived, other than signs of life."""
+        """Those that have arrived, other than pings and changes of activity."""
         with suppress(EOFError, OSError):
             while self.pipe.poll():
                 message = self.pipe.recv()
-                if not isinstance(message, Beat) or message.has_moved:
-                    self._still_s, self._is_named = 0.0, False
-                if isinstance(message, Beat):
+                if not isinstance(message, Ping) or message.has_moved:
+                    self._stalled_s, self._has_warned = 0.0, False
+                if isinstance(message, Ping):
                     self._place = message.place
-                    self._note_family()
+                    self._update_process_tree()
                 elif isinstance(message, Activity | None):
                     self.activity, self._place = message, ""
                 else:
                     yield message
 
-    def look(self) -> str | None:
+    def check(self) -> str | None:
         """Call several times a second. Ends a stalled process, and gives a line to print once."""
         now = time.monotonic()
-        self._still_s += min(now - self._looked_at, _BEAT_S)  # the machine may have slept
-        self._looked_at = now
+        self._stalled_s += min(now - self._checked_at, _PING_EVERY_S)  # the machine may have slept
+        self._checked_at = now
         stall_s = self.activity and self.activity.stall_s
         where = f" in {self._place}" if self._place else ""
-        stalled = f"stalled for {self._still_s:.0f} s{where}"
-        if self.is_stopping and self._still_s > (_GRACE_S if self.activity else _LONG_GRACE_S):
+        stalled = f"stalled for {self._stalled_s:.0f} s{where}"
+        if self.is_stopping and self._stalled_s > (_GRACE_S if self.activity else _LONG_GRACE_S):
             self.kill()
-        elif stall_s and self._still_s > stall_s + _BEAT_S:
-            self.verdict = f"It {stalled}, and was ended. If it is only slow, raise stall_s=."
+        elif stall_s and self._stalled_s > stall_s + _PING_EVERY_S:
+            self.kill_reason = f"It {stalled}, and was ended. If it is only slow, raise stall_s=."
             self.kill()
-        elif self.activity and self._still_s > NAMED_AFTER_S and not self._is_named:
-            self._is_named = True
+        elif self.activity and self._stalled_s > _WARN_AFTER_S and not self._has_warned:
+            self._has_warned = True
             fate = f" After stall_s={stall_s:g} it is ended." if stall_s else ""
             return f"{self.activity.title} has {stalled}.{fate}"
         return None
@@ -169,8 +169,8 @@ class Watched:
 
     def kill(self) -> None:
         """With any programs that it has started, even if it has died before them."""
-        self._note_family()
-        for process in self._family:
+        self._update_process_tree()
+        for process in self._process_tree:
             with suppress(psutil.Error):
                 process.kill()
 
@@ -178,10 +178,10 @@ class Watched:
         self.pipe.close()
         _tell_reaper(-self.pid)
 
-    def death(self, exit_code: int | None) -> str:
-        """Why it ended without a word."""
-        if self.verdict:
-            return self.verdict
+    def cause_of_death(self, exit_code: int | None) -> str:
+        """Why it ended without reporting a result."""
+        if self.kill_reason:
+            return self.kill_reason
         if exit_code is None or exit_code >= 0:
             return f"Its process exited with code {exit_code}. Look for a call of exit in its code."
         name = signal.Signals(-exit_code).name
@@ -189,23 +189,23 @@ class Watched:
         advice = "If memory ran out, lower jobs=." if is_memory else "Check its compiled code."
         return f"Its process died ({name}). {advice}"
 
-    def _note_family(self) -> None:
+    def _update_process_tree(self) -> None:
         with suppress(psutil.Error):
             process = psutil.Process(self.pid)
-            self._family |= {process, *process.children(recursive=True)}
+            self._process_tree |= {process, *process.children(recursive=True)}
 
 
-def yielded_apart(items: Iterator[T], silence_s: float) -> list[T]:
-    """What `items` yields in a forked process, up to its end, its death or a long silence.
+def collect_in_subprocess(items: Iterator[T], timeout_s: float) -> list[T]:
+    """What `items` yields in a forked process, until that ends, dies or times out.
 
-    The first item may take as long as this process's watcher allows.
-    Only a watched process forks, and only before a library has started threads.
+    The first item may take as long as this process's monitor allows.
+    Only a monitored process forks, and only before a library has started threads.
     """
-    if _pulse is None or sys.platform != "linux" or psutil.Process().num_threads() > 2:
+    if _heartbeat is None or sys.platform != "linux" or psutil.Process().num_threads() > 2:
         return list(items)
     ours, theirs = multiprocessing.Pipe(duplex=False)
     sys.stdout.flush()
-    with warnings.catch_warnings(action="ignore"):  # the child needs no lock of the pulse's
+    with warnings.catch_warnings(action="ignore"):  # the child needs no lock of the heartbeat's
         pid = os.fork()
     if pid == 0:
         try:
@@ -217,8 +217,8 @@ def yielded_apart(items: Iterator[T], silence_s: float) -> list[T]:
     found: list[T] = []
     try:
         found.append(ours.recv())
-        with doing(None):
-            while ours.poll(silence_s):
+        with report_activity(None):
+            while ours.poll(timeout_s):
                 found.append(ours.recv())
         for child in psutil.Process(pid).children(recursive=True):
             child.kill()
@@ -232,7 +232,7 @@ def yielded_apart(items: Iterator[T], silence_s: float) -> list[T]:
 
 
 def _tell_reaper(pid: int) -> None:
-    """A negative one has ended."""
+    """A negative `pid` says that this process has ended, and need not be killed."""
     with suppress(OSError):
         _reaper(os.getpid()).write(b"%d\n" % pid)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rlexp.cli.arguments import CommandLine, split_options
-from rlexp.cli.launching.execution import list_jobs, print_job, print_news
+from rlexp.cli.launching.execution import list_jobs, print_changes, print_job
 from rlexp.cli.views.terminal import Display
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import Override, parse_single
@@ -74,7 +74,7 @@ def run(arguments: CommandLine) -> int:
     for side in sides:
         side.bind(sides, options.rounds)
         side.place(catalogue)
-    print_news(sides)
+    print_changes(sides)
     if options.dry_run:
         return list_jobs(sides, [])
 

@@ -24,7 +24,7 @@ from rlexp.config.sweeps import Request
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
 from rlexp.experiment.jobs import Job
-from rlexp.experiment.launcher import Ending, Listener, attempt
+from rlexp.experiment.launcher import JobResult, Listener, attempt
 from rlexp.experiment.progress import Stop
 
 _MAX_ARRAY_SIZE = 1000  # within Slurm's default limit
@@ -34,13 +34,13 @@ _MAX_TIMEOUTS = 20
 
 @dataclass
 class Worker:
-    """Travels to the node. After pre-emption it is called again, and the run resumes."""
+    """Is pickled and sent to the node. After pre-emption it is called again, and the run resumes."""
 
     jobs: list[bytes]  # pickled, so that `attempt` can record what each imports
     working_dir: Path
     variables: dict[str, str]
 
-    def __call__(self, config: DictConfig) -> Ending:
+    def __call__(self, config: DictConfig) -> JobResult:
         os.chdir(self.working_dir)
         os.environ.update(self.variables)
         # submitit's handler requeues the job and exits, so it must wait for a checkpoint.
@@ -48,10 +48,10 @@ class Worker:
         stop, requeue = Stop(), number and signal.getsignal(number)
         if number and callable(requeue):
             signal.signal(number, lambda *_: setattr(stop, "requested", True))
-        ending = attempt(self.jobs[config.job], lambda progress: None, stop)
-        if number and callable(requeue) and stop.requested and ending.status != "finished":
+        result = attempt(self.jobs[config.job], lambda progress: None, stop)
+        if number and callable(requeue) and stop.requested and result.status != "finished":
             requeue(number, None)
-        return ending
+        return result
 
 
 class Cluster:
@@ -71,7 +71,7 @@ class Cluster:
         hydra.job.config_name, hydra.overrides.hydra = None, []
         on_node = [str(Override("hydra.sweep.dir", hydra.sweep.dir)), "hydra.output_subdir=null"]
         # Importing a task may have set variables, which on the node would pass for the user's.
-        typed = recorder.current().surroundings.variables
+        typed = recorder.current().resolver.variables
         os.environ.clear()
         os.environ.update(typed)
         # The node must find the user's own modules before it can unpack its job.

@@ -11,7 +11,7 @@ from rlexp.experiment import launcher
 from rlexp.experiment.jobs import Job, TrainJob
 from rlexp.experiment.progress import Interrupted, Stop
 
-_ON_FINDING = {
+_STATUS_MESSAGES = {
     "finished": "This run is finished; here are its results.",
     "to score": "This run is trained; scoring the suites that its episodes.csv lacks.",
     "running": "This run is under way.",
@@ -23,39 +23,39 @@ def list_jobs(jobs: Sequence[Job], invalid: Sequence[Invalid]) -> int:
     rows = [[job.status(), job.title, str(job.folder.path)] for job in jobs]
     rows += [["invalid", each.request, str(each.error)] for each in invalid]
     print_table(["Status", "Job", "Folder"], rows, text_columns=3)
-    print_news(jobs)
+    print_changes(jobs)
     print(f"\nDry run: {len(rows)} jobs, {len(invalid)} invalid. Nothing was run.")
     return 2 if invalid else 0
 
 
-def print_news(jobs: Sequence[Job]) -> None:
+def print_changes(jobs: Sequence[Job]) -> None:
     """Say what has changed, once for all the jobs that it concerns."""
     labels: dict[str, dict[str, None]] = {}
     for job in jobs:
-        if news := job.news():
-            labels.setdefault(news, {})[job.label] = None
-    for news, own in labels.items():
-        print(f"{listed(list(own), 3)}: {news}" if len(jobs) > 1 else news, flush=True)
+        if notice := job.change_notice():
+            labels.setdefault(notice, {})[job.label] = None
+    for notice, own in labels.items():
+        print(f"{listed(list(own), 3)}: {notice}" if len(jobs) > 1 else notice, flush=True)
 
 
 def run_here(job: Job, workers: int | None) -> int:
     """Run one job in this process, and print its results."""
     status = job.status()
-    print_news([job])
+    print_changes([job])
     if status != "new":
-        print(_ON_FINDING.get(status, "Resuming from its last checkpoint."), flush=True)
+        print(_STATUS_MESSAGES.get(status, "Resuming from its last checkpoint."), flush=True)
     if status != "finished":
         launcher.share_spare_cores([job], workers)
         with Display(1) as display:
             display.started(job)
-            ending = launcher.attempt(
+            result = launcher.attempt(
                 job, lambda progress: display.progressed(job, progress), Stop()
             )
-        if ending.status == "interrupted":
+        if result.status == "interrupted":
             print(f"Run folder: {job.folder.path}")
             raise Interrupted
-        if ending.status == "failed":
-            print(f"Error: {ending.message}", file=sys.stderr)
+        if result.status == "failed":
+            print(f"Error: {result.message}", file=sys.stderr)
             return 1
     print_job(job)
     return 0
@@ -76,7 +76,7 @@ def print_job(job: Job) -> None:
 def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None = None) -> int:
     """Run what is not finished, and return the number of jobs that did not end so."""
     pending = [job for job in jobs if job.status() != "finished"]
-    print_news(pending)
+    print_changes(pending)
     finished = len(jobs) - len(pending)
     print(f"{len(jobs)} jobs: {finished} finished, {len(pending)} to run.", flush=True)
     if not pending:
@@ -88,7 +88,7 @@ def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None 
             preload = [module for job in pending for module in job.heavy_modules()]
             launcher.share_spare_cores(pending, workers)
             workers = workers or launcher.default_workers(pending)
-            launcher.launch(launcher.free_ones_first(pending), workers, display, preload)
-    if failures := len(pending) - display.endings["finished"]:
+            launcher.launch(launcher.unlocked_first(pending), workers, display, preload)
+    if failures := len(pending) - display.status_counts["finished"]:
         print(f"{failures} of {len(jobs)} jobs did not finish.", file=sys.stderr)
     return failures

@@ -22,7 +22,7 @@ from rlexp.core.text import dotted
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import Job, TrainJob
-from rlexp.experiment.launcher import Ending
+from rlexp.experiment.launcher import JobResult
 from rlexp.experiment.progress import Progress
 
 _WINNER = "best.yaml"
@@ -87,14 +87,14 @@ class Trials(Display):
                 self._pruned.add(job)
         return job in self._pruned
 
-    def ended(self, job: Job, ending: Ending) -> None:
+    def ended(self, job: Job, result: JobResult) -> None:
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
-        if ending.status == "finished":
+        if result.status == "finished":
             means = job.folder.read_summary().validation
             if means["score"] == means["return"]:  # which failing early may raise
                 trial.set_user_attr("success", means["success"])
             self.study.tell(trial, means["score"])
-        elif ending.status == "failed":
+        elif result.status == "failed":
             self.study.tell(trial, state=states.FAIL)
         elif job in self._pruned:
             job.folder.checkpoint("resume").unlink(missing_ok=True)
@@ -102,8 +102,8 @@ class Trials(Display):
             summary.pruned = True
             job.folder.write_summary(summary)
             self.study.tell(trial, state=states.PRUNED)
-            ending = Ending("pruned")
-        super().ended(job, ending)
+            result = JobResult("pruned")
+        super().ended(job, result)
 
     def write_winner(self) -> str:
         """Write the best trial as an experiment file, and say how to use it."""

@@ -14,7 +14,7 @@ from rich.table import Table
 
 from rlexp.core.text import listed
 from rlexp.experiment.jobs import Job
-from rlexp.experiment.launcher import Ending
+from rlexp.experiment.launcher import JobResult
 from rlexp.experiment.progress import Progress
 from rlexp.experiment.summary import Summary
 
@@ -67,7 +67,7 @@ class Display:
 
     def __init__(self, total_jobs: int, *, itemised: bool = False) -> None:
         self.console, self.total_jobs, self.itemised = _make_console(), total_jobs, itemised
-        self.endings: Counter[str] = Counter()
+        self.status_counts: Counter[str] = Counter()
         self._bars = bars.Progress(
             bars.TextColumn("{task.description}", markup=False),
             bars.BarColumn(bar_width=12),
@@ -116,15 +116,17 @@ class Display:
             self.say(f"{job.title}: {steps:,} of {total:,} steps, {left} left. {score}")
         return False
 
-    def ended(self, job: Job, ending: Ending) -> None:
-        self.endings[ending.status] += 1
+    def ended(self, job: Job, result: JobResult) -> None:
+        self.status_counts[result.status] += 1
         if job in self._tasks:
             self._bars.remove_task(self._tasks.pop(job))
         self._bars.advance(self._all)
         if self.itemised:
-            self.say(f"[{self.endings.total()}/{self.total_jobs}] {job.title}: {ending.status}")
-            if ending.message:
-                self.say(f"  {ending.message.splitlines()[-1]}")
+            self.say(
+                f"[{self.status_counts.total()}/{self.total_jobs}] {job.title}: {result.status}"
+            )
+            if result.message:
+                self.say(f"  {result.message.splitlines()[-1]}")
                 self.say(f"  See {job.folder.path / 'log.txt'}")
 
     def say(self, line: str) -> None:

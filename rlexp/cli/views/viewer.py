@@ -18,7 +18,7 @@ _PANEL_WIDTH, _MIN_HEIGHT, _LINE = 280, 480, 18
 _BACKGROUND, _TEXT, _FAINT, _GAIN, _LOSS = "#15181d", "#e8eaed", "#8b939e", "#5ecb7a", "#f0665e"
 _FRAMES_PER_S = 60
 _MAX_VIDEO_FRAMES_PER_S = 30
-_LINGER_S = 1.0  # on an episode's last frame
+_HOLD_S = 1.0  # on an episode's last frame
 _KEYS = (
     "space: pause    . : one step",
     "N / B: next / back    R: again",
@@ -38,7 +38,7 @@ class Viewer:
         for agent, evaluator in zip(agents[1:], self.evaluators[1:], strict=True):
             self.scene.add_ghost(evaluator.env, agent.title)
         for agent, evaluator in zip(agents, self.evaluators, strict=True):
-            evaluator.seat(agent.weights)
+            evaluator.set_weights(agent.weights)
         self.steps_per_s = self.scene.steps_per_s * speed
         width, height = self.scene.size
         self.size = (width + width % 2 + _PANEL_WIDTH, max(height + height % 2, _MIN_HEIGHT))
@@ -78,19 +78,19 @@ class Viewer:
                     for _ in range(stride):
                         self.step()
                 self.draw(surface)
-                for _ in range(max(1, round(_LINGER_S * frames_per_s))):
+                for _ in range(max(1, round(_HOLD_S * frames_per_s))):
                     add_frame(surface)
 
     def show(self) -> None:
         with open_window(self.size, "rlexp", ", or write a file with video=lap.gif") as surface:
-            clock, owed_s = pygame.time.Clock(), 0.0
+            clock, lag_s = pygame.time.Clock(), 0.0
             while self._handle_events():
-                owed_s += min(clock.tick(_FRAMES_PER_S) / 1000, 0.1) * (not self.paused)
-                while owed_s >= 1 / self.steps_per_s and not self.is_over:
-                    owed_s -= 1 / self.steps_per_s
+                lag_s += min(clock.tick(_FRAMES_PER_S) / 1000, 0.1) * (not self.paused)
+                while lag_s >= 1 / self.steps_per_s and not self.is_over:
+                    lag_s -= 1 / self.steps_per_s
                     self.step(pygame.key.get_pressed())
-                if self.is_over and owed_s > _LINGER_S:
-                    owed_s = 0.0
+                if self.is_over and lag_s > _HOLD_S:
+                    lag_s = 0.0
                     self.start(self.position + 1)
                 self.draw(surface, (*_KEYS, *self.scene.keys_help.split("; ")))
                 pygame.display.flip()
