@@ -10,7 +10,7 @@ import torch
 import rlexp
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.onnx_policy import OnnxPolicy
-from rlexp.core.policies import RecurrentPolicy, Relay
+from rlexp.core.policies import PolicyProxy, RecurrentPolicy
 from rlexp.core.task import Player, Setup
 from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.saved_agent import SavedAgent
@@ -65,7 +65,7 @@ class Counter(RecurrentPolicy):
 @pytest.mark.parametrize("repeat", [1, 3])
 def test_an_opponent_remembers_each_game_apart_and_at_its_own_pace(configure, repeat):
     task, counter = configure("env=pong agent=q env.opponent=[self,simple]").env, Counter()
-    player = Player(Relay(lambda: counter), task.model_copy(update={"action_repeat": repeat}))
+    player = Player(PolicyProxy(lambda: counter), task.model_copy(update={"action_repeat": repeat}))
     env = task.make_env(Setup(16, {}, players={"self": player}))
     env.reset(seed=0)
     for _ in range(60):

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlexp.core.batched import BatchedEnv, push_frame
 from rlexp.core.errors import InputError
-from rlexp.core.policies import RecurrentPolicy, Relay
+from rlexp.core.policies import PolicyProxy, RecurrentPolicy
 from rlexp.core.task import Columns, Player, Policy, Setup
 from rlexp.envs.pong import game, pixels
 from rlexp.envs.pong.settings import FEATURES, PICTURE, SCRIPTS, PongSettings
@@ -99,7 +99,8 @@ class PlayerState:
             frames = self._array("frames", len(games), obs.shape[1] * task.frame_stack)
             obs = np.where(is_serve, np.tile(obs, task.frame_stack), push_frame(frames[slots], obs))
             frames[slots] = obs
-        policy = player.policy.current() if isinstance(player.policy, Relay) else player.policy
+        policy = player.policy
+        policy = policy.current() if isinstance(policy, PolicyProxy) else policy
         if isinstance(policy, RecurrentPolicy):
             memory = self._array("memory", len(games), policy.state_size)
             actions[slots], memory[slots] = policy.step(obs, np.where(is_serve, 0, memory[slots]))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rlexp.core.errors import InputError
-from rlexp.core.inputs import Facts, portable, text_digest
+from rlexp.core.inputs import Digests, portable, text_digest
 from rlexp.core.text import dotted
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.summary import Summary
@@ -20,7 +20,7 @@ class Record:
     summary: Summary
     status: str  # see `RunFolder.status`
     settings: dict[str, Any]  # its config, under dotted keys
-    inputs: dict[str, Facts]  # of the `task` and of the `agent`, when it was trained
+    inputs: dict[str, Digests]  # of the `task` and of the `agent`, when it was trained
     has_episodes: bool = True  # whether episodes.csv can be read
     gaps: frozenset[tuple[str, str]] = frozenset()  # suites and metrics that some episodes lack
 
@@ -76,7 +76,7 @@ def created(record: Record) -> datetime:
     return record.summary.created
 
 
-def _inputs(summary: Summary, config: dict[str, Any]) -> dict[str, Facts]:
+def _inputs(summary: Summary, config: dict[str, Any]) -> dict[str, Digests]:
     """Format 1 has just two digests, so they stand in for its inputs."""
     if summary.inputs:
         return summary.inputs | {"task": summary.inputs["task"] | {"format:": "recorded"}}

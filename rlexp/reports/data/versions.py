@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from rlexp.core.inputs import ABSENT, Facts, Surroundings, own_folders
+from rlexp.core.inputs import ABSENT, Digests, InputResolver, own_folders
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.summary import Summary
@@ -18,7 +18,7 @@ class Version:
     """Runs of which no two had different values of one input."""
 
     records: list[Record] = field(default_factory=list)
-    facts: Facts = field(default_factory=dict)
+    facts: Digests = field(default_factory=dict)
     merged: list[str] = field(default_factory=list)  # the inputs that do differ, by `runs merge`
     differences: list[str] = field(default_factory=list)  # from the versions before it
     outdated: list[str] = field(default_factory=list)  # the inputs that have changed since
@@ -35,7 +35,7 @@ class CurrentInputs:
     def __init__(self, up_to_date: Collection[Path] = ()) -> None:
         self.up_to_date = up_to_date  # the folders of runs that a sweep has just checked
         self._own_folders = own_folders()
-        self._value = cache(lambda roots, key: Surroundings(roots, os.environ).current(key))
+        self._value = cache(lambda roots, key: InputResolver(roots, os.environ).current(key))
 
     def changes(self, folder: RunFolder, summary: Summary, side: str) -> list[str]:
         """The inputs of the `task` or the `agent` that are here, and no longer as they were."""

@@ -286,7 +286,7 @@ def test_training_retries_the_place_of_a_crash():
             starts.append(env.cars[["is_retry", "station", "handedness"]].item())
             crash = env.crashes[["station", "handedness"]].item()
     assert [is_retry for is_retry, *_ in starts] == [1, 1, 0]
-    assert env.drain_tally()["train/length"] == lengths[0]  # the curves leave retries out
+    assert env.pop_episode_stats()["train/length"] == lengths[0]  # the curves leave retries out
     for _, station, handedness in starts[:2]:
         assert 29 <= (crash[0] - station) % len(TRACK.centreline) <= 77  # 15 to 38 m before
         assert handedness == crash[1]

@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from rlexp.core.errors import InputError
-from rlexp.core.yaml_limits import FastLoader, check_size
+from rlexp.core.limits import FastLoader, check_size
 from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of
 from rlexp.envs.racing.tracks.limits import MAX_YAML_VALUES
 
