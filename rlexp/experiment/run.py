@@ -1,25 +1,36 @@
-"""Executes a job: trains a run, resumes it or scores it."""
+"""Executes a job: trains or resumes a run and writes its test results, or those of an `eval`."""
 
+import json
 import traceback
 from contextlib import closing, suppress
+from typing import Any
 
+from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
+from rlexp.core.csv_writer import append_columns
 from rlexp.core.errors import InputError
+from rlexp.core.task import Metric
 from rlexp.experiment.curves import Curves
-from rlexp.experiment.evaluation import Evaluator
+from rlexp.experiment.evaluation import Evaluator, Outcome
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job, Notify, TrainJob
-from rlexp.experiment.progress import Interrupted, Progress, Stop
-from rlexp.experiment.provenance import RunLog
-from rlexp.experiment.scoring import evaluate_again, score_missing_suites
+from rlexp.experiment.progress import Clock, Interrupted, Progress, Stop
+from rlexp.experiment.provenance import RunLog, new_summary, stamp
+from rlexp.experiment.saved_agent import SavedAgent
+from rlexp.experiment.summary import SuiteDetails, Summary
 from rlexp.experiment.training import Trainer, validation_means
 from rlexp.experiment.watchdog import report_activity, report_progress
+
+_SKETCHED_EPISODES = 10  # of each case
+_INHERITED_BY_EVALS = {"hash", "settings_digest", "inputs", "rules", "working_folder"}
 
 
 def execute(job: Job, notify: Notify, stop: Stop) -> None:
     if isinstance(job, TrainJob):
         _finish_run(job, notify, stop)
     elif isinstance(job, EvalJob):
-        evaluate_again(job)
+        _evaluate_again(job)
 
 
 def _finish_run(job: TrainJob, notify: Notify, stop: Stop) -> None:
@@ -43,7 +54,7 @@ def _finish_run(job: TrainJob, notify: Notify, stop: Stop) -> None:
         log = RunLog(job)
         if status == "to score":
             summary = folder.read_summary()
-            score_missing_suites(log, summary)
+            _score_missing_suites(log, summary)
             summary.inputs = log.inputs()
             folder.write_summary(summary)
         else:
@@ -56,7 +67,7 @@ def _train_and_score(log: RunLog, notify: Notify, stop: Stop) -> None:
         curves = _train(log, notify, stop) if log.job.config.agent.learns else _save_baseline(log)
         best = load_tree(log.folder.checkpoint("best"))
         log.summary.validation = {"steps": best["steps"], **best["validation"]}
-        score_missing_suites(log, log.summary)
+        _score_missing_suites(log, log.summary)
         curves.add_scores(log.summary.steps, log.summary.suites)
     except BaseException as error:
         _record_failure(log, error)
@@ -105,3 +116,108 @@ def _record_failure(log: RunLog, error: BaseException) -> None:
             with (log.folder.path / "log.txt").open("a", encoding="utf-8") as file:
                 traceback.print_exception(error, file=file)
         log.save("failed" if failed else "interrupted")
+
+
+def _score_missing_suites(log: RunLog, summary: Summary) -> None:
+    """Bring the run's episodes.csv, and `summary`, up to the suites that its job asks for.
+
+    No file changes until all the new results are ready.
+    """
+    job, folder = log.job, log.folder
+    earlier, scored = summary.model_copy(deep=True), summary.suite_keys
+    has_rows = bool(scored) and (folder.path / "episodes.csv").is_file()
+    earlier_rows = folder.read_rows("episodes.csv") if has_rows else []
+    is_kept = has_rows and all(scored.get(name, key) == key for name, key in job.suite_keys.items())
+    if not is_kept:
+        summary.suites, summary.suite_details = {}, {}
+    rows: list[dict[str, Any]] = [r for r in earlier_rows if r.get("suite") in summary.suites]
+    sketch_file = folder.path / "sketches.npz"
+    sketches = load_tree(sketch_file) if is_kept and sketch_file.is_file() else {}
+
+    task, weights = job.config.env, load_tree(folder.saved_agent())["weights"]
+    for suite in job.config.chosen_suites():
+        if suite.name not in summary.suites:
+            evaluator = Evaluator(job.config, suite, cores=job.cores)
+            sketched = suite.name in task.sketched_suites
+            outcome = _score(job, evaluator, weights, summary, _SKETCHED_EPISODES * sketched)
+            rows += outcome.rows()
+            if sketched:
+                sketches[suite.name] = task.sketches(suite, outcome.steps, evaluator.policy)
+    log.recording.check(is_last=True)
+    if not scored.items() <= summary.suite_keys.items():
+        _keep_as_eval(folder, earlier, earlier_rows)
+    folder.write_rows("episodes.csv", rows)
+    if sketches:
+        save_tree(sketch_file, sketches, compress=True)
+    folder.write_config(job.config.dump())
+    summary.command = job.command
+
+
+def _evaluate_again(job: EvalJob) -> None:
+    clock, saved = Clock(), SavedAgent.open(job.run.path, job.checkpoint)
+    trained = job.run.read_summary()
+    summary = new_summary(
+        job,
+        **trained.model_dump(include=_INHERITED_BY_EVALS, exclude_unset=True),
+        run=str(job.run.path.absolute()),
+        checkpoint=job.run.saved_agent(job.checkpoint).stem,
+        # JSON has no infinity, so that is stored as text.
+        overrides=json.loads(json.dumps(job.overrides), parse_constant=lambda c: str(float(c))),
+        changes=job.changes,
+        steps=saved.steps,
+    )
+    rows: list[dict[str, Any]] = []
+    with job.outputs().drafts(remove=["steps.csv"]) as drafts:
+        for suite in job.config.chosen_suites():
+            evaluator = Evaluator(job.config, suite, cores=job.cores)
+            outcome = _score(job, evaluator, saved.weights, summary, suite.episodes * job.record)
+            rows += outcome.rows()
+            if job.record:
+                with (drafts / "steps.csv").open("a", encoding="utf-8", newline="") as file:
+                    append_columns(file, outcome.steps)
+            if _replaces_training_cases(job, saved):
+                used = {case for each in trained.suite_details.values() for case in each.trained_on}
+                summary.suite_details[suite.name].trained_on = sorted(used & {*suite.cases})
+        folder = RunFolder(drafts)
+        folder.write_config(job.config.dump())
+        folder.write_rows("episodes.csv", rows)
+        folder.write_summary(stamp(summary, "finished", clock))
+
+
+def _replaces_training_cases(job: EvalJob, saved: SavedAgent) -> bool:
+    """`env.opponent=` does, for one. The suites then no longer know what training used."""
+    with suppress(InputError):  # a saved agent can be scored without its training files
+        return job.config.env.data_digests() != saved.config.env.data_digests()
+    return False
+
+
+def _score(
+    job: Job, evaluator: Evaluator, weights: Tree, summary: Summary, recorded_episodes: int
+) -> Outcome:
+    """Play the evaluator's suite, and add its results to `summary`."""
+    suite = evaluator.suite
+    with closing(evaluator.env):
+        outcome = evaluator.score(weights, recorded_episodes=recorded_episodes)
+    summary.suites[suite.name] = outcome.means()
+    if outcome.episodes["success"].any():  # a Gymnasium task does not declare this metric
+        summary.metrics.setdefault("success", Metric("Success", "higher", percent=True))
+    summary.suite_details[suite.name] = SuiteDetails(
+        key=job.suite_keys[suite.name],
+        cases=len(suite.cases),
+        episodes=suite.episodes,
+        trained_on=list(suite.trained_on),
+    )
+    return outcome
+
+
+def _keep_as_eval(folder: RunFolder, summary: Summary, rows: list[dict[str, Any]]) -> None:
+    """Results from other test settings move to evals/earlier-*."""
+    details = summary.model_dump()["suite_details"]
+    kept = RunFolder(folder.path / "evals" / f"earlier-{digest(details, 6)}")
+    if kept.has_summary():
+        return
+    kept.write_config(folder.read_config())
+    if rows:
+        kept.write_rows("episodes.csv", rows)
+    summary.run, summary.overrides = str(folder.path.absolute()), {}
+    kept.write_summary(summary)

@@ -101,7 +101,7 @@ def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, An
     from twins import twin
 
     from rlexp.agents.stock.adapter import Adapter
-    from rlexp.core.single_env import SingleEnv
+    from rlexp.cli.api import SingleEnv
     from rlexp.core.task import Setup
 
     config, env = _started(seed, overrides)
