@@ -19,7 +19,7 @@ _GENERAL = {
 
 
 def all_commands(files: SearchPath) -> Iterator[tuple[str, Command]]:
-    """A task is imported only once the commands before its own have been passed over."""
+    """Lazy, so that finding a general command imports no task."""
     yield from _GENERAL.items()
     for option in files.options("env"):
         with suppress(InputError):  # a broken task is named when it is used

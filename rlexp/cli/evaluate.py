@@ -133,7 +133,7 @@ def _plan(
 ) -> EvalJob:  # fmt: skip
     options, changes = split_options(overrides, Options)
     config = overridden(composer, stored_tree(folder), changes)
-    # Each key that was typed, even at the run's own level: it is a point on a probe's curve.
+    # A typed key counts even if the run has that value already: it is a point on a probe's curve.
     values = dotted(config.dump())
     typed: dict[str, Any] = {o.key: values.get(o.key, o.value) for o in changes if o.key != "suite"}
     if options.checkpoint != "best":

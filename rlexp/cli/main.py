@@ -30,7 +30,7 @@ def main() -> NoReturn:
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"), PYGAME_HIDE_SUPPORT_PROMPT="1")
     for stream in (sys.stdout, sys.stderr):  # a pipe on Windows has no ε or †
         cast(io.TextIOWrapper, stream).reconfigure(errors="backslashreplace")
-    # The libraries make millions of objects that never die, and sweeping them takes a second.
+    # The libraries make millions of objects that live on, and scanning them takes a second.
     gc.set_threshold(200_000)
     status = supervised(lambda: execute(sys.argv[1:]))
     gc.freeze()

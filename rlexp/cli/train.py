@@ -100,7 +100,7 @@ def _search(
 
 
 def _report(jobs: Sequence[TrainJob], subfolder: str = "", *, is_search: bool = False) -> None:
-    """On all that each study holds, so that a follow-up sweep adds to its report."""
+    """Reports on every run of each study, so that a follow-up sweep adds to the report."""
     from rlexp.cli.report import report_runs
 
     for study in dict.fromkeys(job.study for job in jobs):

@@ -1,4 +1,4 @@
-"""What lies under the files and overrides that the user chose. It depends on what they chose."""
+"""The lowest layer of a config: the defaults and the tuning of the chosen task and agent."""
 
 import inspect
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ def _first_option(files: SearchPath, group: str, options: Sequence[str]) -> str:
 
 
 def _shape_of(run: object, agent: Agent) -> Tree:
-    """What `agent` must share with the one that it goes on from, whatever today's tuning."""
+    """The settings, such as layer sizes, that `agent` must share with the `init_from` run."""
     with suppress(InputError):  # it is refused later, with the cause
         if isinstance(run, str) and type(saved := SavedAgent.open(run).config.agent) is type(agent):
             return saved.model_dump(mode="json", include=set(agent.shape_settings))
@@ -69,7 +69,7 @@ def _shape_of(run: object, agent: Agent) -> Tree:
 
 
 def _build(base: type[P], chosen: Tree, key: str) -> P:
-    """As far as it can be built before the defaults fill it in."""
+    """The chosen task or agent. If it is not yet valid without defaults, only its name is set."""
     try:
         return build_plugin(base, chosen, key)
     except InputError:

@@ -55,17 +55,17 @@ def plan(
     composer: Composer, request: Request, catalogue: Catalogue,
     checked: dict[str, TrainJob] | None = None,
 ) -> TrainJob:  # fmt: skip
-    """Seeds share their checks and hashes, which read every track file, through `checked`."""
+    """`checked` lets the seeds of a config share its checks and hashes, which read every track."""
     tree, choices, *_ = composer.compose(request.overrides, request.number)
     config = run_config(tree)
-    # A folder that holds one run now may hold this one too in a moment.
+    # Name each run by its own folder, since the one around it may soon hold this job's run too.
     places = {config.init_from, *config.env.saved_players()}
     exact = {place: str(find_run(place).path) for place in places if place}
     config = run_config(_with_exact_paths("", tree, exact)) if exact else config
     choices = {"env": config.env.name, "agent": config.agent.name} | choices
     words = [config.variant] if config.variant else [choices["env"], choices["agent"]]
     words += [label_of(_resolved(o, tree)) for o in request.typed if is_labelled(o, config)]
-    # With a variant's own overrides, so that it holds after the experiment file is edited.
+    # The command spells out a variant's overrides, in case the experiment file is edited later.
     resolved = (_resolved(override, tree) for override in request.overrides)
     overrides = [o._replace(value=_with_exact_paths(o.key, o.value, exact)) for o in resolved]
     own = (config, " ".join(words), command_line(composer, [], overrides), choices)
@@ -87,7 +87,7 @@ def _resolved(override: Override, tree: Tree) -> Override:
 
 
 def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
-    """The value of a dotted key, with the runs that it names spelled out."""
+    """The value of a dotted key, with each run that it names replaced by that run's own folder."""
     if isinstance(value, dict):
         return {k: _with_exact_paths(f"{key}.{k}".lstrip("."), v, exact) for k, v in value.items()}
     if isinstance(value, list):

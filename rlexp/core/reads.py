@@ -81,13 +81,13 @@ class Recording:
                 )
 
     def is_watched(self, filename: str) -> bool:
-        """Takes a string, since it is called for every module that Python loads and Path is slow."""
+        """Works on a string, for speed: it is called for every module that Python loads."""
         if is_library(filename):
             return filename.startswith(self.packages)
         return filename not in self.callers and _is_own_code(filename)
 
     def readers(self, frame: FrameType | None) -> list[Path]:
-        """The watched files on the stack, innermost first, unless a library is loading itself."""
+        """The watched files on the stack, innermost first; none while a library is imported."""
         found = []
         for each in stack_of(frame) if self.reads else ():  # watched code is itself a read
             code = each.f_code
@@ -98,7 +98,7 @@ class Recording:
         return found
 
     def are_agents(self, readers: list[Path]) -> bool:
-        """Whether only the agent's files are among them. Otherwise the read counts as the task's."""
+        """Whether all are the agent's files. Otherwise what they read counts as the task's."""
         return bool(readers) and all(p in self.reads and self.reads[p].is_agents for p in readers)
 
 

@@ -1,4 +1,4 @@
-"""Takes back what a task writes while rlexp only tries it out, such as its own log of a run."""
+"""Restores the files that a task writes, such as its own log, while rlexp only checks it."""
 
 import os
 import shutil

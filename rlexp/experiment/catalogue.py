@@ -66,7 +66,7 @@ class Catalogue:
         )
 
     def deleted_inputs(self, study: Path, settings: str) -> Inputs:
-        """Files that earlier runs read and that are gone, which sets a new run apart from them."""
+        """Files that earlier runs read and that are gone. A new run lists them, so as not to pool."""
         found: Inputs = {"task": {}, "agent": {}}
         for summary in (each for each in self.summaries(study) if each.settings_digest == settings):
             now = self.current_inputs(summary, {})

@@ -69,7 +69,7 @@ class Job(ABC):
 
 @dataclass(eq=False)
 class TrainJob(Job):
-    """Call `place` before anything else. Seeds of one config can share a copy up to then."""
+    """Call `place` before any other method. Until then, a job can be copied for another seed."""
 
     yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
 
@@ -152,7 +152,7 @@ class TrainJob(Job):
         return "to score" if status == "finished" and not is_scored else status
 
     def adopt(self) -> None:
-        """Take a finished run into this study, though another command may have trained it."""
+        """Give a finished run this job's variant name, since another command may have trained it."""
         self.folder.checkpoint("resume").unlink(missing_ok=True)  # if killed as it finished
         names = {"variant": self.config.variant, "baseline": self.config.baseline}
         if self.config.variant and not names.items() <= (now := self.folder.read_config()).items():

@@ -36,7 +36,7 @@ def behaviour(task: Task, budget_s: float) -> dict[int, str]:
     if task.rollout() is None:
         return {}
     found = dict(filter(None, collect_in_subprocess(_roll_out_twice(task, budget_s), _TIMEOUT_S)))
-    return {} if _DISAGREE in found.values() else found  # any earlier agreement was luck
+    return {} if _DISAGREE in found.values() else found  # then no digest can be trusted
 
 
 def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -> bool:

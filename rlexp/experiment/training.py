@@ -50,7 +50,7 @@ class Trainer:
         self.score: float | None = None
         self._best_score = -np.inf
 
-        rows, self._set_up_s = [], clock.wall_seconds  # which the curves leave out
+        rows, self._set_up_s = [], clock.wall_seconds  # the curves leave set-up time out
         if folder.checkpoint("resume").is_file():
             saved = load_tree(folder.checkpoint("resume"))
             self.env.load_state(saved["env"])

@@ -34,7 +34,7 @@ _MAX_TIMEOUTS = 20
 
 @dataclass
 class Worker:
-    """Is pickled and sent to the node. After pre-emption it is called again, and the run resumes."""
+    """Is pickled for the node. After pre-emption it is called again, and the run resumes."""
 
     jobs: list[bytes]  # pickled, so that `attempt` can record what each imports
     working_dir: Path

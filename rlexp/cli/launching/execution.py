@@ -74,7 +74,7 @@ def print_job(job: Job) -> None:
 
 
 def run_sweep(jobs: Sequence[Job], workers: int | None, cluster: Cluster | None = None) -> int:
-    """Run what is not finished, and return the number of jobs that did not end so."""
+    """Run what is not finished, and return the number of jobs that did not finish."""
     pending = [job for job in jobs if job.status() != "finished"]
     print_changes(pending)
     finished = len(jobs) - len(pending)

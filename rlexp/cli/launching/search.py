@@ -91,7 +91,7 @@ class Trials(Display):
         trial, states = self._running.pop(job), self.optuna.trial.TrialState
         if result.status == "finished":
             means = job.folder.read_summary().validation
-            if means["score"] == means["return"]:  # which failing early may raise
+            if means["score"] == means["return"]:  # failing early may raise it, so rank by success
                 trial.set_user_attr("success", means["success"])
             self.study.tell(trial, means["score"])
         elif result.status == "failed":
