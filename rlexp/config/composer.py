@@ -89,15 +89,15 @@ class Composer:
         overrides: Sequence[Override] = (),
         job_number: int = 0,
     ) -> Tree:
+        # A key of the user's own, as in `+lr=0.1 agent.lr=${lr}`, is no part of the result.
+        variables = own_keys([tree, files and files.tree])
         if not needs_resolving(tree):
-            return tree
+            return {key: value for key, value in tree.items() if key not in variables}
         if found := re.search(
             r"\$\{hydra[:.](run\.|sweep\.|runtime\.output_dir)[^}]*}", repr(tree)
         ):
             raise InputError(f"{found[0]} has no value in rlexp. Runs go under ${{root}}.")
         hydra = files and "${hydra" in repr(tree) and job_settings(files, overrides, job_number)
-        # A key of the user's own, as in `+lr=0.1 agent.lr=${lr}`, has then done its work.
-        variables = set(re.findall(r"\$\{(\w+)", repr(tree))) - _KNOWN_KEYS
         resolved = resolve(tree, self._resolver_cache, hydra or None)
         return {key: value for key, value in resolved.items() if key not in variables}
 
@@ -154,6 +154,11 @@ class Composer:
             elif group.startswith("env/"):
                 tree = merge(tree, self.files.preset(group, option))
         return tree
+
+
+def own_keys(value: Any) -> set[str]:
+    """The top-level keys that its `${...}` refer to, other than rlexp's and Hydra's."""
+    return set(re.findall(r"\$\{(\w+)\b(?![\w.]*:)", repr(value))) - _KNOWN_KEYS - {"hydra"}
 
 
 def job_settings(files: Composition, overrides: Sequence[Override], number: int) -> DictConfig:

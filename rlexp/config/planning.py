@@ -7,7 +7,7 @@ from copy import copy
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from rlexp.config.composer import Composer
+from rlexp.config.composer import Composer, own_keys
 from rlexp.config.interpolation import needs_resolving
 from rlexp.config.launch import JobOptions, Launch
 from rlexp.config.overrides import Override, format_value
@@ -66,7 +66,8 @@ def plan(
     words = [config.variant] if config.variant else [choices["env"], choices["agent"]]
     words += [label_of(_resolved(o, tree)) for o in request.typed if is_labelled(o, config)]
     # The command spells out a variant's overrides, in case the experiment file is edited later.
-    resolved = (_resolved(override, tree) for override in request.overrides)
+    # `agent.lr=${lr}` stays as typed, or the `+lr=` beside it would be refused as unused.
+    resolved = (o if own_keys(o.value) else _resolved(o, tree) for o in request.overrides)
     overrides = [o._replace(value=_with_exact_paths(o.key, o.value, exact)) for o in resolved]
     own = (config, " ".join(words), command_line(composer, [], overrides), choices)
     checked = {} if checked is None else checked

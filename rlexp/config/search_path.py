@@ -156,6 +156,8 @@ class SearchPath:
                     "`override /hydra/launcher: NAME`."
                 )
             raise InputError(f"The config cannot be composed: {problem}") from error
+        except KeyError as error:
+            raise InputError(f"hydra.job.env_copy names {error}, which is not set.") from error
 
     def _add(self, folders: list[Path]) -> None:
         self._folders += folders

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rlexp.config.composer import Composer, Composition
+from rlexp.config.composer import Composer
 from rlexp.config.launch import Launch
 from rlexp.config.overrides import MAX_JOBS, Override, format_value, parse
 from rlexp.config.search_path import without_hydra
@@ -62,19 +62,20 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
                 labelled = [override for override in overrides if override.key in free]
                 requests.append(Request(overrides, labelled, len(requests)))
             _check_job_count(len(requests))
-    _apply_hydra_settings([composer.compose_files(request.overrides) for request in requests])
+    _apply_hydra_settings(composer, requests)
     return requests, launch
 
 
-def _apply_hydra_settings(jobs: list[Composition]) -> None:
+def _apply_hydra_settings(composer: Composer, requests: list[Request]) -> None:
     """They hold for the whole command. Variables are set before a task's module can read them."""
+    jobs = [composer.compose_files(request.overrides) for request in requests]
     first, *others = {job.arguments: job.hydra for job in jobs}.values()
     if any((o.job.env_set, o.launcher) != (first.job.env_set, first.launcher) for o in others):
         raise InputError("These jobs differ in hydra.job.env_set or the launcher. Run them apart.")
     for name, value in without_hydra(first.job.env_set).items():
         if "${" in str(value).replace("${oc.env:", ""):
             raise InputError(f"hydra.job.env_set.{name} is set once for all jobs. Give it a value.")
-        recorder.set_variable(name, str(first.job.env_set[name]))
+        recorder.set_variable(name, str(composer.resolve({name: value})[name]))
 
 
 def _check_job_count(count: int) -> None:

@@ -100,6 +100,13 @@ def test_defaults_and_tuned_values_can_be_referred_to_edited_and_deleted(cli):
     assert composed(cli, "+lr=0.25 agent.lr=${lr}")["agent"]["lr"] == 0.25
 
 
+def test_a_key_of_ones_own_survives_an_override_and_the_stored_command(cli, workdir):
+    write(workdir / "mine/experiment/own.yaml", "lr: 0.25\nagent:\n  lr: ${lr}")
+    assert composed(cli, "--config-dir mine +experiment=own agent.lr=0.5")["agent"]["lr"] == 0.5
+    command = cli(f"{QUICK} +size=6 env.cells=${{size}}").summary["command"]
+    assert "is finished" in cli("", *shlex.split(command)[3:]).out
+
+
 def test_a_sweep_has_one_time_and_numbers_its_jobs(cli, wide):
     line = f"-m {QUICK} dry_run=true env.cells=5,6,7 name=${{now:%f}} seed=${{hydra:job.num}}"
     found = [folder.split("/") for folder in folders(cli(line))]
@@ -197,6 +204,8 @@ def test_eval_takes_interpolations_too(cli):
         ("hydra/sweeper=optuna", "`search`"),
         ("hydra.job.chdir=true", "working folder"),
         ("+hydra.job.env_set.A=${seed}", "once for all jobs"),
+        ("+hydra.job.env_set.A=${oc.env:NO_SUCH_VARIABLE}", "NO_SUCH_VARIABLE"),
+        ("hydra.job.env_copy=[NO_SUCH_VARIABLE]", "NO_SUCH_VARIABLE"),
         ("--config-name nothing", "--config-path DIR"),
         ("--resolve", "--cfg job"),
         ("--experimental-rerun x", "--experimental-rerun"),
