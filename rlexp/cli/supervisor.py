@@ -11,7 +11,7 @@ from typing import NoReturn
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.watchdog import Activity, Heartbeat, ProcessMonitor
 
-_EXITING_S = 60.0
+_EXITING_S = 60.0  # a task's thread can hold up Python's exit
 
 
 def supervised(command: Callable[[], int]) -> int:
@@ -32,9 +32,7 @@ def supervised(command: Callable[[], int]) -> int:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         heartbeat.send(status)
-        heartbeat.send(
-            Activity("Python's exit", stall_s=_EXITING_S)
-        )  # a task's thread can hold it up
+        heartbeat.send(Activity("Python's exit", stall_s=_EXITING_S))
     return status
 
 

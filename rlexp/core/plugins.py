@@ -8,7 +8,6 @@ import ast
 import importlib
 import re
 import sys
-import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
@@ -80,9 +79,11 @@ def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleT
 
 def describe(error: BaseException) -> str:
     """An error in someone else's code, and its place, on one line."""
-    frames = traceback.extract_tb(error.__traceback__)
-    path = Path(frames[-1].filename) if frames else Path()
-    place = f" ({path.name}, line {frames[-1].lineno})" if path.is_file() else ""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    path = Path(trace.tb_frame.f_code.co_filename) if trace else Path()
+    place = f" ({path.name}, line {trace.tb_lineno})" if trace and path.is_file() else ""
     return f"{type(error).__name__}: {error}{place}"
 
 

@@ -61,12 +61,11 @@ class Catalogue:
     def changes(
         self, summary: Summary, declared: Digests, merges: Merges | None = None
     ) -> list[str]:
-        return (merges or Merges()).conflicts(
-            summary.all_inputs, self.current_inputs(summary, declared)
-        )
+        now = self.current_inputs(summary, declared)
+        return (merges or Merges()).conflicts(summary.all_inputs, now)
 
     def deleted_inputs(self, study: Path, settings: str) -> Inputs:
-        """Files that earlier runs read and that are gone. A new run lists them, so as not to pool."""
+        """Files that earlier runs read and that are gone. They set a new run apart from those."""
         found: Inputs = {"task": {}, "agent": {}}
         for summary in (each for each in self.summaries(study) if each.settings_digest == settings):
             now = self.current_inputs(summary, {})

@@ -152,7 +152,7 @@ class TrainJob(Job):
         return "to score" if status == "finished" and not is_scored else status
 
     def adopt(self) -> None:
-        """Give a finished run this job's variant name, since another command may have trained it."""
+        """Give a finished run this job's variant name; another command may have trained it."""
         self.folder.checkpoint("resume").unlink(missing_ok=True)  # if killed as it finished
         names = {"variant": self.config.variant, "baseline": self.config.baseline}
         if self.config.variant and not names.items() <= (now := self.folder.read_config()).items():

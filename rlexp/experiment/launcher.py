@@ -171,9 +171,7 @@ def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> JobResult:
     except (InputError, NotFiniteError) as error:
         return JobResult("failed", str(error))
     except SystemExit as error:
-        return JobResult(
-            "failed", f"Its code called exit before it had finished: {describe(error)}."
-        )
+        return JobResult("failed", f"Its code called exit before it finished: {describe(error)}.")
     except MemoryError as error:
         return JobResult("failed", f"Memory ran out: {describe(error)}. Use smaller sizes.")
     except Exception as error:

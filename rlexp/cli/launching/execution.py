@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from rlexp.cli.launching.cluster import Cluster
 from rlexp.cli.views.terminal import Display, print_results, print_table
@@ -48,9 +49,7 @@ def run_here(job: Job, workers: int | None) -> int:
         launcher.share_spare_cores([job], workers)
         with Display(1) as display:
             display.started(job)
-            result = launcher.attempt(
-                job, lambda progress: display.progressed(job, progress), Stop()
-            )
+            result = launcher.attempt(job, partial(display.progressed, job), Stop())
         if result.status == "interrupted":
             print(f"Run folder: {job.folder.path}")
             raise Interrupted
