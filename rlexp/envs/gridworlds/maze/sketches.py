@@ -11,7 +11,7 @@ def path_and_values(layout: MazeLayout, steps: Columns, policy: Policy | None) -
     first = steps["episode"] == 0
     values = np.full(layout.walls.shape, np.nan, np.float32)
     if state_values := getattr(policy, "state_values", None):
-        values.flat = state_values(np.argwhere(np.isnan(values)))
+        values.flat[:] = state_values(np.argwhere(np.isnan(values)))
     walls = (layout.walls.segments()[..., ::-1] - 0.5).astype(np.float32)
     path = np.column_stack([steps["column"][first], steps["row"][first]])
     start, goal = np.array([[layout.start[::-1]], [layout.goal[::-1]]])
