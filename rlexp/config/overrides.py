@@ -132,7 +132,6 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
 
 def _quote_items(value: str) -> str:
     is_list = value.startswith("[") and value.endswith("]")
-    items = ",".join(
-        format_value(item.strip()) for item in (value[1:-1] if is_list else value).split(",")
-    )
+    parts = (value[1:-1] if is_list else value).split(",")
+    items = ",".join(format_value(part.strip()) for part in parts)
     return f"[{items}]" if is_list else items

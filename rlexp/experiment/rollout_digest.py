@@ -20,9 +20,7 @@ from rlexp.core.undo import files_restored
 from rlexp.experiment.watchdog import collect_in_subprocess
 
 _DIGEST_STEPS = (2, 16, 64, 512)  # the steps after which the digest is taken
-MIN_ROLLOUT_STEPS = (
-    16  # a slow task stops here, and a quick one goes on to the last of _DIGEST_STEPS
-)
+MIN_ROLLOUT_STEPS = 16  # a slow task stops here, and a quick one goes on to the last digest
 _DISAGREE = "disagree"
 _TIMEOUT_S = 10.0  # before a rollout is given up
 _FRESH_PROCESSES, _FRESH_PROCESS_S = 6, 120.0
@@ -91,9 +89,8 @@ def _digests(task: Task, budget_s: float) -> Any:
             _update_digest(digest, outcome)
             if steps in _DIGEST_STEPS:
                 yield steps, digest.hexdigest()[:16]
-            if steps == _DIGEST_STEPS[-1] or (
-                steps >= MIN_ROLLOUT_STEPS and time.perf_counter() - began > budget_s
-            ):
+            is_late = time.perf_counter() - began > budget_s
+            if steps == _DIGEST_STEPS[-1] or (steps >= MIN_ROLLOUT_STEPS and is_late):
                 return
 
 

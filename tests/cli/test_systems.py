@@ -40,7 +40,7 @@ def test_slurm_gets_its_settings_in_arrays_within_its_limit(cli, workdir, monkey
 
     def sbatch(executor, command):
         scripts.append((executor.max_num_timeout, executor._make_submission_file_text(command, "")))
-        return SimpleNamespace(job_id=str(len(scripts)))
+        return SimpleNamespace(job_id=str(len(scripts)), num_tasks=1)
 
     finished = SimpleNamespace(return_value=SimpleNamespace(status="interrupted", message=""))
     monkeypatch.setattr("submitit.SlurmExecutor.affinity", classmethod(lambda cls: 2))

@@ -122,9 +122,8 @@ class Display:
             self._bars.remove_task(self._tasks.pop(job))
         self._bars.advance(self._all)
         if self.itemised:
-            self.say(
-                f"[{self.status_counts.total()}/{self.total_jobs}] {job.title}: {result.status}"
-            )
+            count = f"{self.status_counts.total()}/{self.total_jobs}"
+            self.say(f"[{count}] {job.title}: {result.status}")
             if result.message:
                 self.say(f"  {result.message.splitlines()[-1]}")
                 self.say(f"  See {job.folder.path / 'log.txt'}")
