@@ -12,7 +12,8 @@ from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.override_parser import types as grammar
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
@@ -21,6 +22,7 @@ MAX_JOBS = 10_000
 APPENDED_GROUPS = ("aug", "experiment")  # outside the defaults list, so Hydra wants a `+`
 _MAX_NESTING = 16
 _TEXT_KEYS = ("root", "name", "out", "variant", "baseline", "case")  # root=2024.10 is no number
+_parser = cache(OverridesParser.create)
 
 
 class Override(NamedTuple):
@@ -32,15 +34,15 @@ class Override(NamedTuple):
         if self.prefix == "~" and self.value is None:
             return f"~{self.key}"
         prefix = self.prefix or "+" * (self.key in APPENDED_GROUPS)
-        return f"{prefix}{self.key}={spell(self.value)}"
+        return f"{prefix}{self.key}={format_value(self.value)}"
 
 
-def spell(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value as it would be typed."""
     if isinstance(value, list):
-        return f"[{','.join(map(spell, value))}]"
+        return f"[{','.join(map(format_value, value))}]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{spell(item)}" for key, item in value.items()) + "}"
+        return "{" + ",".join(f"{key}:{format_value(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     if isinstance(value, float) and value >= 1e4 and float(f"{value:g}") == value:
@@ -70,7 +72,7 @@ def parse(text: str, options_of: Callable[[str], list[str]] = lambda group: []) 
     if key.startswith(("hydra.", "hydra/")):
         raise InputError(
             f"{text}: Hydra's own settings cannot be swept. If that is one value, quote it: "
-            f'"{prefix}{key}={spell(typed)}"'
+            f'"{prefix}{key}={format_value(typed)}"'
         )
     if isinstance(glob := parsed.value(), grammar.Glob):
         values: list[Any] = glob.filter(options_of(key))
@@ -99,8 +101,12 @@ def apply(tree: Tree, override: Override) -> Tree:
     change.input_line = str(override)
     part = OmegaConf.create({top: tree[top]} if top in tree else {})
     try:
+        if isinstance(override.value, dict | list):
+            earlier = OmegaConf.select(part, override.key, throw_on_resolution_failure=False)
+            if (type(earlier), type(override.value)) in ((ListConfig, dict), (DictConfig, list)):
+                OmegaConf.update(part, override.key, None)  # Hydra would fail to merge the two
         ConfigLoaderImpl._apply_overrides_to_config([change], part)
-    except (HydraException, ValueError, TypeError) as error:
+    except (HydraException, OmegaConfBaseException, ValueError, TypeError) as error:
         problem = str(error.__cause__ or error).splitlines()[0].removesuffix(".")
         raise InputError(f"{override}: {problem}. --cfg job shows the config.") from error
     others = {key: value for key, value in tree.items() if key != top}
@@ -120,7 +126,7 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
     if re.search(rf"([\[{{(][^\]}})\[{{(]*){{{_MAX_NESTING + 1}}}", typed):
         raise InputError(f"{key} is nested more than {_MAX_NESTING} deep.")
     # Hydra's grammar has no place for accents, `=` or brackets in a bare path, so quote for it.
-    for attempt in (typed, _quote_items(typed), spell(typed)):
+    for attempt in (typed, _quote_items(typed), format_value(typed)):
         try:
             return _parser().parse_override(f"key={attempt}")
         except HydraException as error:
@@ -129,12 +135,8 @@ def _parse_value(key: str, typed: str) -> grammar.Override:
     raise InputError(f"{key}={typed} cannot be read. Put its value in single quotes.")
 
 
-@cache
-def _parser() -> OverridesParser:
-    return OverridesParser.create()
-
-
 def _quote_items(value: str) -> str:
     is_list = value.startswith("[") and value.endswith("]")
-    items = ",".join(spell(item.strip()) for item in (value[1:-1] if is_list else value).split(","))
+    parts = (value[1:-1] if is_list else value).split(",")
+    items = ",".join(format_value(part.strip()) for part in parts)
     return f"[{items}]" if is_list else items

@@ -4,14 +4,13 @@ import re
 import shlex
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
-from rlexp.config.composer import Composer
+from rlexp.config.composer import Composer, own_keys
 from rlexp.config.interpolation import needs_resolving
 from rlexp.config.launch import JobOptions, Launch
-from rlexp.config.overrides import Override, spell
+from rlexp.config.overrides import Override, format_value
 from rlexp.config.sweeps import Request, launch_settings
 from rlexp.core.agent import Tree
 from rlexp.core.commands import Command
@@ -24,14 +23,13 @@ from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config, plugin_class
 from rlexp.experiment.folder import find_run
 from rlexp.experiment.jobs import STALL_S, Job, TrainJob
-from rlexp.experiment.watchdog import Activity, doing
+from rlexp.experiment.watchdog import Activity, report_activity
 
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
 _NOT_REPEATED = (*JobOptions.model_fields, "search.", "hydra/launcher", "hydra.launcher")
 
 
-@dataclass(frozen=True)
-class Invalid:
+class Invalid(NamedTuple):
     request: str
     error: InputError
 
@@ -57,18 +55,19 @@ def plan(
     composer: Composer, request: Request, catalogue: Catalogue,
     checked: dict[str, TrainJob] | None = None,
 ) -> TrainJob:  # fmt: skip
-    """Seeds share their checks and hashes, which read every track file, through `checked`."""
+    """`checked` lets the seeds of a config share its checks and hashes, which read every track."""
     tree, choices, *_ = composer.compose(request.overrides, request.number)
     config = run_config(tree)
-    # A folder that holds one run now may hold this one too in a moment.
+    # Name each run by its own folder, since the one around it may soon hold this job's run too.
     places = {config.init_from, *config.env.saved_players()}
     exact = {place: str(find_run(place).path) for place in places if place}
     config = run_config(_with_exact_paths("", tree, exact)) if exact else config
     choices = {"env": config.env.name, "agent": config.agent.name} | choices
     words = [config.variant] if config.variant else [choices["env"], choices["agent"]]
     words += [label_of(_resolved(o, tree)) for o in request.typed if is_labelled(o, config)]
-    # With a variant's own overrides, so that it holds after the experiment file is edited.
-    resolved = (_resolved(override, tree) for override in request.overrides)
+    # The command spells out a variant's overrides, in case the experiment file is edited later.
+    # `agent.lr=${lr}` stays as typed, or the `+lr=` beside it would be refused as unused.
+    resolved = (o if own_keys(o.value) else _resolved(o, tree) for o in request.overrides)
     overrides = [o._replace(value=_with_exact_paths(o.key, o.value, exact)) for o in resolved]
     own = (config, " ".join(words), command_line(composer, [], overrides), choices)
     checked = {} if checked is None else checked
@@ -89,7 +88,7 @@ def _resolved(override: Override, tree: Tree) -> Override:
 
 
 def _with_exact_paths(key: str, value: Any, exact: dict[str, str]) -> Any:
-    """The value of a dotted key, with the runs that it names spelled out."""
+    """The value of a dotted key, with each run that it names replaced by that run's own folder."""
     if isinstance(value, dict):
         return {k: _with_exact_paths(f"{key}.{k}".lstrip("."), v, exact) for k, v in value.items()}
     if isinstance(value, list):
@@ -106,20 +105,20 @@ def plan_all(
     invalid, catalogue = [], Catalogue()
     for request in requests:
         try:
-            with doing(Activity(f"Checking {request}", stall_s=stall_s)):
+            with report_activity(Activity(f"Checking {request}", stall_s=stall_s)):
                 job = plan(composer, request, catalogue, checked)
         except InputError as error:
             invalid.append(Invalid(str(request), error))
             continue
         identity = (job.study, job.settings_digest, job.config.seed)
-        twin = jobs.setdefault(identity, job)
-        if twin.suite_keys != job.suite_keys:
+        duplicate = jobs.setdefault(identity, job)
+        if duplicate.suite_keys != job.suite_keys:
             problem = "It differs from another job only in how it is tested. Use eval -m for that."
             invalid.append(Invalid(str(request), InputError(problem)))
-        elif twin is not job:
+        elif duplicate is not job:
             if job.config.variant and job.config.variant == job.config.baseline:
-                jobs[identity], twin, job = job, job, twin
-            print(f"{job.title} is the same as {twin.title}, which stands for both.")
+                jobs[identity], duplicate, job = job, job, duplicate
+            print(f"{job.title} is the same as {duplicate.title}, which stands for both.")
     return list(jobs.values()), invalid
 
 
@@ -145,7 +144,7 @@ def label_of(override: Override) -> str:
     def word(value: Any) -> str:
         if isinstance(value, list):
             return "+".join(map(word, value))
-        return PurePath(value).name if isinstance(value, str) else spell(value)
+        return PurePath(value).name if isinstance(value, str) else format_value(value)
 
     short_key = override.key.replace("/", ".").removeprefix("agent.").removeprefix("env.")
     if override.prefix == "~":

@@ -1,4 +1,4 @@
-"""Policies with memory, and a stand-in for a policy that changes during training."""
+"""Policies with memory, and a proxy for a policy that changes during training."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -38,7 +38,7 @@ class RecurrentPolicy(ABC):
             self._state[rows] = 0.0
 
 
-class Relay:
+class PolicyProxy:
     """Acts as the policy that `current` returns at the time, as self-play needs."""
 
     def __init__(self, current: Callable[[], Policy]) -> None:

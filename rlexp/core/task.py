@@ -7,16 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    ClassVar,
-    Literal,
-    NamedTuple,
-    Protocol,
-    runtime_checkable,
-)
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
@@ -31,24 +22,12 @@ if TYPE_CHECKING:
     from rlexp.core.sketches import Sketch
 
 Policy = Callable[[np.ndarray], np.ndarray]
-"""Maps a batch of observations to a batch of actions."""
+"""Maps a batch of observations to a batch of actions.
+
+A policy with memory also has `reset(rows)`, and one that can be drawn has `state_values(obs)`.
+"""
 Columns = dict[str, np.ndarray]
-
-
-@runtime_checkable
-class ValuedPolicy(Protocol):
-    """A policy that can also say what it expects from each observation."""
-
-    def state_values(self, obs: np.ndarray) -> np.ndarray: ...
-
-
-class StatefulPolicy(Protocol):
-    """A policy with memory. It keeps a state for each row of the batches that it is given."""
-
-    def __call__(self, obs: np.ndarray) -> np.ndarray: ...
-
-    def reset(self, rows: np.ndarray | None = None) -> None:
-        """Forget the past of these rows, by their indices, or of all."""
+MAX_INPUTS = 10_000_000
 
 
 def reset_policy(policy: Policy, rows: np.ndarray | None = None) -> None:
@@ -180,7 +159,7 @@ class Task(Plugin):
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
-    reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change what is paid
+    reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change the reward
     packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
     commands: ClassVar[Mapping[str, Command]] = {}  # that it adds to `python -m rlexp`
@@ -206,7 +185,13 @@ class Task(Plugin):
         """The cases that are only reported. Raises InputError for a bad file."""
 
     def interface(self) -> Interface:
-        return self.frame_interface().stacked(self.frame_stack)
+        interface = self.frame_interface().stacked(self.frame_stack)
+        if interface.width > MAX_INPUTS:
+            raise InputError(
+                f"env={self.name} gives {interface.width:,} numbers in each observation, and the "
+                f"limit is {MAX_INPUTS:,}. Make it smaller; a Discrete space gives one per value."
+            )
+        return interface
 
     def tuning(self) -> str:
         """Selects its files in tuned/, where its options call for different ones."""

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.memory import usable_memory_bytes
+from rlexp.core.limits import usable_memory_bytes
 from rlexp.core.plugins import load_class
 from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, absolute
 from rlexp.core.task import Augmentation, Suite, Task
@@ -17,7 +17,7 @@ from rlexp.core.validation import validate
 
 P = TypeVar("P", bound=Plugin)
 AbsolutePath = Annotated[str, AfterValidator(absolute)]
-MAX_INPUTS, MAX_EPISODES = 10_000_000, 10_000_000
+MAX_EPISODES = 10_000_000
 _OBSERVATION_COPIES = 4  # that stepping a batch makes
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -101,11 +101,6 @@ class RunConfig(Settings):
                 f"switch it off, or give every term a weight in reward/{self.env.name}.yaml."
             )
         self.env.check(self.aug)
-        if (width := self.env.interface().width) > MAX_INPUTS:
-            raise InputError(
-                f"env={self.env.name} gives {width:,} numbers in each observation, and the limit "
-                f"is {MAX_INPUTS:,}. Make it smaller; a Discrete space gives one for each value."
-            )
         self.agent.check(self.env)
         needed, present = self.memory_bytes(), usable_memory_bytes()
         if needed > present:

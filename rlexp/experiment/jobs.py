@@ -8,28 +8,23 @@ from dataclasses import InitVar, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock
+
 from rlexp.core.errors import InputError
-from rlexp.core.inputs import Facts, describe_keys, portable
+from rlexp.core.inputs import Digests, describe_keys, portable
 from rlexp.core.outputs import OutputFolder
 from rlexp.core.text import folder_name, listed, slug
+from rlexp.experiment import identity
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.folder import RunFolder, claim, locate
-from rlexp.experiment.identity import (
-    Inputs,
-    data_facts,
-    declared_inputs,
-    digest,
-    settings_digest,
-    suite_key,
-    task_code,
-)
+from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.identity import Inputs, digest
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.progress import Progress
-from rlexp.experiment.rollout_digest import SURE_STEPS
+from rlexp.experiment.rollout_digest import MIN_ROLLOUT_STEPS
 from rlexp.experiment.saved_agent import SavedAgent, load_players
 
-Notify = Callable[[Progress], None]
+Notify = Callable[[Progress], object]
 STALL_S = 600.0
 _EVAL_FILES = ("summary.json", "config.yaml", "episodes.csv")
 
@@ -46,7 +41,7 @@ class Job(ABC):
 
     def __post_init__(self, catalogue: Catalogue) -> None:
         suites = self.config.chosen_suites()
-        self.suite_keys = {suite.name: suite_key(self.config, suite) for suite in suites}
+        self.suite_keys = {suite.name: identity.suite_key(self.config, suite) for suite in suites}
         load_players({name for suite in suites for name in suite.players}, self.config.env, None)
 
     @property
@@ -62,7 +57,7 @@ class Job(ABC):
         """`finished` if there is nothing to do, else the state that it was left in."""
 
     @abstractmethod
-    def news(self) -> str:
+    def change_notice(self) -> str:
         """What has changed since the run was trained, if anything, as a sentence."""
 
     def memory_bytes(self) -> int:
@@ -74,7 +69,7 @@ class Job(ABC):
 
 @dataclass(eq=False)
 class TrainJob(Job):
-    """Call `place` before anything else. Seeds of one config can share a copy up to then."""
+    """Call `place` before any other method. Until then, a job can be copied for another seed."""
 
     yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
 
@@ -99,7 +94,7 @@ class TrainJob(Job):
         stable = {
             key: value
             for key, value in declared.items()
-            if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{SURE_STEPS}")
+            if not key.startswith(("behaviour:", "data:")) or key.endswith(f"/{MIN_ROLLOUT_STEPS}")
         }
         new_hash = digest([self.settings_digest, sorted(stable.values())])
         self.hash, self._stored, self._changes = catalogue.place(
@@ -108,13 +103,13 @@ class TrainJob(Job):
         if self._stored is not None:
             self._check_stored(self._stored)
         elif self._changes:
-            gone = catalogue.vanished(self.study, self.settings_digest)
+            gone = catalogue.deleted_inputs(self.study, self.settings_digest)
             self.inputs = {side: gone[side] | own for side, own in self.inputs.items()}
 
-    def declared(self) -> Facts:
+    def declared(self) -> Digests:
         return self.inputs["agent"] | self.inputs["task"]
 
-    def news(self) -> str:
+    def change_notice(self) -> str:
         if not self._changes:
             return ""
         if self._changes == ["format:"]:
@@ -124,14 +119,24 @@ class TrainJob(Job):
 
     @property
     def folder(self) -> RunFolder:
-        return self._stored or locate(self.study, slug(self.label), self.hash, self.config.seed)
+        """Seeds with one hash share a parent folder, whichever label it first got."""
+        if self._stored:
+            return self._stored
+        names = os.listdir(self.study) if self.study.is_dir() else []  # noqa: PTH208
+        matching = [name for name in names if name.endswith(f"-{self.hash}")]
+        name = min(matching, default=f"{slug(self.label)}-{self.hash}")
+        return RunFolder(self.study / name / f"seed{self.config.seed}")
 
     @property
     def title(self) -> str:
         return f"{self.label} seed={self.config.seed}"
 
     def claim_folder(self) -> RunFolder:
-        return self._stored or claim(self.study, slug(self.label), self.hash, self.config.seed)
+        """Create its folder. Launchers that start together agree on the name."""
+        self.study.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.study / ".lock"):
+            self.folder.path.mkdir(parents=True, exist_ok=True)
+            return self.folder
 
     def status(self) -> str:
         folder = self.folder
@@ -147,7 +152,7 @@ class TrainJob(Job):
         return "to score" if status == "finished" and not is_scored else status
 
     def adopt(self) -> None:
-        """Take a finished run into this study, though another command may have trained it."""
+        """Give a finished run this job's variant name; another command may have trained it."""
         self.folder.checkpoint("resume").unlink(missing_ok=True)  # if killed as it finished
         names = {"variant": self.config.variant, "baseline": self.config.baseline}
         if self.config.variant and not names.items() <= (now := self.folder.read_config()).items():
@@ -171,7 +176,7 @@ class TrainJob(Job):
             )
 
     def _identify(self) -> tuple[str, Inputs]:
-        return settings_digest(self.config), declared_inputs(self.config)
+        return identity.settings_digest(self.config), identity.declared_inputs(self.config)
 
     def _check_stored(self, folder: RunFolder) -> None:
         if self.status() == "to score" and not folder.checkpoint("best").is_file():
@@ -198,7 +203,7 @@ class EvalJob(Job):
         super().__post_init__(catalogue)
         self.changes = self._changes_since_training(catalogue)
         # A config group or the task's code may be edited later, so their content counts.
-        conditions = [self.presets, task_code(self.config.env), self.changes]
+        conditions = [self.presets, identity.code_inputs(self.config.env), self.changes]
         self.suite_keys = {name: digest([key, conditions]) for name, key in self.suite_keys.items()}
         check_writable(self.folder.path, f"out={self.folder.path}")
         if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
@@ -208,8 +213,8 @@ class EvalJob(Job):
     @property
     def folder(self) -> RunFolder:
         overrides = portable(self.overrides, Path.cwd())
-        identity = digest([overrides, self.suite_keys, self.checkpoint, self.record], 6)
-        return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{identity}")
+        key = digest([overrides, self.suite_keys, self.checkpoint, self.record], 6)
+        return RunFolder(self.out or self.run.path / "evals" / f"{slug(self.label)}-{key}")
 
     @property
     def title(self) -> str:
@@ -225,18 +230,18 @@ class EvalJob(Job):
     def status(self) -> str:
         return "new"  # scoring takes seconds, and the run may have trained on since
 
-    def news(self) -> str:
+    def change_notice(self) -> str:
         changed = listed(describe_keys(list(self.changes)))
         return changed and f"Changed since training: {changed}. This scores today's task and code."
 
-    def _changes_since_training(self, catalogue: Catalogue) -> Facts:
+    def _changes_since_training(self, catalogue: Catalogue) -> Digests:
         """The inputs that differ, with their values today. rlexp's own learners do not count."""
         summary, task = self.run.read_summary(), self.config.env
         declared = catalogue.behaviour(task, [summary], {})
         with suppress(InputError):  # a saved agent can be scored without its training files
-            declared = declared | data_facts(task)
+            declared = declared | identity.data_inputs(task)
         today = catalogue.current_inputs(summary, declared)
-        changed = Merges([self.run]).conflicts(summary.facts, today)
+        changed = Merges([self.run]).conflicts(summary.all_inputs, today)
         of_task = summary.inputs.get("task", {})
         return {k: str(today[k]) for k in changed if k in of_task or not k.startswith("rlexp:")}
 

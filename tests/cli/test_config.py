@@ -255,3 +255,15 @@ def test_a_default_in_a_users_class_wins_over_our_tuning_but_not_over_theirs(cli
     assert (agent["tau"], agent["lr"]) == (0.125, tuned["agent"]["lr"])
     write(workdir / "mine/tuned/pendulum_slow.yaml", "agent: {tau: 0.5}")
     assert composed(cli, line)["agent"]["tau"] == 0.5
+
+
+def test_a_users_task_brings_its_own_command(cli, workdir):
+    write(workdir / "mine/env/chatty.yaml", "_target_: chatty.Chatty\nname: chatty")
+    write(
+        workdir / "mine/chatty.py",
+        "from corridor import Corridor\nfrom rlexp.core.commands import Command\n"
+        "class Chatty(Corridor):\n    commands = {'hello': Command('chatty', 'say hello')}\n"
+        "def run(arguments):\n    print('Hello', *arguments.words)\n",
+    )
+    assert cli("hello you --config-dir mine").out == "Hello you\n"
+    assert "say hello" in cli("--help --config-dir mine").out

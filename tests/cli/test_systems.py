@@ -40,7 +40,7 @@ def test_slurm_gets_its_settings_in_arrays_within_its_limit(cli, workdir, monkey
 
     def sbatch(executor, command):
         scripts.append((executor.max_num_timeout, executor._make_submission_file_text(command, "")))
-        return SimpleNamespace(job_id=str(len(scripts)))
+        return SimpleNamespace(job_id=str(len(scripts)), num_tasks=1)
 
     finished = SimpleNamespace(return_value=SimpleNamespace(status="interrupted", message=""))
     monkeypatch.setattr("submitit.SlurmExecutor.affinity", classmethod(lambda cls: 2))
@@ -72,6 +72,7 @@ class PreemptedJob:
 @pytest.mark.skipif(not hasattr(signal, "SIGUSR2"), reason="Slurm's signal does not exist here")
 def test_a_preempted_job_saves_a_checkpoint_and_is_then_requeued(workdir, capsys, monkeypatch):
     monkeypatch.setattr(pickle, "loads", lambda _: PreemptedJob())
+    monkeypatch.setattr("rlexp.experiment.run.execute", PreemptedJob.execute)
     earlier = signal.signal(signal.SIGUSR2, lambda *_: exit("requeued"))  # as submitit's does
     try:
         with pytest.raises(SystemExit, match="requeued"):

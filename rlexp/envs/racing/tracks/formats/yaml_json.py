@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from rlexp.core.errors import InputError
-from rlexp.core.yaml_limits import FastLoader, check_size
+from rlexp.core.limits import FastLoader, check_size
 from rlexp.envs.racing.tracks.layout import MAX_YAML_VALUES, Kind, Layout, find_kind, kind_of
 
 _ORANGE = (Kind.SMALL_ORANGE, Kind.BIG_ORANGE)
