@@ -40,6 +40,14 @@ def test_todays_model_takes_stored_weights_and_acts_as_they_did(cli, workdir, na
         assert cli(f"export out=policy.{suffix}", STORED / name).code == 0
 
 
+@pytest.mark.parametrize("name", ["sac", "lstm", "td3"])
+def test_an_agent_of_format_2_scores_as_it_did_and_exports(cli, workdir, name):
+    run = shutil.copytree(STORED / "format2" / name, workdir / name)
+    before, now = pd.read_csv(run / "episodes.csv"), cli("eval", run).table("episodes.csv")
+    pd.testing.assert_frame_equal(now[before.columns], before, rtol=1e-3)
+    assert cli("export", run).code == 0
+
+
 def test_a_stored_racing_agent_still_laps(cli):
     result = cli("eval suite=test episodes=2 out=now", STORED / "pacsim")
     assert result.summary["suites"]["test"]["success"] >= 0.9
@@ -47,5 +55,5 @@ def test_a_stored_racing_agent_still_laps(cli):
 
 def test_stored_runs_are_listed_and_reported(cli):
     results = rlexp.load_results(STORED)
-    assert len(results.runs) == 5 and (results.runs["status"] == "finished").all()
+    assert len(results.runs) == 8 and (results.runs["status"] == "finished").all()
     assert cli("report out=report figures=false", STORED).code == 0

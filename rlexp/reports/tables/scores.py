@@ -1,4 +1,4 @@
-"""Tables that set groups side by side: their scores per suite, eval and case, and their settings."""
+"""Tables that set groups side by side: their scores by suite, eval and case, and their settings."""
 
 from collections.abc import Iterator
 

@@ -1,12 +1,9 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from rlexp.envs.racing.tracks.reader import read_track
-
-SHARED_TRACKS = Path(__file__).resolve().parents[4].parent / "shared" / "tracks"
 
 
 @pytest.fixture(autouse=True)
@@ -15,10 +12,8 @@ def empty_data_dir(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def shared_tracks():
-    if not SHARED_TRACKS.is_dir():
-        pytest.skip("other people's track files are not in ../shared/tracks")
-    return SHARED_TRACKS
+def shared_tracks(shared):
+    return shared / "tracks"
 
 
 @pytest.fixture(scope="session")

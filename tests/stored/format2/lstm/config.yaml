@@ -1,0 +1,59 @@
+env:
+  _target_: rlexp.envs.gym.task.Gym
+  name: cartpole
+  frame_stack: 1
+  id: CartPole-v1
+  kwargs: {}
+  wrappers: []
+  max_steps: null
+  validation_episodes: 20
+agent:
+  _target_: rlexp.agents.ppo.Ppo
+  name: ppo
+  num_envs: 32
+  reward_scale: 1.0
+  normalise_observations: true
+  normalise_rewards: true
+  features: null
+  encoder: auto
+  hidden:
+  - 16
+  activation: relu
+  layer_norm: false
+  memory: lstm
+  lr: 0.002
+  lr_final_share: 0.0
+  adam_eps: 1.0e-05
+  amsgrad: false
+  gamma: 0.99
+  batch_size: 512
+  traced: null
+  rollout_steps: 2048
+  gae_lambda: 0.95
+  memory_size: 8
+  memory_steps: 32
+  epochs: 4
+  clip_range: 0.2
+  target_kl: null
+  entropy_weight: 0.005
+  value_weight: 0.5
+  max_grad_norm: 0.5
+  log_std_start: 0.0
+reward:
+  native: 1.0
+aug: {}
+train:
+  steps: 4096
+  validations: 2
+  checkpoint_s: 55.0
+seed: 0
+init_from: null
+device: auto
+suite: null
+episodes: 3
+epsilon: 0.0
+test_seed: 0
+root: runs
+name: lstm
+variant: null
+baseline: null
