@@ -59,7 +59,9 @@ def cli(workdir, capsys):
 
     def run(line, *more):
         code = execute([*line.split(), *map(str, more), "--config-dir", str(OWN)])
-        return Result(code, *capsys.readouterr())
+        result = Result(code, *capsys.readouterr())
+        assert "Left out: figures/" not in result.out
+        return result
 
     return run
 

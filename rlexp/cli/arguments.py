@@ -11,12 +11,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from rlexp.config.composer import Composer
+from rlexp.config.interpolation import resolve
 from rlexp.config.overrides import Override, format_value, parse_single
 from rlexp.core.commands import Options
 from rlexp.core.errors import HelpShown
 from rlexp.core.validation import nested_settings, validate
 
-_ASSIGNMENT = r"\+*[A-Za-z_][\w./[\]]*=|~(env|reward)\.[\w.]+$"
+_ASSIGNMENT = r"\+*[A-Za-z_][\w./@[\]]*=|~(env|reward|aug|agent)\.[\w.]+$"
 
 
 @dataclass
@@ -45,7 +46,7 @@ class CommandLine:
     def options(self, model: type[Options], usage: str) -> Options:
         self.help_if_asked(usage, model)
         values = {key: value for key, value, _ in map(parse_single, self.assignments)}
-        return validate(model, values, owner="This command")
+        return validate(model, resolve(values), owner="This command")
 
 
 def split_options(
@@ -53,7 +54,7 @@ def split_options(
 ) -> tuple[Options, list[Override]]:
     """The command's own options, and the overrides that are left for the config."""
     own = {o.key: o.value for o in overrides if o.key in model.model_fields}
-    return validate(model, own), [o for o in overrides if o.key not in own]
+    return validate(model, resolve(own)), [o for o in overrides if o.key not in own]
 
 
 def describe_options(

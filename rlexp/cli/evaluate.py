@@ -112,19 +112,25 @@ def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
     """A run's config with other test conditions."""
     files = composer.files
     for override in sorted(overrides, key=lambda o: not files.is_group(o)):
-        top = override.key.replace("/", ".").split(".")[0]
-        if override.key == "env" or (top in RunConfig.model_fields and top not in _CHANGEABLE):
+        if override.key.startswith(("hydra", "experiment")):
+            raise InputError(f"{override}: eval takes no {override.key}. Leave it out.")
+        is_group = files.is_group(override)
+        change = _preset(composer, override) if is_group else {override.key.split(".")[0]: None}
+        fixed = change.keys() & RunConfig.model_fields.keys() - set(_CHANGEABLE)
+        if override.key in ("env", "aug") or fixed:
             raise InputError(
                 f"{override}: that is part of how the agent was trained. Here you can change "
                 f"env.*, reward.*, {', '.join(_TEST_KEYS)}."
             )
-        if files.is_group(override):  # it replaces that part, as in training
-            under = defaults_under(tree, files)["reward"] if override.key == "reward" else None
+        # These groups replace their part, as in training. A term of the user's keeps its weight.
+        if is_group and override.key == "reward":
+            tree = merge(tree, {"reward": defaults_under(tree, files)["reward"]})
+        elif is_group and override.key.startswith("env/"):
             tree = apply(tree, Override(override.key.replace("/", "."), None))
-            tree = merge(tree | ({"reward": under} if under else {}), _preset(composer, override))
-        else:
-            tree = apply(tree, files.checked_value(override))
-    return build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
+        tree = merge(tree, change) if is_group else apply(tree, files.checked_value(override))
+    config = build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
+    config.check_reward_weights()
+    return config
 
 
 def _plan(

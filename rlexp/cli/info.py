@@ -69,7 +69,10 @@ def show_if_asked(arguments: CommandLine) -> bool:
         print_usage(composer.files)
     elif flags.help or flags.cfg or flags.info:
         sweeps = [parse(text, composer.files.options) for text in arguments.texts]
-        first = list_requests(composer, sweeps)[0][0].overrides
+        requests, _ = list_requests(composer, sweeps)
+        first = requests[0].overrides
+        if len(requests) > 1:
+            print(f"# The first of {len(requests)} jobs: {requests[0]}")
         if flags.help:
             print_options(composer, first)
         elif flags.cfg:

@@ -70,6 +70,7 @@ def _dispatch(arguments: list[str]) -> int:
     from rlexp.cli.arguments import CommandLine  # here, where Ctrl-C is caught
     from rlexp.cli.commands import find_command
     from rlexp.config.composer import Composer
+    from rlexp.config.interpolation import resolve
     from rlexp.config.overrides import parse_single
     from rlexp.config.search_path import SearchPath, use_modules_in
 
@@ -80,7 +81,7 @@ def _dispatch(arguments: list[str]) -> int:
             raise InputError(f"{text}: it should be true or false.")
         may_overwrite.set(value == "true")
     for text in _taken_from(texts, "hydra.searchpath"):
-        folders = parse_single(text).value
+        folders = resolve({"folders": parse_single(text).value})["folders"]
         flags.config_dir += map(str, folders if isinstance(folders, list) else [folders])
     use_modules_in(Path.cwd())
     files = SearchPath(flags.config_dir, flags.config_path, flags.config_name)

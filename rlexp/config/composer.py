@@ -91,8 +91,6 @@ class Composer:
     ) -> Tree:
         # A key of the user's own, as in `+lr=0.1 agent.lr=${lr}`, is no part of the result.
         variables = own_keys([tree, files and files.tree])
-        if not needs_resolving(tree):
-            return {key: value for key, value in tree.items() if key not in variables}
         if found := re.search(
             r"\$\{hydra[:.](run\.|sweep\.|runtime\.output_dir)[^}]*}", repr(tree)
         ):
@@ -114,12 +112,15 @@ class Composer:
         """With the `+` that Hydra wants, whether or not the user typed it."""
         if override.key.startswith(("hydra.", "hydra/")):
             check_hydra_key(override.key)
+        if override.key.startswith("hydra.sweeper.params"):
+            raise InputError(f"{override.key} is for files. Here, give a sweep as in -m seed=0,1.")
         if override.key == "hydra/launcher" and "submitit" in str(override.value):
             import_extra("hydra_plugins.hydra_submitit_launcher", "slurm")
         if override.prefix == "~":
             return str(override)
         if not self.files.is_group(override):
-            return str(override._replace(prefix=override.prefix * 2))
+            is_open = "env_set" in override.key or "additional_parameters" in override.key
+            return str(override._replace(prefix="++" * is_open))  # else Hydra finds the typos
         key, option, prefix = self.files.checked_choice(override)
         if "/" not in key:
             prefix = "" if key in self._listed_groups else "+"
@@ -136,10 +137,19 @@ class Composer:
         return set(listing.overrides.known_choices)
 
     def _load(self, arguments: tuple[str, ...]) -> Composition:
-        config = self.files.load(arguments)
+        try:
+            config = self.files.load(arguments)
+        except InputError as error:  # a chosen file lists that group, so it needs no `+` after all
+            listed = re.search(r"Multiple values for ([\w/]+)", str(error))
+            plain = tuple(re.sub(rf"^\+(?={listed and listed[1]}=)", "", a) for a in arguments)
+            if plain == arguments:
+                raise
+            return self._load(plain)
         tree, made = without_hydra(config), config.hydra.runtime.choices
         choices = {k: str(v) for k, v in made.items() if v and not k.startswith("hydra/")}
         choices |= dict(re.findall(r"^\+?([\w/]+)=(\[.*])$", "\n".join(arguments), re.MULTILINE))
+        if isinstance(tree.get("reward"), dict) and tree["reward"].keys() & {"env", "reward"}:
+            raise InputError(f"Start reward/{choices.get('reward')}.yaml with: # @package _global_")
         if "experiment" in choices:
             tree = {"name": choices["experiment"]} | self._typed_groups_on_top(tree, arguments)
         return Composition(tree, choices, config.hydra, arguments)
@@ -158,7 +168,11 @@ class Composer:
 
 def own_keys(value: Any) -> set[str]:
     """The top-level keys that its `${...}` refer to, other than rlexp's and Hydra's."""
-    return set(re.findall(r"\$\{(\w+)\b(?![\w.]*:)", repr(value))) - _KNOWN_KEYS - {"hydra"}
+    return (
+        set(re.findall(r"\$\{(?:oc\.select:)?(\w+)\b(?![\w.]*:)", repr(value)))
+        - _KNOWN_KEYS
+        - {"hydra"}
+    )
 
 
 def job_settings(files: Composition, overrides: Sequence[Override], number: int) -> DictConfig:

@@ -23,9 +23,14 @@ def needs_resolving(tree: Any) -> bool:
     return "${" in text or "'???'" in text
 
 
-def resolve(tree: Tree, shared_cache: DictConfig, hydra: DictConfig | None = None) -> Tree:
+def resolve(
+    tree: Tree, shared_cache: DictConfig | None = None, hydra: DictConfig | None = None
+) -> Tree:
     """Calls that share a cache, such as those for the jobs of a sweep, get one `${now:}`."""
+    if not needs_resolving(tree):
+        return tree
     setup_globals()
+    shared_cache = OmegaConf.create() if shared_cache is None else shared_cache
     config, callers_hydra = OmegaConf.create(tree), HydraConfig.instance().cfg
     OmegaConf.copy_cache(shared_cache, config)
     if hydra is not None:

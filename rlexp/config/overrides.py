@@ -76,6 +76,8 @@ def parse(text: str, options_of: Callable[[str], list[str]] = lambda group: []) 
         )
     if isinstance(glob := parsed.value(), grammar.Glob):
         values: list[Any] = glob.filter(options_of(key))
+    elif key in _TEXT_KEYS and re.fullmatch(r"[\w.,]+", typed):
+        values = typed.split(",")
     else:
         values = list(itertools.islice(parsed.sweep_iterator(), MAX_JOBS + 1))
     if not values:

@@ -69,7 +69,7 @@ def plan(
     # `agent.lr=${lr}` stays as typed, or the `+lr=` beside it would be refused as unused.
     resolved = (o if own_keys(o.value) else _resolved(o, tree) for o in request.overrides)
     overrides = [o._replace(value=_with_exact_paths(o.key, o.value, exact)) for o in resolved]
-    own = (config, " ".join(words), command_line(composer, [], overrides), choices)
+    own = (config, " ".join(dict.fromkeys(words)), command_line(composer, [], overrides), choices)
     checked = {} if checked is None else checked
     if (seedless := repr(tree | {"seed": 0})) not in checked:
         stall_s, yaml_files = launch_settings(tree).stall_s, composer.files.own_files()
@@ -137,7 +137,8 @@ def refusal(invalid: list[Invalid], valid: Sequence[Job]) -> InputError:
 def is_labelled(override: Override, config: RunConfig) -> bool:
     tests = {f"env.{key}" for key in config.env.test_settings}
     steers_launcher = re.split("[./]", override.key)[0] in (*Launch.model_fields, "hydra")
-    return not steers_launcher and override.key not in _UNLABELLED | tests
+    is_unlabelled = override.key in _UNLABELLED | tests and not isinstance(override.value, dict)
+    return not steers_launcher and not is_unlabelled
 
 
 def label_of(override: Override) -> str:

@@ -31,6 +31,10 @@ from rlexp.core.text import dotted
 from rlexp.core.trust import run_folder_around
 
 PRIMARY = "config"
+_NO_SUCH_GROUP = (
+    "This task or config has no such group. To add one, start with +; to switch augmentations "
+    "off, give +aug=none."
+)
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
 
 
@@ -54,8 +58,9 @@ class YamlSource(FileConfigSource):
             raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
         except yaml.YAMLError as error:
             problem = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-            advice = "Within [ ], put an override that has brackets or commas in quotes."
-            raise InputError(f"{path} is not valid YAML: {problem}. {advice}") from error
+            advice = " Within [ ], quote an override that has brackets or commas."
+            advice *= "flow" in problem
+            raise InputError(f"{path} is not valid YAML: {problem}.{advice}") from error
         if isinstance(tree, dict):
             _check_hydra_keys(tree, path)
         self.loaded[path] = text
@@ -76,7 +81,8 @@ class SearchPath:
     ) -> None:
         Plugins.instance().register(YamlSource)
         YamlSource.loaded.clear()
-        JobRuntime().conf.setdefault("name", "rlexp")  # for ${hydra:job.name}
+        if JobRuntime().get("name") == "UNKNOWN_NAME":  # else this runs inside a Hydra app
+            JobRuntime().set("name", "rlexp")
         self.config_name = config_name.removesuffix(".yaml")
         self.flags = [word for folder in config_dirs for word in ("--config-dir", folder)]
         self.flags += ["--config-path", config_path] if config_path else []
@@ -114,8 +120,10 @@ class SearchPath:
             return override
         group = override.key.partition("@")[0]
         picked = override.value if isinstance(override.value, list) else [override.value]
-        names = [str(name).removesuffix(".yaml") for name in picked]
+        names = ["null" if name is None else str(name).removesuffix(".yaml") for name in picked]
         for name in names:
+            for file in (f for top in self._folders if (f := top / group / f"{name}.yml").exists()):
+                raise InputError(f"{override}: Hydra reads only .yaml files. Rename {file}.")
             if not self.loader.repository.config_exists(f"{group}/{name}"):
                 raise InputError(
                     f"{override}: there is no {name}. {suggest(name, self.options(group))} Files "
@@ -155,6 +163,7 @@ class SearchPath:
                     "hydra.launcher needs hydra/launcher=NAME, or in a file "
                     "`override /hydra/launcher: NAME`."
                 )
+            problem = re.sub(r"No match in the defaults list.*", _NO_SUCH_GROUP, problem)
             raise InputError(f"The config cannot be composed: {problem}") from error
         except KeyError as error:
             raise InputError(f"hydra.job.env_copy names {error}, which is not set.") from error

@@ -12,6 +12,7 @@ from rlexp.config.search_path import without_hydra
 from rlexp.core import recorder
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.text import dotted
 from rlexp.core.validation import validate
 
 
@@ -47,11 +48,14 @@ def list_requests(composer: Composer, sweeps: list[list[Override]]) -> tuple[lis
     """The command line wins over a variant, and a variant over the rest of its experiment."""
     requests: list[Request] = []
     options_of = composer.files.options
+    appended = [sweep[0].key for sweep in sweeps if str(sweep[0]).startswith("+")]
+    for group in (key for key in appended if appended.count(key) > 1 and options_of(key)):
+        raise InputError(f"+{group}= is given twice. To use both, write +{group}=[a,b].")
     for typed in expand(sweeps):
         # The variants may choose another task or agent, so nothing else can be checked yet.
         study = composer.compose_keys(typed, {*Launch.model_fields, "variant", "baseline"})
         launch = launch_settings(study.tree)
-        swept = without_hydra(study.hydra.sweeper).get("params") or {}
+        swept = dotted(without_hydra(study.hydra.sweeper).get("params") or {})
         shared = [parse(f"{key}={_as_sweep(values)}", options_of) for key, values in swept.items()]
         for name, changes in _variants(launch, study.tree).items():
             own = [parse(text, options_of) for text in changes]

@@ -93,13 +93,16 @@ class RunConfig(Settings):
             )
         return chosen
 
-    def check_training(self) -> None:
-        """Raise InputError for anything that would stop training."""
+    def check_reward_weights(self) -> None:
         if unweighted := [term for term in self.env.reward_terms if term not in self.reward]:
             raise InputError(
                 f"env={self.env.name} has no weight for reward.{unweighted[0]}. Give it one, 0 to "
                 f"switch it off, or give every term a weight in reward/{self.env.name}.yaml."
             )
+
+    def check_training(self) -> None:
+        """Raise InputError for anything that would stop training."""
+        self.check_reward_weights()
         self.env.check(self.aug)
         self.agent.check(self.env)
         needed, present = self.memory_bytes(), usable_memory_bytes()
@@ -149,6 +152,8 @@ def build_plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
 def plugin_class(base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
     node = tree.get(key)
     target = node.get("_target_") if isinstance(node, dict) else None
+    if key in tree and not isinstance(node, dict):
+        raise InputError(f"A file chooses the {key} by `defaults: [override /{key}: NAME]`.")
     if not isinstance(node, dict) or not isinstance(target, str) or "." not in target.strip("."):
         raise InputError(
             f"The {key} file needs `_target_: module.Class`, or a `defaults` list that extends "

@@ -12,6 +12,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from rlexp.core.plugins import describe
 from rlexp.core.text import listed
 from rlexp.reports import figures
 from rlexp.reports.data.blocks import Block
@@ -31,11 +32,16 @@ class Chart(NamedTuple):
 
 def draw_charts(study: Study) -> list[tuple[Chart, dict[str, bytes]]]:
     """Each chart, with the content of its PNG and PDF files."""
-    names = [f"{figures.__name__}.{each.name}" for each in pkgutil.iter_modules(figures.__path__)]
+    drawn = []
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        charts = (chart for name in names for chart in importlib.import_module(name).charts(study))
-        return [(chart, _render(chart.figure, study.task)) for chart in charts]
+        for module in pkgutil.iter_modules(figures.__path__):
+            try:
+                charts = importlib.import_module(f"{figures.__name__}.{module.name}").charts(study)
+                drawn += [(chart, _render(chart.figure, study.task)) for chart in charts]
+            except Exception as error:  # a new figure's fault must not cost the tables
+                study.notes.append(f"Left out: figures/{module.name}.py failed. {describe(error)}")
+    return drawn
 
 
 def _render(figure: Figure, title: str) -> dict[str, bytes]:

@@ -267,3 +267,7 @@ def test_a_users_task_brings_its_own_command(cli, workdir):
     )
     assert cli("hello you --config-dir mine").out == "Hello you\n"
     assert "say hello" in cli("--help --config-dir mine").out
+
+
+def test_a_users_kinematic_car_refuses_the_options_that_it_would_ignore(cli):
+    assert "no rolling_n" in cli("env/car=electric env.car.rolling_n=5 --cfg job").err

@@ -133,6 +133,26 @@ def test_a_group_of_ones_own_and_its_place_in_the_order(cli, workdir):
     assert composed(cli, line)["train"]["steps"] == 77
 
 
+def test_a_group_that_an_experiment_lists_can_be_chosen_again(cli, workdir):
+    write(workdir / "mine/experiment/mirrored.yaml", "defaults: [/aug: mirror]")
+    line = "--config-dir mine +experiment=mirrored +aug=dropout"
+    assert composed(cli, line)["aug"].keys() == {"dropout"}
+
+
+def test_the_job_is_named_after_rlexp(spawn):
+    assert spawn("name=${hydra:job.name} --cfg job -p name").communicate()[0] == "rlexp\n"
+
+
+def test_eval_takes_a_group_of_ones_own_but_no_lost_weight(cli, workdir):
+    write(workdir / "mine/cond/short.yaml", "# @package _global_\nepisodes: 3")
+    write(workdir / "mine/cond/long.yaml", "# @package _global_\ntrain: {steps: 9}")
+    run = cli(QUICK).folder
+    result = cli("eval --config-dir mine +cond=short out=at${now:%Y}", run)
+    assert result.table("episodes.csv")["episode"].max() == 2 and result.folder.name[2:].isdigit()
+    assert "how the agent was trained" in cli("eval --config-dir mine +cond=long", run).err
+    assert "no weight for reward.goal" in cli("eval ~reward.goal", run).err
+
+
 def test_a_primary_config_of_ones_own(cli, workdir):
     write(workdir / "more/experiment/long.yaml", "train: {steps: 300}")
     write(
@@ -208,6 +228,11 @@ def test_eval_takes_interpolations_too(cli):
         ("hydra.job.env_copy=[NO_SUCH_VARIABLE]", "NO_SUCH_VARIABLE"),
         ("--config-name nothing", "--config-path DIR"),
         ("--resolve", "--cfg job"),
+        ("+aug=mirror +aug=dropout", "+aug=[a,b]"),
+        ("-m +hydra.sweeper.params.seed='0,1'", "is for files"),
+        ("-m hydra/launcher=submitit_slurm +hydra.launcher.partiton=a dry_run=true", "partiton"),
+        ("-m hydra/launcher=submitit_slurm hydra.launcher.qos=${nothing} dry_run=true", "qos"),
+        ("env=maze agent=q env/car=dynamic", "has no such group"),
         ("--experimental-rerun x", "--experimental-rerun"),
     ],
 )

@@ -105,6 +105,8 @@ class Lab:
 
     def report(self, *options):
         report_command.run(CommandLine([str(self.root), "figures=false", *options]))
+        if (page := self.root / "report/index.html").exists():
+            assert "Left out: figures/" not in page.read_text("utf-8")
 
     def rows(self, name="summary", **where):
         with (self.root / "report" / f"{name}.csv").open(encoding="utf-8", newline="") as file:

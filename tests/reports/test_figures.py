@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from rlexp.cli.main import execute
 from rlexp.reports import figures
 from rlexp.reports.data.series import Series
 from rlexp.reports.figures.bars import draw_bars
@@ -42,6 +43,16 @@ def test_the_manuals_figure_takes_only_its_own_file(lab, tmp_path, monkeypatch):
     headings = re.findall("<h3>(.*?)</h3>", page)
     assert headings == ["Summary", "Learning curves", "Training cost", "Cases"]
     assert "toy: CPU time of a run." in page
+
+
+def test_a_figure_that_fails_is_named_and_costs_nothing_else(lab, tmp_path, monkeypatch, capsys):
+    (tmp_path / "faulty.py").write_text("def charts(study):\n    return 1 / 0\n", "utf-8")
+    monkeypatch.setattr(figures, "__path__", [*figures.__path__, str(tmp_path)])
+    lab.seeds({}, [1, 2])
+    assert execute(["report", str(lab.root)]) == 0
+    del sys.modules[f"{figures.__name__}.faulty"]
+    assert "figures/faulty.py failed. ZeroDivisionError" in capsys.readouterr().out
+    assert (lab.root / "report/suites.png").exists() and lab.returns()
 
 
 def test_without_figures_the_earlier_ones_stay_until_the_next_full_report(lab, capsys):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from rlexp.config.composer import Composer, job_settings
 from rlexp.config.overrides import Override
@@ -60,6 +62,13 @@ class Cluster:
         composition, self.files = composer.compose(request.overrides), composer.files
         hydra = job_settings(composition, request.overrides, 0)
         self.config = OmegaConf.create(composition.tree | {"hydra": hydra})
+        self.config.hydra.sweep.dir = "."  # until the jobs' root is known
+        setup_globals()
+        HydraConfig.instance().set_config(deepcopy(self.config))
+        try:
+            OmegaConf.to_container(self.config.hydra.launcher, resolve=True)
+        except OmegaConfBaseException as error:
+            raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}.") from error
         given = repr([composition.arguments, self.files.own_files()])
         if "max_num_timeout" in hydra.launcher and "max_num_timeout" not in given:
             self.config.hydra.launcher.max_num_timeout = _MAX_TIMEOUTS
@@ -84,8 +93,6 @@ class Cluster:
                 listener.ended(job, result.return_value)
 
     def _submit(self, worker: Worker, overrides: list[list[str]]) -> Any:
-        setup_globals()
-        HydraConfig.instance().set_config(self.config)
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(self.files.loader, Callbacks()),
             task_function=worker,

@@ -49,7 +49,7 @@ class Block:
         successes = [means.get("success") or 0.0 for means in seeds if "success" in self.metrics]
         success = math.fsum(successes) / len(successes) if successes else 1.0
         # A failed episode has no lap time, and ends before it can hit many cones.
-        kind = self.metrics[metric]
+        kind = self.metrics.get(metric) or MetricFormat(metric)
         gains_by_failing = not kind.is_percent and not metric.endswith("return")
         has_failures = has_gaps or len(values) < len(seeds) or (gains_by_failing and success < 1)
         is_biased = kind.better is not None and has_failures

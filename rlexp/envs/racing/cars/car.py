@@ -1,5 +1,7 @@
 """What every car model has in common: the step, its options, and the method that moves it."""
 
+import inspect
+import sys
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Self
 
@@ -32,6 +34,9 @@ class Car(Settings):
 
     model_config = ConfigDict(validate_default=True)  # a default of 200 must reach Numba as 200.0
     states: ClassVar[tuple[str, ...]] = ()  # extra numbers on `car`, 0 at an episode's start
+
+    is_kinematic: ClassVar[bool] = False  # then it has no use for the dynamic model's options
+    synonyms: ClassVar = {"_target_": "Name a car's class with `model: module.Class`."}
 
     model: str = "grip"
     """Equations of motion: grip, reference, dynamic, or your own as module.Class."""
@@ -80,12 +85,17 @@ class Car(Settings):
     def tick_s(self) -> float:
         return STEP_S / self.ticks_per_step
 
+    def _reads(self, option: str) -> bool:
+        """Whether a user's subclass may make use of the option, going by its module's text."""
+        own = [k for k in type(self).__mro__ if issubclass(k, Car) and "rlexp." not in k.__module__]
+        return any(option in inspect.getsource(sys.modules[kind.__module__]) for kind in own)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not isinstance(self.ticks_per_step, int) or self.ticks_per_step < 1:
             raise ValueError("its ticks_per_step must be a whole number, 1 or more")
         for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
             is_given = getattr(self, key) != Car.model_fields[key].default
-            if is_given and self.model in ("grip", "reference"):
+            if is_given and self.is_kinematic and not self._reads(key):
                 raise ValueError(f"the {self.model} model has no {key}. Give it `model: dynamic`")
         return self

@@ -7,6 +7,8 @@ from rlexp.envs.racing.maths import atan, clip, cos_sin, tan
 
 
 class Grip(Car):
+    is_kinematic = True
+
     @property
     def is_explicit(self) -> bool:
         """Semi-implicit Euler steps keep the path itself within the friction circle."""
