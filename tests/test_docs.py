@@ -14,6 +14,11 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TINY = ["train.steps=600", "train.validations=1", "episodes=1"]
 RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
+SHORTENED = {
+    "racing_ablations": "variant=fov_90",
+    "racing_augmentation": "+aug=[mirror,study_dropout]",
+    "racing_rewards": "variant=steer_deadband",
+}
 
 
 def tiny(line):
@@ -63,9 +68,13 @@ def test_links_lead_somewhere():
 def test_an_experiment_ends_in_its_report(cli, workdir, request, name):
     if name.startswith("racing"):
         cli("tracks fetch", f"from={request.getfixturevalue('shared') / 'tracks/pacsim'}")
-    result = cli(f"-m +experiment={name}", *tiny(name))
+    line = f"-m +experiment={name}"
+    if name in SHORTENED:  # a dry run checks every job and eval, and a few of them then run
+        assert cli(f"{line} dry_run=true", *tiny(name)).code == 0
+    result = cli(f"{line} {SHORTENED.get(name, '')}", *tiny(name))
     assert result.code == 0, result
-    assert "<table" in (workdir / "runs" / name / "report/index.html").read_text("utf-8")
+    (page,) = (workdir / "runs" / name).rglob("report/index.html")
+    assert "<table" in page.read_text("utf-8")
 
 
 def test_the_notebook_runs(workdir):

@@ -103,7 +103,8 @@ def _to_first_step_s(name: str, **environment: str) -> float:
         "agent.Learner.__init_subclass__ = classmethod(leave); main()"
     )
     line = f"env=fsracing agent=sac +aug=mirror name={name}"
-    return timed("-c", script, *line.split(), **environment).seconds
+    # rlexp takes the early exit for a failure.
+    return timed("-c", script, *line.split(), status=1, **environment).seconds
 
 
 def headline(seeds: range) -> Table:

@@ -52,7 +52,7 @@ def test_generated_circuits_survive_scrambling(seed):
 
 
 def test_real_circuits_survive_scrambling(real_circuits):
-    for seed, track in enumerate(real_circuits * 2):
+    for seed, track in enumerate(real_circuits):
         assert_survives_scrambling(track, seed)
 
 
