@@ -145,9 +145,15 @@ class SearchPath:
 
     def preset(self, group: str, option: str) -> Tree:
         """One file by itself, at its place in the tree; empty if there is none."""
-        if not option or not self.loader.repository.config_exists(f"{group}/{option}"):
+        if not option or not (file := self.loader.repository.load_config(f"{group}/{option}")):
             return {}
-        return without_hydra(self.load([], f"{group}/{option}"))
+        if file.defaults_list or file.header["package"] not in (None, "_global_"):
+            return without_hydra(self.load([], f"{group}/{option}"))
+        # There is nothing to compose, and Hydra would take a tenth of a second to find that out.
+        tree = without_hydra(cast(DictConfig, file.config))
+        for key in () if file.header["package"] else reversed(group.split("/")):
+            tree = {key: tree}
+        return tree
 
     def load(self, arguments: Sequence[str], config_name: str | None = None) -> DictConfig:
         """What Hydra composes from these command-line arguments."""

@@ -15,6 +15,7 @@ from omegaconf import OmegaConf
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import parse_single
 from rlexp.config.planning import run_config
+from rlexp.config.search_path import without_hydra
 from rlexp.core.files import bundled
 
 QUICK = "env=corridor agent=tally train.steps=200 episodes=1"
@@ -81,6 +82,12 @@ def test_our_config_is_the_one_that_hydra_composes(plain_hydra_app, groups, valu
         finally:
             hydra.core.hydra_config.HydraConfig.instance().cfg = None
     assert run_config(composer.compose([*map(parse_single, arguments)]).tree) == expected
+
+
+@pytest.mark.parametrize("name", ["env/car/dynamic", "tuned/gym_ppo", "aug/none", "reward/pong"])
+def test_a_file_by_itself_is_where_hydra_puts_it(name):
+    files = Composer().files
+    assert files.preset(*name.rsplit("/", 1)) == without_hydra(files.load([], name))
 
 
 def test_an_interpolation_gives_the_tuning_and_the_folder_of_the_plain_value(cli, wide):
