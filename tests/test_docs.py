@@ -17,6 +17,7 @@ RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
 SHORTENED = {
     "racing_ablations": "variant=fov_90",
     "racing_augmentation": "+aug=[mirror,study_dropout]",
+    "racing_reference": "variant=ppo_ours",
     "racing_rewards": "variant=steer_deadband",
 }
 
