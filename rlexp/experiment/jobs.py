@@ -165,7 +165,7 @@ class TrainJob(Job):
         return (*super().heavy_modules(), *self.config.agent.heavy_modules)
 
     def check_unchanged(self) -> None:
-        """Raise InputError if the inputs are no longer those that the job was placed by."""
+        """Raise InputError if an input has changed since the job was given its hash."""
         is_same = self._identify() == self._as_planned
         if is_same and self.status() not in ("new", "to score"):
             is_same = not Catalogue().changes(self.folder.read_summary(), self.declared())

@@ -185,7 +185,7 @@ def _evaluate_again(job: EvalJob) -> None:
 
 
 def _replaces_training_cases(job: EvalJob, saved: SavedAgent) -> bool:
-    """`env.opponent=` does, for one. The suites then no longer know what training used."""
+    """Whether an override, such as `env.opponent=`, hides which cases training used."""
     with suppress(InputError):  # a saved agent can be scored without its training files
         return job.config.env.data_digests() != saved.config.env.data_digests()
     return False
