@@ -14,7 +14,7 @@ from typing import Any
 import gymnasium
 
 _HOMES = {
-    "load_agent": "rlexp.experiment.saved_agent",
+    "load_agent": "rlexp.experiment.loaded_agent",
     "load_results": "rlexp.reports.results",
     "make_env": "rlexp.cli.api",
     "make_vec": "rlexp.cli.api",

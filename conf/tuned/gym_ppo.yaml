@@ -1,13 +1,16 @@
 agent:
-  num_envs: 16
-  rollout_steps: 2048
-  epochs: 10
-  batch_size: 256
-  lr: 0.001
+  num_envs: 32
+  hidden: [128, 128]
+  layer_norm: true
+  rollout_steps: null
+  epochs: 8
+  batch_size: 512
+  lr: 0.0007
   lr_final_share: 0.0
-  activation: tanh
+  gae_lambda: 0.9
+  log_std_start: -0.7
   normalise_observations: true
   normalise_rewards: true
 train:
-  steps: 200_000
+  steps: 500_000
   validations: 10

@@ -1,11 +1,23 @@
+# One setting for every task. Few, large steps: many environment steps for each update.
 agent:
-  num_envs: 4
+  num_envs: 12
   hidden: [128, 128]
   critic_hidden: [128, 128]
+  layer_norm: true
   lr: 0.001
-  tau: 0.01
-  temperature: 0.2
+  lr_final_share: 0.05
+  gradient_steps: null
+  actor_interval: 2
+  tau: 0.02
+  buffer_size: 1_000_000
+  learning_starts: null
+  warm_up_hold: 20
+  temperature: 0.05
+  target_entropy: 0.0
+  entropy_decay: 1.0
   normalise_observations: true
+  normalise_rewards: true
+  reward_scale: 5.0
 train:
-  steps: 100_000
+  steps: 300_000
   validations: 10

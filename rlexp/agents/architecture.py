@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 from gymnasium.spaces import Box
 from pydantic import BeforeValidator, Field
 
 from rlexp.agents.input_layout import InputLayout, Picture
+from rlexp.core.actions import MAX_FINITE_BOUND
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Positive
@@ -37,15 +39,16 @@ class ScaledAgent(Agent):
     normalise_observations: bool = False
     """Standardise all features but pictures by their running mean and standard deviation."""
     normalise_rewards: bool = False
-    """Divide rewards by the running standard deviation of the discounted return."""
+    """Divide rewards by the running standard deviation of the return, before reward_scale."""
 
     def check(self, task: Task) -> None:
         super().check(task)
         actions = task.interface().actions
-        if isinstance(actions, Box) and not actions.is_bounded():
+        bounds = [actions.low, actions.high] if isinstance(actions, Box) else [0]
+        if np.abs(bounds).max() > MAX_FINITE_BOUND:
             raise InputError(
                 f"agent={self.name} needs bounded actions, but env={task.name} has {actions}. "
-                "Give its action space finite limits."
+                "Give its action space the limits that the task really has."
             )
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 
+from rlexp.core.actions import random_actions
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
 from rlexp.core.task import Interface, Policy, Task
@@ -15,24 +15,15 @@ if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
 
 
-def random_actions(space: Box | Discrete, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Uniform over the actions, and standard normal along any without bounds."""
-    if isinstance(space, Discrete):
-        return rng.integers(space.n, size=count)
-    shape = (count, *space.shape)
-    if space.is_bounded():
-        return rng.uniform(space.low, space.high, shape).astype(np.float32)
-    return rng.normal(size=shape).clip(space.low, space.high).astype(np.float32)
-
-
 class Random(Agent):
     """Acts uniformly at random."""
 
     learns = False
+    honours_masks = True
 
     def policy(self, weights: Tree, interface: Interface) -> Policy:
         rng = np.random.default_rng(weights["seed"])
-        return lambda obs: random_actions(interface.actions, len(obs), rng)
+        return lambda obs: random_actions(interface.actions, len(obs), rng, interface.masks(obs))
 
 
 class Scripted(Agent):

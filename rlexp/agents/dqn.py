@@ -26,6 +26,7 @@ class Dqn(OffPolicyAgent):
     stock_model = "DQN"
     family = "dqn"
     synonyms = by_name(DQN)
+    honours_masks = True
     heavy_modules = ("rlexp.agents.deep.off_policy",)
     action_spaces = (Discrete,)
 

@@ -74,10 +74,14 @@ class Picture(NamedTuple):
 
 
 class InputLayout:
-    """A row holds the plain numbers, then pictures of real numbers, then pictures of bytes."""
+    """A row holds the plain numbers, then pictures of real numbers, then pictures of bytes.
+
+    Any action mask comes last. Networks do not see it as an input.
+    """
 
     def __init__(self, interface: Interface, names: Sequence[str] | None, *, flat: bool) -> None:
         chosen = interface.features if names is None else [*map(interface.feature, names)]
+        chosen = [feature for feature in chosen if feature.kind != "mask"]
         frames: dict[str, list[Feature]] = {}
         for feature in chosen:
             if feature.shape and not flat:
@@ -86,16 +90,19 @@ class InputLayout:
         self.pictures = sorted(pictures, key=lambda picture: picture.fits_bytes)
 
         plain = [feature.name for feature in chosen if flat or not feature.shape]
-        if names is None and not pictures:
+        if len(chosen) == len(interface.features) and names is None and not pictures:
             self.vector = interface.columns()
         else:
             self.vector = interface.columns(plain) if plain else np.zeros(0, int)
-        self.columns = np.concatenate([self.vector, *(p.columns.ravel() for p in self.pictures)])
+        mask = interface.columns()[interface.mask_columns or slice(0)]
+        parts = [self.vector, *(picture.columns.ravel() for picture in self.pictures), mask]
+        self.columns, self.mask_size = np.concatenate(parts), len(mask)
         self.width, self.raw_width = len(self.columns), interface.width
-        self.float_width = self.width - sum(p.columns.size for p in pictures if p.fits_bytes)
+        byte_width = len(mask) + sum(p.columns.size for p in pictures if p.fits_bytes)
+        self.float_width = self.width - byte_width
         self.stored_bytes = 4 * self.float_width + (self.width - self.float_width)  # in a buffer
         scales = [np.full(picture.columns.size, picture.scale) for picture in self.pictures]
-        self.scales = np.concatenate([np.ones(len(self.vector)), *scales])
+        self.scales = np.concatenate([np.ones(len(self.vector)), *scales, np.ones(len(mask))])
 
     def scaling(self, moments: Tree | None) -> tuple[np.ndarray, np.ndarray]:
         """What is subtracted from each column of a row, and what it is then multiplied by."""
@@ -110,7 +117,7 @@ class InputLayout:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Fold selection and scaling into a first layer, whose weight is (inputs, outputs)."""
         offsets, factors = self.scaling(moments)
-        weight = weight * factors[:, None]
+        weight = np.pad(weight, [(0, self.mask_size), (0, 0)]) * factors[:, None]
         widened = np.zeros((self.raw_width, weight.shape[1]))
         np.add.at(widened, self.columns, weight)
         return widened, bias - (offsets[:, None] * weight).sum(axis=0)

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 
 _BYTES_PER_PARAMETER = 48  # with its gradient, Adam's moments, a target and a checkpoint's copies
 _BYTES_PER_ACTIVATION = 24  # before and after its function, with gradients, over several passes
+_MAX_WARM_UP_STEPS = 20_000
+_MIN_UPDATES, _MIN_STEPS_PER_UPDATE = 20_000, 2.0
+_MIN_ROLLOUTS, _ROLLOUT_STEPS_RANGE = 64, (512, 4096)
 _PASSED_TRIALS: set[str] = set()  # so that the seeds of a sweep share one trial
 
 
@@ -72,16 +75,18 @@ class NeuralAgent(Architecture):
     def export(
         self, kind: str, path: Path, weights: Tree, interface: Interface, task_json: str
     ) -> Policy:
-        from rlexp.agents import export
+        from rlexp.agents import onnx_export
 
         if kind == "sb3":
-            return export.write_sb3(path, weights, interface, self, self.stock_model, self.gamma)
+            from rlexp.agents.sb3_export import write_sb3
+
+            return write_sb3(path, weights, interface, self)
         policy: Any = self.policy(weights, interface)
         if "network" in weights:
-            return export.write_numpy_onnx(path, policy, task_json)
-        return export.write_torch_onnx(
-            path, policy.module, interface.width, policy.state_size, task_json
-        )
+            inputs, typical_obs = self.inputs(interface), np.zeros(interface.width)
+            typical_obs[inputs.columns] = inputs.scaling(weights["statistics"].get("obs_rms"))[0]
+            return onnx_export.write_numpy(path, policy, typical_obs, interface, task_json)
+        return onnx_export.write_torch(path, policy.module, interface, policy.state_size, task_json)
 
     def as_trained(self, weights: Tree, task: Task) -> Agent:
         if sb3_names.is_from_release_0_1(weights) and self.inputs(task.interface()).pictures:
@@ -124,6 +129,7 @@ class NeuralAgent(Architecture):
         if key not in _PASSED_TRIALS:
             space, count = interface.observations, self.num_envs
             obs = np.zeros((count, interface.width), np.float32).clip(space.low, space.high)
+            obs[:, interface.mask_columns or slice(0)] = 1
             env: Any = SimpleNamespace(
                 interface=interface, num_envs=count, obs=obs, steps=0, setup=Setup(count, {})
             )
@@ -134,20 +140,33 @@ class NeuralAgent(Architecture):
 class OffPolicyAgent(NeuralAgent):
     """Learns off-policy, from a replay buffer."""
 
+    learns_while_stepping = True
+
     buffer_size: Count = 300_000
     """Capacity of the replay buffer, in transitions."""
-    learning_starts: Whole = 1000
-    """Environment steps of random actions before the first update."""
+    learning_starts: Whole | None = 1000
+    """Steps of random actions before the first update; null for a tenth of all, up to 20,000."""
     warm_up_hold: Count = 1
     """Mean number of steps for which each random action before learning_starts is repeated."""
     train_freq: Count = 1
     """Steps that each environment takes between two rounds of gradient steps."""
-    gradient_steps: Count = 1
-    """Gradient steps after every agent.train_freq steps of the environments."""
+    gradient_steps: Count | None = 1
+    """Gradient steps after every agent.train_freq steps; null goes by agent.steps_per_update."""
+    steps_per_update: Positive = 12.0
+    """Environment steps for each gradient step if that is null; down to 2 in a short run."""
     n_steps: Annotated[Count, Field(le=100)] = 1
     """Length of the n-step return: how many rewards are summed before bootstrapping."""
     tau: Annotated[Share, Field(gt=0)] = 0.005
     """Polyak coefficient τ: how far each target update moves towards the online network."""
+
+    def warm_up_steps(self, total_steps: int) -> int:
+        if self.learning_starts is None:
+            return min(total_steps // 10, _MAX_WARM_UP_STEPS)
+        return self.learning_starts
+
+    def update_interval(self, total_steps: int) -> float:
+        """Environment steps for each gradient step. A short run would otherwise make too few."""
+        return min(self.steps_per_update, max(_MIN_STEPS_PER_UPDATE, total_steps / _MIN_UPDATES))
 
     def explore(self, model: Model, obs: Tensor) -> Tensor:
         """The actions to take in training: indices, or real numbers from -1 to 1."""
@@ -172,6 +191,12 @@ class OffPolicyAgent(NeuralAgent):
                 "single transitions. To show it the last few observations, give env.frame_stack=4."
             )
         super().check(task)
+        usual = type(self).model_fields["steps_per_update"].default
+        if self.gradient_steps is not None and self.steps_per_update != usual:
+            raise InputError(
+                "agent.steps_per_update has no effect beside agent.gradient_steps. Give "
+                "agent.gradient_steps=null, or leave agent.steps_per_update out."
+            )
 
 
 class OnPolicyAgent(NeuralAgent):
@@ -179,14 +204,19 @@ class OnPolicyAgent(NeuralAgent):
 
     shape_settings = (*NeuralAgent.shape_settings, "memory", "memory_size")
 
-    rollout_steps: Count = 2048
-    """Environment steps in each rollout, over all environments together."""
+    rollout_steps: Count | None = 2048
+    """Steps in each rollout, of all environments together; null for 4,096, less in a short run."""
     gae_lambda: Share = 0.95
     """λ of generalised advantage estimation: 0 for one-step TD errors, 1 for whole returns."""
     memory_size: Annotated[Count, Field(le=16_384)] = 64
     """Number of units in the LSTM of agent.memory=lstm."""
     memory_steps: Annotated[Count, Field(le=1024)] = 32
     """Length of the sequences on which the LSTM trains by backpropagation through time."""
+
+    def steps_per_rollout(self, total_steps: int) -> int:
+        """By default whole minibatches, and few enough that a short run makes many rollouts."""
+        fitting = total_steps // _MIN_ROLLOUTS // self.batch_size * self.batch_size
+        return self.rollout_steps or int(np.clip(fitting, *_ROLLOUT_STEPS_RANGE))
 
     @abstractmethod
     def update(self, model: Model, rollout: Rollout, optimiser: Optimiser) -> None:
@@ -198,5 +228,5 @@ class OnPolicyAgent(NeuralAgent):
 
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
         row = self.inputs(interface).stored_bytes + 32 + 8 * self.memory_size * bool(self.memory)
-        rows = max(self.rollout_steps, 2 * self.num_envs)
+        rows = max(self.steps_per_rollout(total_steps), 2 * self.num_envs)
         return rows * row + super().memory_bytes(interface, total_steps)

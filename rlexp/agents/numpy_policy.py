@@ -25,6 +25,7 @@ class NumpyPolicy:
     low: np.ndarray | None = None  # the bounds of continuous actions
     high: np.ndarray | None = None
     norms: list[list[np.ndarray]] | None = None  # the gain and shift of each hidden LayerNorm
+    mask_start: int | None = None  # the first column of the observation's action mask
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         values = np.ascontiguousarray(obs, np.float64)
@@ -39,6 +40,8 @@ class NumpyPolicy:
             inputs, values = values, np.empty((len(values), len(bias)))
             _affine(inputs, weight, bias, values)
         if self.low is None or self.high is None:
+            if self.mask_start is not None:
+                values[np.asarray(obs)[:, self.mask_start :][:, : values.shape[1]] == 0] = -np.inf
             return values.argmax(axis=1)
         if self.head == "squash":
             values = self.low + (np.tanh(values) + 1) / 2 * (self.high - self.low)

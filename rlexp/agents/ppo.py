@@ -23,6 +23,7 @@ class Ppo(OnPolicyAgent):
     stock_model = "PPO"
     family = "ppo"
     synonyms = by_name(PPO)
+    honours_masks = True
     heavy_modules = ("rlexp.agents.deep.on_policy",)
 
     epochs: Count = 10
@@ -38,7 +39,7 @@ class Ppo(OnPolicyAgent):
     max_grad_norm: Positive = 0.5
     """Maximum norm of the gradient; a larger gradient is scaled down to it."""
     log_std_start: Number = 0.0
-    """Initial log standard deviation of the policy, for continuous actions."""
+    """Initial log standard deviation of continuous actions, as if their bounds were ±1."""
 
     def build_model(self, interface: Interface) -> Model:
         from rlexp.agents.deep.networks import ActorCritic

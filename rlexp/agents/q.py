@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class Q(QSettings):
     family = "q"
+    honours_masks = True
     heavy_modules = ("rlexp.agents.q_table",)
     action_spaces = (Discrete,)
     shape_settings = ("features", "bins")

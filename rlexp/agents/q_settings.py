@@ -7,12 +7,11 @@ from gymnasium.spaces import Discrete
 from pydantic import Field
 
 from rlexp.agents.exploration import Epsilon
+from rlexp.core.actions import MAX_FINITE_BOUND
 from rlexp.core.agent import Agent
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Count, Number, Positive, Settings, Share
 from rlexp.core.task import Feature, Interface
-
-_MAX_FINITE_BOUND = 1e30  # some tasks write the largest float32 for infinity
 
 
 class Bins(Settings):
@@ -57,13 +56,14 @@ class QSettings(Agent):
     def axes(self, interface: Interface) -> list[Axis]:
         for name in self.bins:
             interface.feature(name)
+        observed = [feature for feature in interface.features if feature.kind != "mask"]
         single = [
             feature.name
-            for feature in interface.features
+            for feature in observed
             if feature.size == 1 or feature.kind == "one_hot" or feature.name in self.bins
         ]
         axes = []
-        for name in self.features or single or [feature.name for feature in interface.features]:
+        for name in self.features or single or [feature.name for feature in observed]:
             feature, columns = interface.feature(name), interface.columns([name]).tolist()
             if feature.kind == "one_hot":
                 axes.append(Axis(columns[0], feature.size, one_hot=True))
@@ -84,7 +84,7 @@ class QSettings(Agent):
         margin = 0.5 if feature.kind == "integer" else 0.0  # whole numbers lie mid-bin
         low = float(feature.low - margin if bins.low is None else bins.low)
         high = float(feature.high + margin if bins.high is None else bins.high)
-        if max(-low, high) > _MAX_FINITE_BOUND:
+        if max(-low, high) > MAX_FINITE_BOUND:
             raise InputError(
                 f"agent={self.name} cuts features into bins, but {feature.name} has no bounds. "
                 f"Give '{key}={{low:-1,high:1,count:10}}', or leave it out of agent.features."
@@ -95,5 +95,5 @@ class QSettings(Agent):
             raise InputError(f"{key}: low={low:g} must be less than high={high:g}.")
         if bins.width is None:
             return bins.count, low, bins.count / (high - low)
-        count = min((high - low) / bins.width, _MAX_FINITE_BOUND)
+        count = min((high - low) / bins.width, MAX_FINITE_BOUND)
         return max(1, math.ceil(count - 1e-9)), low, 1 / bins.width

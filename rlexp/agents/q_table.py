@@ -12,6 +12,7 @@ from rlexp.core.task import Interface
 
 # Fields of one size leave no padding, whose stray bytes would make equal checkpoints differ.
 AXIS = np.dtype({"names": Axis._fields, "formats": ["i8", "i8", "f8", "f8", "i8"]})
+NO_MASKS = np.zeros((0, 0), bool)  # for the kernels, where every action is allowed
 
 
 class TableLearner(Learner):
@@ -22,26 +23,32 @@ class TableLearner(Learner):
         self.visited = np.zeros(len(self.q), bool)
         self.stream = np.array([stream_key("learner", seed)], np.uint64)
         self.episodes = 0
+        self.earlier_steps = 0  # of the run that it goes on from, which schedules count
         self.states, self.actions = states_of(env.obs, self.axes), np.zeros(env.num_envs, np.int64)
 
     def epsilon(self) -> float:
-        return self.settings.epsilon.at(self.env.steps, self.episodes, self.total_steps)
+        steps, total = self.earlier_steps + self.env.steps, self.earlier_steps + self.total_steps
+        return self.settings.epsilon.at(steps, self.episodes, total)
 
     def lr(self) -> float:
-        done = min(1.0, self.env.steps / self.total_steps)
+        steps, total = self.earlier_steps + self.env.steps, self.earlier_steps + self.total_steps
+        done = min(1.0, steps / total)
         return self.settings.lr * (1 + done * (self.settings.lr_final_share - 1))
 
     def advance(self) -> None:
-        lr = self.lr()
-        epsilon_greedy(self.q, self.states, self.epsilon(), self.stream, self.actions)
+        lr, masks = self.lr(), self._masks(self.env.obs)
+        epsilon_greedy(self.q, self.states, masks, self.epsilon(), self.stream, self.actions)
         obs, rewards, terminated, truncated, info = self.env.step(self.actions)
         final_states = next_states = states_of(obs, self.axes)
+        masks = self._masks(obs)
         if np.count_nonzero(truncated):  # `obs` already shows the next episode
             final_states = next_states.copy()
             final_states[truncated] = states_of(info["final_obs"][truncated], self.axes)
+            if len(masks):
+                masks[truncated] = self._masks(info["final_obs"][truncated])
         update(
             self.q, self.visited, self.states, self.actions, rewards, terminated, final_states,
-            lr, self.settings.gamma,
+            masks, lr, self.settings.gamma,
         )  # fmt: skip
         self.states = next_states
         self.episodes += int(np.count_nonzero(info["_final_obs"]))
@@ -70,12 +77,24 @@ class TableLearner(Learner):
         self.q[weights["states"]] = weights["values"]
         self.visited[weights["states"]] = True
 
+    def optimiser_state(self) -> Tree:
+        return {"episodes": self.episodes}
+
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
+        self.earlier_steps = earlier_steps
+        self.episodes = optimiser_state.get("episodes", 0) if earlier_steps else 0
+
     def state(self) -> Tree:
-        return {"stream": self.stream, "episodes": self.episodes}
+        return {"stream": self.stream, "episodes": self.episodes, "earlier": self.earlier_steps}
 
     def load_state(self, state: Tree) -> None:
         self.stream[:], self.episodes = state["stream"], state["episodes"]
+        self.earlier_steps = state.get("earlier", 0)
         self.states = states_of(self.env.obs, self.axes)
+
+    def _masks(self, obs: np.ndarray) -> np.ndarray:
+        masks = self.env.interface.masks(obs)
+        return NO_MASKS if masks is None else masks
 
 
 class TablePolicy:
@@ -83,15 +102,25 @@ class TablePolicy:
 
     def __init__(self, weights: Tree, interface: Interface) -> None:
         self.axes, self.width = weights["axes"].astype(AXIS), interface.width
+        self.interface = interface
         self.visited, self.values = weights["states"], weights["values"]
         states, actions = self.axes["size"].prod(), self.values.shape[1]
         self.actions = np.random.default_rng(0).integers(actions, size=states, dtype=np.int32)
         greedy = np.zeros(len(self.visited), np.int64)
-        epsilon_greedy(self.values, np.arange(len(greedy)), 0.0, np.zeros(1, np.uint64), greedy)
+        rows, stream = np.arange(len(greedy)), np.zeros(1, np.uint64)
+        epsilon_greedy(self.values, rows, NO_MASKS, 0.0, stream, greedy)
         self.actions[self.visited] = greedy
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
-        return self.actions[self._states(obs)].astype(np.int64)
+        states, masks = self._states(obs), self.interface.masks(obs)
+        actions = self.actions[states].astype(np.int64)
+        if masks is None:
+            return actions
+        values = np.zeros(masks.shape)
+        is_visited = np.isin(states, self.visited)
+        values[is_visited] = self.values[np.searchsorted(self.visited, states[is_visited])]
+        is_allowed = masks[np.arange(len(actions)), actions]
+        return np.where(is_allowed, actions, np.where(masks, values, -np.inf).argmax(axis=1))
 
     def state_values(self, obs: np.ndarray) -> np.ndarray:
         """max Q(s, ·), and NaN for a state in which training never acted."""
@@ -132,12 +161,13 @@ def _discretise(obs: np.ndarray, axes: np.ndarray, states: np.ndarray) -> None:
 @inner
 def update(
     q: np.ndarray, visited: np.ndarray, states: np.ndarray, actions: np.ndarray,
-    rewards: np.ndarray, terminated: np.ndarray, next_states: np.ndarray, lr: float, gamma: float,
+    rewards: np.ndarray, terminated: np.ndarray, next_states: np.ndarray, next_masks: np.ndarray,
+    lr: float, gamma: float,
 ) -> None:  # fmt: skip
     """Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)), for one transition after another."""
     for i in range(len(states)):
         # A time limit cuts the episode short, but the next state keeps its value.
-        next_value = 0.0 if terminated[i] else _best_value(q, next_states[i])
+        next_value = 0.0 if terminated[i] else _best_value(q, next_states[i], next_masks, i)
         state, action = states[i], actions[i]
         q[state, action] += lr * (rewards[i] + gamma * next_value - q[state, action])
         visited[state] = True
@@ -145,28 +175,34 @@ def update(
 
 @inner
 def epsilon_greedy(
-    q: np.ndarray, states: np.ndarray, epsilon: float, stream: np.ndarray, actions: np.ndarray
-) -> None:
+    q: np.ndarray, states: np.ndarray, masks: np.ndarray, epsilon: float, stream: np.ndarray,
+    actions: np.ndarray,
+) -> None:  # fmt: skip
     """Each state explores independently, and ties are broken uniformly at random."""
     count = q.shape[1]
     for i in range(len(states)):
-        state, best = states[i], _best_value(q, states[i])
+        state, best = states[i], _best_value(q, states[i], masks, i)
         action, ties = 0, 0
         for k in range(count):
-            ties += q[state, k] == best
-            action = k if q[state, k] == best else action
-        if draw_chance(stream, 0, epsilon):
+            is_best = q[state, k] == best and _is_allowed(masks, i, k)
+            ties += is_best
+            action = k if is_best else action
+        explores = draw_chance(stream, 0, epsilon)
+        while explores or ties > 1:
             action = draw_index(stream, 0, count)
-        elif ties > 1:
-            action = draw_index(stream, 0, count)
-            while q[state, action] != best:
-                action = draw_index(stream, 0, count)
+            if _is_allowed(masks, i, action) and (explores or q[state, action] == best):
+                break
         actions[i] = action
 
 
 @inner
-def _best_value(q: np.ndarray, state: int) -> float:
-    best = q[state, 0]
-    for k in range(1, q.shape[1]):
-        best = q[state, k] if q[state, k] > best else best
-    return best
+def _best_value(q: np.ndarray, state: int, masks: np.ndarray, i: int) -> float:
+    best = np.float32(-np.inf)
+    for k in range(q.shape[1]):
+        best = q[state, k] if q[state, k] > best and _is_allowed(masks, i, k) else best
+    return best  # type: ignore[return-value]
+
+
+@inner
+def _is_allowed(masks: np.ndarray, i: int, action: int) -> bool:
+    return len(masks) == 0 or masks[i, action]

@@ -10,7 +10,7 @@ from rlexp.agents.architecture import Widths
 from rlexp.agents.neural_agents import OffPolicyAgent
 from rlexp.agents.synonyms import SAC, by_name
 from rlexp.core.agent import Learner
-from rlexp.core.settings import Count, Number, Positive
+from rlexp.core.settings import Count, NonNegative, Number, Positive
 from rlexp.core.task import Interface
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ class Sac(OffPolicyAgent):
     """Tune the temperature automatically, so that the policy's entropy meets its target."""
     target_entropy: Number | None = None
     """Target entropy of the policy, in nats; null for minus the number of action dimensions."""
+    entropy_decay: NonNegative = 0.0
+    """How far the target entropy falls over training, in nats for each action dimension."""
 
     def build_model(self, interface: Interface) -> Model:
         from rlexp.agents.deep.networks import SoftActorCritic
@@ -88,6 +90,8 @@ class Sac(OffPolicyAgent):
     def temperature_loss(self, model: Model, entropy: Tensor) -> Tensor:
         """log α · (H − target H), so α falls while the policy is more random than its target."""
         target = -model.action_size if self.target_entropy is None else self.target_entropy
+        if self.entropy_decay:
+            entropy = entropy + model.progress * (self.entropy_decay * model.action_size)
         return model.log_temperature * (entropy - target)
 
     def _actor_and_temperature_loss(self, model: Model, batch: Transitions) -> Tensor:

@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import AutoresetMode, VectorWrapper
 
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import parse_single
@@ -13,18 +14,19 @@ from rlexp.core.task import Setup
 from rlexp.experiment.config import build_config
 from rlexp.experiment.saved_agent import load_players
 
+_METADATA: dict[str, Any] = {"render_modes": ["rgb_array"]}
+
 
 class SingleEnv(gymnasium.Env):
     """A batch of one. At the end of an episode, `info` has `is_success` and the task's metrics."""
-
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012
 
     def __init__(self, batch: BatchedEnv, render_mode: str | None = None) -> None:
         self.batch, self.render_mode = batch, render_mode
         self.observation_space = batch.single_observation_space
         self.action_space = batch.single_action_space
         self._actions = np.zeros(batch.action_space.shape or (), batch.action_space.dtype)
-        self._scene = batch.task.scene(batch) if render_mode else None
+        self._scenes = _scenes(batch, render_mode)
+        self.metadata = _METADATA | {"render_fps": batch.render_fps}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -36,19 +38,82 @@ class SingleEnv(gymnasium.Env):
         batch = self.batch
         self._actions[0] = action
         rewards, ended = batch.play(self._actions)
-        info = {}
-        if len(ended):
-            metrics = {name: column.item() for name, column in batch.episode_metrics().items()}
-            info = {"is_success": batch.success.item(), **metrics}
+        info = {name: x.item() for name, x in _episode_results(batch).items()} if len(ended) else {}
         ends = batch.terminated.item(), batch.truncated.item()
         return batch.obs[0].copy(), rewards.item(), *ends, info
 
     def render(self) -> Any:
-        return None if self._scene is None else self._scene.picture()
+        return self._scenes[0].picture() if self._scenes else None
+
+    def close(self) -> None:
+        self.batch.close()
 
 
-def make_vec(env: str, num_envs: int = 1, overrides: Sequence[str] = ()) -> BatchedEnv:
+class VectorTask(VectorWrapper):
+    """A batch with all of Gymnasium's vector contract, of which learners need only the quick part.
+
+    Its other attributes are the batch's own.
+    """
+
+    env: BatchedEnv
+
+    def __init__(self, batch: BatchedEnv, render_mode: str | None = None) -> None:
+        super().__init__(batch)
+        self._scenes = _scenes(batch, render_mode)
+        self._results: dict[str, np.ndarray] = {}
+        batch.render_mode, batch.before_reset = render_mode, self._keep_results
+        own = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_fps": batch.render_fps}
+        batch.metadata = _METADATA | own
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        self._results.clear()
+        *outcome, info = self.env.step(actions)
+        ended = info["_final_obs"]
+        final_obs = np.zeros(info["final_obs"].shape, np.float32)
+        final_obs[ended] = info["final_obs"][ended]
+        info["final_obs"] = final_obs
+        if ended.any():
+            results = self._results or _episode_results(self.env)  # the latter without autoreset
+            masked = {name: np.where(ended, x, np.zeros_like(x)) for name, x in results.items()}
+            info["final_info"] = masked | {f"_{name}": ended for name in results}
+            info["_final_info"] = ended
+        return *outcome, info  # type: ignore[return-value]
+
+    def render(self) -> Any:
+        return tuple(scene.picture() for scene in self._scenes) or None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.env, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_") or name == "env":
+            super().__setattr__(name, value)
+        else:
+            setattr(self.env, name, value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.env, self.render_mode)
+
+    def _keep_results(self) -> None:
+        self._results.update({name: x.copy() for name, x in _episode_results(self.env).items()})
+
+
+def make_vec(
+    env: str, num_envs: int = 1, overrides: Sequence[str] = (), render_mode: str | None = None
+) -> VectorTask:
     """A batch of training environments, such as `make_vec("fsracing", 512, ["+aug=mirror"])`."""
+    return VectorTask(_batch(env, num_envs, overrides), render_mode)
+
+
+def make_env(env: str, overrides: Sequence[str] = (), render_mode: str | None = None) -> SingleEnv:
+    """One environment over the same kernels, which never resets itself."""
+    return SingleEnv(_batch(env, 1, overrides), render_mode)
+
+
+make_env.metadata = _METADATA  # type: ignore[attr-defined]  # gym.make reads it
+
+
+def _batch(env: str, num_envs: int, overrides: Sequence[str]) -> BatchedEnv:
     chosen = [parse_single(text) for text in (f"env={env}", "agent=random", *overrides)]
     config = build_config(Composer().compose(chosen).tree)
     config.env.check(config.aug)
@@ -56,9 +121,12 @@ def make_vec(env: str, num_envs: int = 1, overrides: Sequence[str] = ()) -> Batc
     return config.env.make_env(Setup(num_envs, config.reward, config.aug, players=players))
 
 
-def make_env(env: str, overrides: Sequence[str] = (), render_mode: str | None = None) -> SingleEnv:
-    """One environment over the same kernels, which never resets itself."""
-    return SingleEnv(make_vec(env, 1, overrides), render_mode)
+def _scenes(batch: BatchedEnv, render_mode: str | None) -> list[Any]:
+    if render_mode not in (None, "rgb_array"):
+        raise ValueError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}.")
+    slots = range(batch.num_envs if render_mode else 0)
+    return [batch.task.scene(batch.slot_view(slot)) for slot in slots]
 
 
-make_env.metadata = SingleEnv.metadata  # type: ignore[attr-defined]  # gym.make reads it
+def _episode_results(batch: BatchedEnv) -> dict[str, np.ndarray]:
+    return {"is_success": batch.success, **batch.episode_metrics()}

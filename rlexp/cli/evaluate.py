@@ -130,6 +130,8 @@ def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
         tree = merge(tree, change) if is_group else apply(tree, files.checked_value(override))
     config = build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
     config.check_reward_weights()
+    if any(override.key.startswith(("reward.", "env.info")) for override in overrides):
+        composer.probes.findings(config.env)  # which refuses a key that the task never gives
     return config
 
 

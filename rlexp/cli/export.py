@@ -4,11 +4,12 @@ import json
 import tempfile
 from contextlib import closing
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from rlexp.core.actions import leaves
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.outputs import check_replaceable, write_output
@@ -21,11 +22,14 @@ python -m rlexp export RUN format=onnx|sb3 out=FILE
 
 The file takes raw observations and gives the task's actions. It is checked against the agent.
 """
-# Plain networks in ONNX compute in double precision, and all else in single.
-_DOUBLE_TOLERANCE, _SINGLE_TOLERANCE = 1e-5, 1e-4
+_TOLERANCE = 1e-4  # times the size of a bound, if that is over 1
 _MAX_MISMATCH_SHARE = 0.002  # single precision may flip a choice between nearly equal actions
 _SUFFIXES = {"onnx": ".onnx", "sb3": ".zip"}
 _CHECKED_STEPS, _CHECKED_ENVS = 200, 8
+_NOT_CARRIED_OVER = (
+    "It can train on there, but without the replay buffer, the optimiser's state, or any "
+    "normalisation and schedules, so it may get worse. init_from= trains on within rlexp."
+)
 
 
 class Options(Settings):
@@ -58,22 +62,25 @@ def run(arguments: Arguments) -> None:
         agreement = _agreement(saved, exported, kind)
         with write_output(out) as file:
             file.write(draft.read_bytes())
-    print(
-        f"Wrote {out}. On {_CHECKED_STEPS * _CHECKED_ENVS:,} observations from the task, its "
-        f"actions {agreement}."
-    )
+    print(f"Wrote {out}. {agreement}.")
+    if kind == "sb3":
+        print(_NOT_CARRIED_OVER)
 
 
 def _agreement(saved: SavedAgent, exported: Policy, kind: str) -> str:
     """Says how closely the export acts as the agent does, or raises InputError."""
-    differences = _differences(saved, exported)
-    is_double = kind == "onnx" and "network" in saved.weights
-    largest, mismatches = differences.max(), np.count_nonzero(differences)
-    if largest <= (_DOUBLE_TOLERANCE if is_double else _SINGLE_TOLERANCE):
-        return f"are within {largest:.1g} of the agent's"
-    is_discrete = isinstance(saved.config.env.interface().actions, Discrete)
-    if is_discrete and not is_double and mismatches <= _MAX_MISMATCH_SHARE * differences.size:
-        return f"are the agent's in all but {mismatches}"
+    actions, differences = saved.config.env.interface().actions, _differences(saved, exported)
+    bound = (
+        1 if isinstance(actions, Discrete) else max(1, np.abs([actions.low, actions.high]).max())
+    )
+    largest, mismatches = differences.max(), np.count_nonzero(differences > _TOLERANCE * bound)
+    opening = f"On {len(differences):,} observations from the task, its actions are"
+    if not mismatches:
+        return f"{opening} within {largest:.1g} of the agent's"
+    parts = saved.config.env.interface().action_adapter.parts.values()
+    is_rounded = any(part.space.dtype not in (np.float32, np.float64) for part in parts)
+    if is_rounded and mismatches <= _MAX_MISMATCH_SHARE * differences.size:
+        return f"{opening} the agent's in all but {mismatches}"
     advice = "Try format=onnx." if kind == "sb3" else "Check that the model acts deterministically."
     raise InputError(
         f"The export's actions differ from the agent's by {largest:.2g}, so it was not written. "
@@ -82,17 +89,27 @@ def _agreement(saved: SavedAgent, exported: Policy, kind: str) -> str:
 
 
 def _differences(saved: SavedAgent, exported: Policy) -> np.ndarray:
+    """For each observation, the largest one in any part of the task's own action."""
     from rlexp.experiment.evaluation import suite_env
 
-    policy, differences = saved.policy(), []
-    suite = saved.config.env.test_suites()[0]
-    with closing(suite_env(saved.config, suite, _CHECKED_ENVS, policy)) as env:
+    policy, task, differences = saved.policy(), saved.config.env, []
+    adapter, count = task.interface().action_adapter, 1 if task.exists_once else _CHECKED_ENVS
+    with closing(suite_env(saved.config, task.test_suites()[0], count, policy)) as env:
         env.autoreset = True
         obs, _ = env.reset(seed=0)
         for _ in range(_CHECKED_STEPS):
             actions = policy(obs)
-            differences.append(np.abs(exported(obs) - actions))
+            ours, theirs = (
+                _side_by_side(x, count) for x in (adapter.native(actions), exported(obs))
+            )
+            differences.append(np.abs(theirs - ours).max(axis=1))
             obs, *_, info = env.step(actions)
             for side in (policy, exported):
                 reset_policy(side, info["_final_obs"].nonzero()[0])
-    return np.array(differences)
+    return np.concatenate(differences)
+
+
+def _side_by_side(actions: Any, count: int) -> np.ndarray:
+    return np.hstack(
+        [np.reshape(part, (count, -1)).astype(float) for _, part in leaves(actions, "")]
+    )

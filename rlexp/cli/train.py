@@ -9,7 +9,13 @@ from rlexp.cli.arguments import CommandLine
 from rlexp.cli.evaluate import check_evals, plan_evals
 from rlexp.cli.info import show_if_asked
 from rlexp.cli.launching.cluster import Cluster
-from rlexp.cli.launching.execution import list_jobs, run_here, run_sweep
+from rlexp.cli.launching.execution import (
+    check_turns,
+    list_jobs,
+    print_if_still_rising,
+    run_here,
+    run_sweep,
+)
 from rlexp.config.composer import Composer
 from rlexp.config.launch import Launch
 from rlexp.config.overrides import parse
@@ -67,6 +73,7 @@ def run(arguments: CommandLine) -> int:
     if settings.evals and not failures:
         failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs)
     _report(jobs, subfolder)
+    print_if_still_rising(jobs)
     for follow_up in () if failures else afterwards:
         follow_up()
     return int(failures > 0)
@@ -90,6 +97,7 @@ def _search(
         return list_jobs(checked, invalid)
     if invalid:
         raise invalid[0].error
+    check_turns(checked, settings.jobs, None)
     check_report_folder(checked[0].study / "report")
     with Trials(composer, requests[0], settings.search) as trials:
         workers = settings.jobs or default_workers(checked)

@@ -20,6 +20,7 @@ from rlexp.config.hydra_settings import check_hydra_key
 from rlexp.config.interpolation import needs_resolving, resolve
 from rlexp.config.launch import Launch
 from rlexp.config.overrides import Override, apply, format_value, merge
+from rlexp.config.probes import Probes
 from rlexp.config.search_path import SearchPath, without_hydra
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError, import_extra
@@ -27,7 +28,7 @@ from rlexp.experiment.config import RunConfig
 
 _MAX_PASSES = 5
 _KNOWN_KEYS = {*RunConfig.model_fields, *Launch.model_fields}
-_DECIDING_KEYS = ("env", "agent", "aug", "init_from")  # the defaults depend on these alone
+_DECIDING_KEYS = ("env", "agent", "aug", "init_from")  # with the names of the reward terms
 
 
 class Composition(NamedTuple):
@@ -42,6 +43,7 @@ class Composer:
         self.files = files or SearchPath()
         self._load = cache(self._load)  # type: ignore[method-assign]
         self._known_defaults: dict[str, Tree] = {}
+        self.probes = Probes()
         self._resolver_cache = OmegaConf.create()
 
     def compose(self, overrides: Sequence[Override], job_number: int = 0) -> Composition:
@@ -101,8 +103,10 @@ class Composer:
 
     def _defaults(self, chosen: Tree) -> Tree:
         deciding = {key: chosen[key] for key in _DECIDING_KEYS if key in chosen}
+        if isinstance(chosen.get("reward"), dict):
+            deciding["reward"] = dict.fromkeys(chosen["reward"], 0.0)
         if (key := repr(deciding)) not in self._known_defaults:
-            self._known_defaults[key] = defaults_under(deciding, self.files)
+            self._known_defaults[key] = defaults_under(deciding, self.files, self.probes)
         return self._known_defaults[key]
 
     def _is_hydras(self, override: Override) -> bool:

@@ -9,28 +9,38 @@ from typing import cast
 from pydantic import BaseModel
 
 from rlexp.config.overrides import merge
+from rlexp.config.probes import Probes, with_findings
 from rlexp.config.search_path import SearchPath
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
 from rlexp.core.task import Augmentation, Task
 from rlexp.experiment.config import P, RunConfig, build_plugin, plain, plugin_class
+from rlexp.experiment.folder import find_runs
 from rlexp.experiment.saved_agent import SavedAgent
 
 
-def defaults_under(chosen: Tree, files: SearchPath) -> Tree:
+def defaults_under(chosen: Tree, files: SearchPath, probes: Probes | None = None) -> Tree:
     task, agent = _build(Task, chosen, "env"), _build(Agent, chosen, "agent")
+    weights = chosen["reward"] if isinstance(chosen.get("reward"), dict) else {}
+    found = probes.findings(task.with_reward(weights)) if probes else {}
     augmentations = chosen["aug"] if isinstance(chosen.get("aug"), dict) else {}
     tuned = _first_option(files, "tuned", agent.tuned_files(task))
-    tuning = [files.preset("tuned", tuned), {"agent": _redeclared(type(agent))}]
-    layers = [  # each wins over the one before
+    tuning = files.preset("tuned", tuned)
+    is_bundled = (bundled("conf") / "tuned" / f"{tuned}.yaml").exists()
+    ours = [  # each wins over the one before
         _class_defaults(RunConfig.model_construct(env=task, agent=agent)),
         {"reward": dict.fromkeys(task.reward_terms, 1.0) if len(task.reward_terms) == 1 else {}},
         {"aug": dict.fromkeys(augmentations, _class_defaults(Augmentation()))},
         agent.defaults(chosen),
         files.preset("reward", _first_option(files, "reward", task.names())),
+        tuning if is_bundled else {},
+    ]
+    layers = [
+        with_findings(reduce(merge, ours), found),
         # A default in the user's class wins over rlexp's tuning, but not over the user's own.
-        *(tuning if (bundled("conf") / "tuned" / f"{tuned}.yaml").exists() else tuning[::-1]),
+        {"agent": _redeclared(type(agent))},
+        {} if is_bundled else tuning,
         *(files.preset("aug", name) for name in augmentations),
         {"agent": _shape_of(chosen.get("init_from"), agent)},
     ]
@@ -63,7 +73,8 @@ def _first_option(files: SearchPath, group: str, options: Sequence[str]) -> str:
 def _shape_of(run: object, agent: Agent) -> Tree:
     """The settings, such as layer sizes, that `agent` must share with the `init_from` run."""
     with suppress(InputError):  # it is refused later, with the cause
-        if isinstance(run, str) and type(saved := SavedAgent.open(run).config.agent) is type(agent):
+        saved = isinstance(run, str) and SavedAgent.open(find_runs(run)[0].path).config.agent
+        if isinstance(saved, Agent) and type(saved) is type(agent):
             return saved.model_dump(mode="json", include=set(agent.shape_settings))
     return {}
 

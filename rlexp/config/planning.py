@@ -21,7 +21,7 @@ from rlexp.core.text import dotted
 from rlexp.core.validation import UnknownKeyError
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config, plugin_class
-from rlexp.experiment.folder import find_run
+from rlexp.experiment.folder import find_group, find_run, find_start
 from rlexp.experiment.jobs import STALL_S, Job, TrainJob
 from rlexp.experiment.watchdog import Activity, report_activity
 
@@ -59,8 +59,10 @@ def plan(
     tree, choices, *_ = composer.compose(request.overrides, request.number)
     config = run_config(tree)
     # Name each run by its own folder, since the one around it may soon hold this job's run too.
-    places = {config.init_from, *config.env.saved_players()}
-    exact = {place: str(find_run(place).path) for place in places if place}
+    exact = {place: str(find_run(place).path) for place in config.env.saved_players()}
+    if start := config.init_from:
+        run = find_start(start, config.seed)
+        exact[start] = str(find_group(start) or run.path)
     config = run_config(_with_exact_paths("", tree, exact)) if exact else config
     choices = {"env": config.env.name, "agent": config.agent.name} | choices
     words = [config.variant] if config.variant else [choices["env"], choices["agent"]]

@@ -41,6 +41,13 @@ class Learner(ABC):
     @abstractmethod
     def load_state(self, state: Tree) -> None: ...
 
+    def optimiser_state(self) -> Tree:
+        """What `go_on` needs beside the weights. The best checkpoint keeps it."""
+        return {}
+
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:  # noqa: B027
+        """Called after `load_weights` for `init_from`. Schedules should count `earlier_steps`."""
+
     def statistics(self) -> dict[str, float]:
         """The present values of the agent's own curves."""
         return {}
@@ -51,6 +58,8 @@ class Agent(Plugin):
 
     action_spaces: ClassVar[tuple[type, ...]] = (Box, Discrete)
     learns: ClassVar[bool] = True
+    honours_masks: ClassVar[bool] = False  # it takes only actions that `Interface.masks` allows
+    learns_while_stepping: ClassVar[bool] = False  # its learner calls `BatchedEnv.start_step`
     shape_settings: ClassVar[tuple[str, ...]] = ()  # what `init_from` needs to be the same
 
     num_envs: Annotated[Count, Field(le=65_536)] = 1
@@ -93,8 +102,15 @@ class Agent(Plugin):
 
     def check(self, task: Task) -> None:
         """Raise InputError if this agent cannot act in `task`."""
-        actions = task.interface().actions
+        interface = task.interface()
+        actions = interface.actions
         if isinstance(actions, self.action_spaces):
+            if interface.mask_columns and not self.honours_masks:
+                raise InputError(
+                    f"env={task.name} has action masks, which agent={self.name} cannot honour. Use "
+                    "agent=q, dqn, ppo or maskable_ppo, or if masked actions do no harm, give "
+                    "env.action_masks=false."
+                )
             return
         needed, given, able = (
             ("discrete", "continuous", "agent=sac or agent=ppo")

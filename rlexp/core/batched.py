@@ -1,20 +1,23 @@
 """The base of every task's environment: a batch of episodes whose state lies in arrays."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from rlexp.core.errors import NotFiniteError
+from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.jit import inner
 from rlexp.core.streams import draw_bits, stream_key
 from rlexp.core.task import Columns, Policy, Setup, Task
 
 # Columns of `totals` and `tally`; each weighted reward term follows them.
 RETURN, LENGTH, FIRST_TERM = 0, 1, 2
+_FPS_WITHOUT_A_CLOCK = 10.0
+Seeds = int | Sequence[int | None] | None
 
 
 class BatchedEnv(VectorEnv, ABC):
@@ -27,12 +30,14 @@ class BatchedEnv(VectorEnv, ABC):
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
     action_names: ClassVar[tuple[str, ...]] = ()  # for steps.csv
+    can_step_in_background: ClassVar[bool] = False  # see `start_step`
     step_s: float = 1.0  # the time that one step stands for, where the task has a clock
 
     def __init__(self, task: Task, setup: Setup) -> None:
         count = self.num_envs = setup.num_envs
         self.task, self.setup, self.interface = task, setup, task.interface()
         self.autoreset = True
+        self.before_reset: Callable[[], object] | None = None  # called as episodes end in `step`
         self.steps = 0  # taken by all episodes together
         self.single_observation_space = self.interface.observations
         self.single_action_space = self.interface.actions
@@ -73,6 +78,9 @@ class BatchedEnv(VectorEnv, ABC):
     def _advance(self, actions: np.ndarray) -> None:
         """Step the `live` slots; write `frame`, `terms`, `terminated`, `truncated`, `success`."""
 
+    def start_step(self, actions: np.ndarray) -> None:
+        """Let other processes begin the step that the next call of `step` will ask for."""
+
     def episode_metrics(self) -> Columns:
         """The task's own columns of episodes.csv, once every episode has ended."""
         return {}
@@ -83,25 +91,38 @@ class BatchedEnv(VectorEnv, ABC):
         return {f.name: self.frame[:, owners == f.name][:, 0]
                 for f in self.interface.features if f.size == 1 and f.name in owners}  # fmt: skip
 
+    @property
+    def render_fps(self) -> float:
+        """Steps a second at natural speed."""
+        return _FPS_WITHOUT_A_CLOCK if self.step_s == 1.0 else 1 / self.step_s
+
+    def slot_view(self, slot: int) -> Self:
+        """For a scene, which draws slot 0: a batch whose arrays show only `slot` of this one's."""
+        view = object.__new__(type(self))
+        for name, value in vars(self).items():
+            is_per_slot = isinstance(value, np.ndarray | list) and len(value) == self.num_envs
+            vars(view)[name] = value[slot : slot + 1] if is_per_slot and slot else value
+        view.closed = True  # it owns nothing
+        return view
+
     def baseline(self, name: str) -> Policy:
         """The scripted policy that the task declares under `name`."""
         raise NotImplementedError(name)
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """`options` may fix each episode's `cases` and the `keys` of its random stream."""
-        super().reset(seed=seed)
-        if seed is not None or not self._seeded:
-            root = self.np_random_seed
-            self._episode_keys[:] = [stream_key(root, slot) for slot in range(self.num_envs)]
-            self._seeded = True
+        """`options` may fix each episode's `cases` and the `keys` of its random stream.
+
+        As in Gymnasium, `seed` may list one for each slot, and `reset_mask` picks the slots.
+        """
         options = options or {}
-        slots = np.arange(self.num_envs)
+        slots = np.arange(self.num_envs)[options.get("reset_mask", slice(None))]
+        self._seed_slots(slots, seed)
         _new_episodes(slots, self._episode_keys, self.streams, self.totals, self.live)
-        self.streams[:] = options.get("keys", self.streams)
-        self.cases[:] = options.get("cases", -1)
-        self.terms[:] = 0
+        self.streams[slots] = np.asarray(options.get("keys", self.streams))[slots]
+        self.cases[slots] = np.broadcast_to(options.get("cases", -1), self.num_envs)[slots]
+        self.terms[slots] = 0
         self._restart(slots)
         if not np.isfinite(self.obs).all():
             raise self._not_finite(int(np.isfinite(self.obs).all(axis=1).argmin()))
@@ -110,10 +131,13 @@ class BatchedEnv(VectorEnv, ABC):
     def step(
         self, actions: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """The next step overwrites `info["final_obs"]`."""
         rewards, ended = self.play(actions)
         terminated, truncated = self.terminated.copy(), self.truncated.copy()
         info = {"final_obs": self._final_obs, "_final_obs": terminated | truncated}
         if self.autoreset and len(ended):
+            if self.before_reset:
+                self.before_reset()
             _new_episodes(ended, self._episode_keys, self.streams, self.totals, self.live)
             self._restart(ended)
         return self.obs.copy(), rewards, terminated, truncated, info
@@ -130,6 +154,8 @@ class BatchedEnv(VectorEnv, ABC):
             )
         if self._action_count and not _all_below(actions, self._action_count):
             raise ValueError(f"Actions run from 0 to {self._action_count - 1}, not {actions}.")
+        if self.interface.mask_columns:
+            self._check_allowed(actions)
         self._advance(actions)
         if self.obs is not self.frame:
             self.obs[self.live] = push_frame(self.obs, self.frame)[self.live]
@@ -160,6 +186,28 @@ class BatchedEnv(VectorEnv, ABC):
         self.steps = state["steps"]
         for name, array in state["arrays"].items():
             getattr(self, name)[...] = array
+
+    def _seed_slots(self, slots: np.ndarray, seed: Seeds) -> None:
+        is_whole = isinstance(seed, int) and len(slots) == self.num_envs
+        if not self._seeded and not is_whole:
+            self._seed_slots(np.arange(self.num_envs), self.np_random_seed)
+        self._seeded = True
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            self._episode_keys[slots] = [stream_key(int(seed), slot) for slot in slots.tolist()]
+        elif seed is not None:
+            if len(seed) != self.num_envs:
+                raise ValueError(f"A list of seeds needs {self.num_envs} entries, not {len(seed)}.")
+            for slot in (slot for slot in slots if seed[slot] is not None):
+                self._episode_keys[slot] = stream_key(int(seed[slot]), 0)  # as in a batch of one
+
+    def _check_allowed(self, actions: np.ndarray) -> None:
+        masks: Any = self.interface.masks(self.obs)
+        if (self.live & ~masks[np.arange(self.num_envs), actions]).any():
+            raise InputError(
+                f"The agent chose a masked action in env={self.task.name} at step {self.steps:,}. "
+                "Choose among those that `interface.masks(obs)` allows."
+            )
 
     def _restart(self, slots: np.ndarray) -> None:
         self._begin(slots)

@@ -27,11 +27,15 @@ class OnnxPolicy(RecurrentPolicy):
             raise InputError(f"{path} was not written by `rlexp export format=onnx`.") from error
         self.task_settings: dict[str, Any] = json.loads(described)
         shapes = {given.name: given.shape for given in self._runner.get_inputs()}
+        self._output_names = [output.name for output in self._runner.get_outputs()]
         self.state_size = shapes["state"][1] if "state" in shapes else 0
 
     def step(self, obs: np.ndarray, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        inputs = {"obs": obs.astype(np.float32, copy=False)}
-        if not self.state_size:
-            return self._runner.run(None, inputs)[0], state
-        actions, next_state = self._runner.run(None, inputs | {"state": state})
-        return actions, next_state
+        outputs = self.run(obs, state, {})
+        return outputs["action"], outputs.get("next_state", state)
+
+    def run(self, obs: np.ndarray, state: np.ndarray, further: dict[str, Any]) -> dict[str, Any]:
+        """Every output by its name. `further` has any other inputs, such as an action mask."""
+        inputs = {"obs": obs.astype(np.float32, copy=False)} | further
+        values = self._runner.run(None, inputs | ({"state": state} if self.state_size else {}))
+        return dict(zip(self._output_names, values, strict=True))

@@ -7,12 +7,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pydantic import Field
 
+from rlexp.core.actions import ActionAdapter
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
@@ -28,6 +30,7 @@ A policy with memory also has `reset(rows)`, and one that can be drawn has `stat
 """
 Columns = dict[str, np.ndarray]
 MAX_INPUTS = 10_000_000
+MASK = "action_mask"  # the name of the feature that has a 1 for each allowed action
 
 
 def reset_policy(policy: Policy, rows: np.ndarray | None = None) -> None:
@@ -50,7 +53,7 @@ class Feature(NamedTuple):
     low: float = -np.inf
     high: float = np.inf
     size: int = 1
-    kind: Literal["real", "integer", "one_hot", "pixels"] = "real"  # pixels run from 0 to 255
+    kind: Literal["real", "integer", "one_hot", "pixels", "mask"] = "real"  # pixels: 0 to 255
     shape: tuple[int, ...] = ()  # of a picture or a grid: its height, width and channels
 
 
@@ -62,6 +65,8 @@ class Interface:
     actions: Box | Discrete
     # A Gymnasium task's own observation space, of which a row of features is the flat form.
     native_space: Space | None = field(default=None, compare=False)
+    # Turns `actions` into the task's own, where those have another form.
+    native_actions: ActionAdapter | None = field(default=None, compare=False)
 
     @property
     def width(self) -> int:
@@ -73,6 +78,28 @@ class Interface:
         low = np.repeat([feature.low for feature in self.features], sizes)
         high = np.repeat([feature.high for feature in self.features], sizes)
         return Box(low.astype(np.float32), high.astype(np.float32))
+
+    @cached_property
+    def mask_columns(self) -> slice | None:
+        """Where an observation says which actions are allowed, if the task masks any."""
+        if not any(f.name == MASK and f.kind == "mask" for f in self.features):
+            return None
+        first, *_ = columns = self.columns([MASK]).tolist()
+        return slice(first, first + len(columns))
+
+    def masks(self, obs: np.ndarray) -> np.ndarray | None:
+        """For each row, which actions are allowed; None if the task masks none.
+
+        A row that allows nothing, as after an episode's last step, counts as allowing all.
+        """
+        if self.mask_columns is None:
+            return None
+        masks = obs[:, self.mask_columns] != 0
+        return masks | ~masks.any(axis=1, keepdims=True)
+
+    @property
+    def action_adapter(self) -> ActionAdapter:
+        return self.native_actions or ActionAdapter(self.actions)
 
     def feature(self, name: str) -> Feature:
         by_name = {feature.name: feature for feature in self.features}
@@ -101,7 +128,7 @@ class Interface:
             for lag in range(1, frames)
             for feature in self.features
         ]
-        return Interface((*self.features, *earlier), self.actions)
+        return replace(self, features=(*self.features, *earlier), native_space=None)
 
 
 class Metric(NamedTuple):
@@ -144,6 +171,7 @@ class Setup:
     suite: Suite | None = None  # None while training
     players: dict[str, Player] = field(default_factory=dict)  # see `Task.players`
     cores: int = 1  # that it may use; results must not depend on them
+    has_busy_learner: bool = False  # it learns while the task steps, so it needs one core itself
 
 
 class Task(Plugin):
@@ -164,6 +192,12 @@ class Task(Plugin):
     sketched_suites: ClassVar[tuple[str, ...]] = ()  # those that `sketches` is called for
     commands: ClassVar[Mapping[str, Command]] = {}  # that it adds to `python -m rlexp`
     evaluation_batch: ClassVar[int] = 1024
+    exists_once: ClassVar[bool] = False  # so training, validation and tests take turns on it
+    # Columns of episodes.csv that tables show only where some episode has a value other than 0.
+    rare_metrics: ClassVar[Mapping[str, Metric]] = {
+        "success": Metric("Success", "higher", percent=True)
+    }
+    curves: ClassVar[Mapping[str, str]] = {}  # further columns of progress.csv to draw -> labels
 
     frame_stack: Annotated[Count, Field(le=64)] = 1
     """How many of the latest observations the agent sees at once."""
@@ -192,6 +226,17 @@ class Task(Plugin):
                 f"limit is {MAX_INPUTS:,}. Make it smaller; a Discrete space gives one per value."
             )
         return interface
+
+    def with_reward(self, weights: Mapping[str, Any]) -> Self:
+        """The task under these reward weights, if its terms or metrics depend on them."""
+        return self
+
+    def probe(self) -> Iterator[dict[str, Any]] | None:
+        """Tries the task briefly, and raises InputError for what would spoil a run.
+
+        It yields defaults for the config. Those for `train` and `agent` are upper limits.
+        """
+        return None
 
     def tuning(self) -> str:
         """Selects its files in tuned/, where its options call for different ones."""
@@ -244,6 +289,10 @@ class Task(Plugin):
 
     def hints(self) -> list[str]:
         """Lines to print with the results."""
+        return []
+
+    def cautions(self, means: Mapping[str, float | None]) -> list[str]:
+        """Lines to print with a suite's results, given the means of its columns."""
         return []
 
     def scene(self, env: Any) -> Scene:

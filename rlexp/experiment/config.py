@@ -45,7 +45,7 @@ class RunConfig(Settings):
     seed: Whole = 0
     """The seed of everything that is random in training."""
     init_from: AbsolutePath | None = None
-    """The folder of a run whose best agent this run starts from."""
+    """A run whose best agent trains on; or a group, of which each seed goes on from its own run."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """The device that trains the networks; auto takes a GPU only for large ones."""
 
@@ -105,6 +105,11 @@ class RunConfig(Settings):
         self.check_reward_weights()
         self.env.check(self.aug)
         self.agent.check(self.env)
+        if self.env.exists_once and self.agent.num_envs > 1:
+            raise InputError(
+                f"env.copies=1 allows one environment, but agent.num_envs={self.agent.num_envs}. "
+                "Leave that key out."
+            )
         needed, present = self.memory_bytes(), usable_memory_bytes()
         if needed > present:
             raise InputError(
@@ -134,6 +139,7 @@ def build_config(tree: Mapping[str, Any]) -> RunConfig:
     """Check a composed or stored config, and give it its types."""
     task, agent = build_plugin(Task, tree, "env"), build_plugin(Agent, tree, "agent")
     config = validate(RunConfig, {**tree, "env": task, "agent": agent})
+    config = config.model_copy(update={"env": (task := task.with_reward(config.reward))})
     for kind, given, known in (
         ("reward term", config.reward, task.reward_terms),
         ("augmentation", config.aug, task.augmentations),

@@ -11,9 +11,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from rlexp.core.text import dotted
 from rlexp.experiment.config import RunConfig
+from rlexp.experiment.continuation import Row
 from rlexp.experiment.folder import RunFolder
-
-Row = dict[str, float]
 
 
 class Curves:

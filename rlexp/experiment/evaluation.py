@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlexp.agents.baselines import random_actions
+from rlexp.core.actions import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH, RETURN, BatchedEnv
 from rlexp.core.policies import PolicyProxy, RecurrentPolicy
@@ -125,8 +125,9 @@ class Evaluator:
         actions = self._greedy_actions()
         if self.config.epsilon > 0 and self.suite.name != "validation":
             replaced = self._rng.random(len(actions)) < self.config.epsilon
-            space = self.env.interface.actions
-            actions[replaced] = random_actions(space, int(replaced.sum()), self._rng)
+            interface, obs = self.env.interface, self.env.obs[replaced]
+            masks = interface.masks(obs)
+            actions[replaced] = random_actions(interface.actions, len(obs), self._rng, masks)
         return actions
 
     def _greedy_actions(self) -> np.ndarray:

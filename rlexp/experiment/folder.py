@@ -179,3 +179,24 @@ def find_run(location: str | Path) -> RunFolder:
             f"{location} holds {len(others) + 1} runs. Name one of them, such as {first.path}"
         )
     return first
+
+
+def find_group(location: str | Path) -> Path | None:
+    """The folder of the one group of seeds that `location` is or holds, if it is not just a run."""
+    runs = find_runs(location)
+    group, typed = runs[0].path.parent, Path(location).expanduser()
+    are_seeds = all(r.path.parent == group and re.fullmatch(r"seed\d+", r.path.name) for r in runs)
+    return group if are_seeds and (typed == group or len(runs) > 1) else None
+
+
+def find_start(location: str | Path, seed: int) -> RunFolder:
+    """The run that `init_from` names for this seed."""
+    if (group := find_group(location)) is None:
+        return find_run(location)
+    run = RunFolder(group / f"seed{seed}")
+    if not run.has_summary() or run.read_summary().status != "finished":
+        raise InputError(
+            f"init_from={location} has no finished run of seed={seed}. Train that first, or start "
+            f"every seed from one run by naming it, such as {find_runs(group)[0].path}"
+        )
+    return run

@@ -14,7 +14,7 @@ from rlexp.core.settings import Plugin
 from rlexp.core.sources import is_library, module_files, syntax_digest
 from rlexp.core.task import Suite, Task
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.folder import find_run
+from rlexp.experiment.folder import find_group, find_run, find_runs
 
 Inputs = dict[str, Digests]
 """The inputs of the `task`, and those of the `agent` and its training."""
@@ -32,13 +32,14 @@ def settings_digest(config: RunConfig) -> str:
 
     Where a task digests its own files, their content counts in place of their paths.
     """
-    task, tree = config.env, portable(config.dump(), Path.cwd())
-    settings = {key: tree[key] for key in ("env", "agent", "reward", "aug", "train")}
-    left_out = [f"env.{key}" for key in (*task.test_settings, *task.path_settings)]
-    for key in (*left_out, "train.checkpoint_s"):
-        _pop(settings, key)
-    start = config.init_from and _player_digest(config.init_from)
-    return digest([settings, _data_digest(task), start])
+    start = config.init_from and _start_digest(config.init_from)
+    settings = _deciding_settings(config, "env", "agent", "reward", "aug", "train")
+    return digest([settings, _data_digest(config.env), start])
+
+
+def task_settings(config: RunConfig) -> Any:
+    """Equal for two runs that train on the same task, under the same rewards."""
+    return _deciding_settings(config, "env", "reward", "aug"), data_paths(config.env)
 
 
 def declared_inputs(config: RunConfig) -> Inputs:
@@ -95,6 +96,22 @@ def suite_key(config: RunConfig, suite: Suite) -> str:
     # As 0.1.0 wrote it, so that its runs can stand in one table with today's.
     text = json.dumps([*definition, *conditions], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def _deciding_settings(config: RunConfig, *keys: str) -> dict[str, Any]:
+    task, tree = config.env, portable(config.dump(), Path.cwd())
+    settings = {key: tree[key] for key in keys}
+    left_out = [f"env.{key}" for key in (*task.test_settings, *task.path_settings)]
+    for key in (*left_out, "train.checkpoint_s"):
+        _pop(settings, key)
+    return settings
+
+
+def _start_digest(location: str) -> str:
+    """The seeds that go on from one group share it, and so form one group in turn."""
+    if group := find_group(location):
+        return next(run.read_summary().hash for run in find_runs(group) if run.has_summary())
+    return _player_digest(location)
 
 
 def _code_inputs(plugin: Plugin, modules: list[str]) -> Digests:

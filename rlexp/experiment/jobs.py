@@ -17,6 +17,7 @@ from rlexp.core.text import folder_name, listed, slug
 from rlexp.experiment import identity
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
+from rlexp.experiment.continuation import Start
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest
 from rlexp.experiment.merges import Merges
@@ -79,8 +80,8 @@ class TrainJob(Job):
         self.settings_digest, self.inputs = self._as_planned = self._identify()
         super().__post_init__(catalogue)
         load_players(config.env.players(), config.env, None)
-        if config.init_from:
-            SavedAgent.open(config.init_from).check_starts(config)
+        if start := Start.of(config):
+            start.saved.check_starts(config)
         self.study = Path(config.root).expanduser() / folder_name(config.name or config.env.name)
         check_writable(self.study, f"root={config.root}")
         stored = catalogue.summaries(self.study)

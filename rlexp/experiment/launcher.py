@@ -56,6 +56,8 @@ def _usable_cores() -> int:
 
 def default_workers(jobs: Sequence[Job]) -> int:
     """As many as the cores and the free memory allow."""
+    if any(job.config.env.exists_once for job in jobs):
+        return 1
     largest = _PROCESS_BYTES + max(job.memory_bytes() for job in jobs)
     return max(1, min(_usable_cores(), psutil.virtual_memory().available // largest))
 

@@ -145,6 +145,7 @@ def new_summary(job: Job, **identity: Any) -> Summary:
         choices=job.choices,
         created=datetime.now(UTC),
         metrics=task.metrics,
+        curves=task.curves,
         score_label=task.score_label,
         agent_note=task.baselines.get(agent.name, ""),
         test_settings=[f"env.{key}" for key in task.test_settings],

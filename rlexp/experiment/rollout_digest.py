@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, redirect_stdout, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ import numpy as np
 from rlexp.core import recorder
 from rlexp.core.task import Task
 from rlexp.core.undo import files_restored
-from rlexp.experiment.watchdog import collect_in_subprocess
+from rlexp.experiment.watchdog import collect_in_subprocess, muted
 
 _DIGEST_STEPS = (2, 16, 64, 512)  # the steps after which the digest is taken
 MIN_ROLLOUT_STEPS = 16  # a slow task stops here, and a quick one goes on to the last digest
@@ -61,11 +61,7 @@ def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -
 def _roll_out_twice(task: Task, budget_s: float) -> Iterator[tuple[int, str] | None]:
     """Yields the digests on which two rollouts agree, and None in between to show progress."""
     first: dict[int, str] = {}
-    with (
-        open(os.devnull, "w", encoding="utf-8") as nowhere,  # noqa: PTH123
-        redirect_stdout(nowhere),
-        files_restored(),
-    ):
+    with muted(), files_restored():
         with suppress(Exception, SystemExit), closing(_digests(task, budget_s)) as digests:
             for mark in digests:
                 first.update([mark] if mark else [])

@@ -9,7 +9,7 @@ from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.csv_writer import append_columns
 from rlexp.core.errors import InputError
-from rlexp.core.task import Metric
+from rlexp.experiment.continuation import is_still_rising
 from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Evaluator, Outcome
 from rlexp.experiment.folder import RunFolder
@@ -24,6 +24,7 @@ from rlexp.experiment.watchdog import report_activity, report_progress
 
 _SKETCHED_EPISODES = 10  # of each case
 _INHERITED_BY_EVALS = {"hash", "settings_digest", "inputs", "rules", "working_folder"}
+_INHERITED_BY_EVALS |= {"earlier_budget"}
 
 
 def execute(job: Job, notify: Notify, stop: Stop) -> None:
@@ -81,18 +82,20 @@ def _train(log: RunLog, notify: Notify, stop: Stop) -> Curves:
         report_progress()
         log.recording.check()
         if progress.just_validated:
-            log.summary.steps = progress.steps
+            log.summary.steps = trainer.steps
             log.save("running")
         notify(progress)
 
     trainer = Trainer(log.job.config, log.folder, log.clock, log.job.cores)
+    log.summary.earlier_budget = trainer.start.budget if trainer.start else 0
     with closing(trainer), stop.on_signals():
         try:
             trainer.train(on_progress, stop, before_saving=log.checkpoint)
         finally:
-            log.summary.steps = trainer.env.steps
+            log.summary.steps = trainer.steps
     if trainer.env.steps < log.job.config.train.steps:
         raise Interrupted
+    log.summary.is_still_rising = is_still_rising(trainer.curves.rows)
     return trainer.curves
 
 
@@ -199,8 +202,9 @@ def _score(
     with closing(evaluator.env):
         outcome = evaluator.score(weights, recorded_episodes=recorded_episodes)
     summary.suites[suite.name] = outcome.means()
-    if outcome.episodes["success"].any():  # a Gymnasium task does not declare this metric
-        summary.metrics.setdefault("success", Metric("Success", "higher", percent=True))
+    for name, metric in job.config.env.rare_metrics.items():
+        if summary.suites[suite.name].get(name):
+            summary.metrics.setdefault(name, metric)
     summary.suite_details[suite.name] = SuiteDetails(
         key=job.suite_keys[suite.name],
         cases=len(suite.cases),

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from gymnasium import spaces
-
 from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
-from rlexp.core.task import Player, Policy, Task, reset_policy
+from rlexp.core.task import Player, Policy, Task
 from rlexp.core.trust import distrust
 from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.folder import RunFolder, find_run
@@ -107,29 +104,3 @@ def load_players(names: Iterable[str], task: Task, own: Policy | None) -> dict[s
         elif own is not None:
             players[name] = Player(own, task)
     return players
-
-
-class LoadedAgent:
-    """A greedy policy that takes one observation, as the task gives it or flat, or a batch."""
-
-    def __init__(self, policy: Policy, space: spaces.Space | None) -> None:
-        self._policy, self._space = policy, space
-
-    def __call__(self, obs: Any) -> np.ndarray:
-        if isinstance(obs, Mapping) and isinstance(self._space, spaces.Dict):
-            obs = spaces.flatten(self._space, dict(obs))
-        obs = np.asarray(obs, np.float32)
-        shape = self._space.shape if isinstance(self._space, spaces.Box) else ()
-        if len(shape) > 1 and obs.shape[-len(shape) :] == shape:
-            obs = obs.reshape(*obs.shape[: -len(shape)], -1)
-        return self._policy(obs[None])[0] if obs.ndim == 1 else self._policy(obs)
-
-    def reset(self, rows: np.ndarray | None = None) -> None:
-        """Call this as episodes start, in these rows or in all, if the agent has memory."""
-        reset_policy(self._policy, rows)
-
-
-def load_agent(run: str | Path, checkpoint: Literal["best", "last"] = "best") -> LoadedAgent:
-    """The greedy policy of a run."""
-    saved = SavedAgent.open(run, checkpoint)
-    return LoadedAgent(saved.policy(), saved.config.env.interface().native_space)

@@ -29,7 +29,9 @@ class Summary(BaseModel):
 
     format: int
     status: Status  # as last written; `RunFolder.status` also notices a killed run
-    steps: int = 0
+    steps: int = 0  # with those of the run that it went on from
+    earlier_budget: int = 0  # the train.steps of that run, and of any before it
+    is_still_rising: bool = False  # its validation score, as training ended
     cpu_seconds: float = 0.0
     wall_seconds: float = 0.0
     suites: dict[str, dict[str, float | None]]  # suite -> metric -> mean
@@ -42,6 +44,7 @@ class Summary(BaseModel):
     choices: dict[str, str] = {}
     created: Annotated[AwareDatetime, PlainSerializer(datetime.isoformat)]
     metrics: dict[str, Annotated[Metric, PlainSerializer(Metric._asdict)]]
+    curves: dict[str, str] = {}  # further columns of progress.csv that reports draw -> labels
     score_label: str = "Score"
     agent_note: str = ""
     test_settings: list[str] = []

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from rlexp.core.errors import InputError
 from rlexp.core.policies import PolicyProxy
 from rlexp.core.task import Policy, Setup
 from rlexp.experiment.config import RunConfig
+from rlexp.experiment.continuation import Start
 from rlexp.experiment.curves import Curves
 from rlexp.experiment.evaluation import Evaluator
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.progress import Clock, Progress, Stop
-from rlexp.experiment.saved_agent import SavedAgent, load_players
+from rlexp.experiment.saved_agent import load_players
 from rlexp.experiment.watchdog import report_activity
 
 _CURVE_POINTS = 100
@@ -41,7 +43,10 @@ class Trainer:
         task, agent = config.env, config.agent
         self._frozen_policy: Policy  # the agent as of the last point on its curves, for self-play
         players = load_players(task.players(), task, PolicyProxy(lambda: self._frozen_policy))
-        setup = Setup(agent.num_envs, config.reward, config.aug, players=players, cores=cores)
+        setup = Setup(
+            agent.num_envs, config.reward, config.aug, players=players, cores=cores,
+            has_busy_learner=agent.learns_while_stepping,
+        )  # fmt: skip
         self.env = task.make_env(setup)
         seed = config.seed if seed is None else seed
         self.env.reset(seed=seed)
@@ -49,6 +54,7 @@ class Trainer:
         self.evaluator = Evaluator(config, task.validation_suite(), cores=cores)
         self.score: float | None = None
         self._best_score = -np.inf
+        self.start = Start.of(config)
 
         rows, self._set_up_s = [], clock.wall_seconds  # the curves leave set-up time out
         if folder.checkpoint("resume").is_file():
@@ -70,11 +76,18 @@ class Trainer:
                 self._best_score = load_tree(folder.checkpoint("best"))["validation"]["score"]
         else:
             folder.checkpoint("best").unlink(missing_ok=True)
-            if config.init_from:
-                self.learner.load_weights(SavedAgent.open(config.init_from).weights)
+            if self.start:
+                self.start.prepare(self.learner)
+                rows = self.start.curves()
+                self._set_up_s -= rows[-1]["wall_seconds"] if rows else 0.0
             plays_itself = players.keys() - task.saved_players()
             self._freeze(self.learner.weights() if plays_itself else None)
         self.curves = Curves(folder, config, rows)
+
+    @property
+    def steps(self) -> int:
+        """With those of the run that it goes on from."""
+        return self.env.steps + (self.start.steps if self.start else 0)
 
     def train(
         self, notify: Callable[[Progress], object], stop: Stop, pause_at: int | None = None,
@@ -84,12 +97,16 @@ class Trainer:
         env, settings = self.env, self.config.train
         saved_at, notified_at = time.monotonic(), 0.0
         last_step = settings.steps if pause_at is None else pause_at
+        if self.start and self.score is None:  # so that it never ends worse than it began
+            self._validate_in_turn(self._validate)
         while env.steps < last_step and not stop.requested:
             before = env.steps
             self.learner.advance()
             validation_is_due = self._passed_mark(before, settings.validations)
-            if validation_is_due or self._passed_mark(before, _CURVE_POINTS):
-                self._log(validation_is_due)
+            if validation_is_due:
+                self._validate_in_turn(partial(self._log, validate=True))
+            elif self._passed_mark(before, _CURVE_POINTS):
+                self._log(validate=False)
             now = time.monotonic()
             if validation_is_due or now - notified_at > _NOTIFY_EVERY_S:
                 notify(Progress(env.steps, settings.steps, self.score, validation_is_due))
@@ -114,9 +131,23 @@ class Trainer:
         if weights is not None:
             self._frozen_policy = self.config.agent.policy(weights, self.env.interface)
 
-    def _log(self, validate: bool) -> None:
+    def _validate_in_turn(self, validation: Callable[[], object]) -> None:
+        """A task that exists once first finishes its training episode, unless training is over."""
+
+        def take_turn() -> None:
+            self.env.before_reset = None
+            validation()
+
+        if self.config.env.exists_once and self.env.steps < self.config.train.steps:
+            self.env.before_reset = take_turn
+        else:
+            take_turn()
+
+    def _log(self, *, validate: bool) -> None:
+        if self.curves.rows and self.curves.rows[-1]["steps"] == self.steps:
+            return  # a validation that had waited for its turn has just done so
         training_s = self.clock.wall_seconds - self._set_up_s
-        row = {"steps": self.env.steps, "wall_seconds": round(training_s, 3)}
+        row = {"steps": self.steps, "wall_seconds": round(training_s, 3)}
         row |= self.env.pop_episode_stats()
         row |= {f"agent/{name}": value for name, value in self.learner.statistics().items()}
         if self._frozen is not None:
@@ -133,12 +164,13 @@ class Trainer:
         self.score = means["score"]
         if self.score is not None and self.score >= self._best_score:
             self._best_score = self.score
-            best = {"weights": weights, "steps": self.env.steps, "validation": means}
+            best = {"weights": weights, "steps": self.steps, "validation": means}
+            best["optimiser"] = self.learner.optimiser_state()
             save_tree(self.folder.checkpoint("best"), best)
         return means
 
     def _save(self, *, resumable: bool) -> None:
-        last = {"weights": self.learner.weights(), "steps": self.env.steps}
+        last = {"weights": self.learner.weights(), "steps": self.steps}
         self.curves.flush()
         save_tree(self.folder.checkpoint("last"), last)
         if resumable:

@@ -13,7 +13,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -229,6 +229,13 @@ def collect_in_subprocess(items: Iterator[T], timeout_s: float) -> list[T]:
         os.waitpid(pid, 0)
         ours.close()
     return found
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drops what a task prints while rlexp only checks it."""
+    with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
+        yield
 
 
 def _tell_reaper(pid: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from timing import Table, rlexp, spread, timed
 
 from rlexp import load_agent, make_vec
-from rlexp.agents.baselines import random_actions
+from rlexp.core.actions import random_actions
 from rlexp.envs.racing.driver import Driver, Motion
 
 DRIVER = "env=fsracing agent=ppo train.steps=3e6 train.validations=2 suite=test name=driver"

@@ -8,8 +8,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch import Tensor, nn
 
 from rlexp.agents.architecture import convolutions, embedding_width
-from rlexp.agents.export import stock_layers
 from rlexp.agents.input_layout import Picture
+from rlexp.agents.sb3_export import stock_layers
 from rlexp.core.task import Interface
 
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.vec_env import VecNormalize
 
 from rlexp.agents import sb3_names
-from rlexp.agents.export import stock_layers
+from rlexp.agents.sb3_export import stock_layers
 from rlexp.agents.stock.adapter import Adapter
 from rlexp.core.task import Setup
 

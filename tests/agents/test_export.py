@@ -1,13 +1,16 @@
 import subprocess
 import sys
 
+import gymnasium
 import numpy as np
+import onnx
 import pytest
 import stable_baselines3 as sb3
 import torch
 
 import rlexp
 from rlexp.core.onnx_policy import OnnxPolicy
+from rlexp.experiment.saved_agent import SavedAgent
 
 RUNS = [
     "env=lopsided agent=sac agent.features=[mode,goal_0]",
@@ -42,6 +45,21 @@ def test_the_sb3_file_loads_and_trains_on_without_rlexp(cli):
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
+def test_the_sb3_file_has_the_values_and_settings_for_unscaled_rewards(cli):
+    line = "env=pendulum agent=sac agent.learning_starts=100 train.steps=200 train.validations=1"
+    run = cli(f"{line} episodes=1").folder
+    assert "replay buffer" in cli("export out=a.zip", run).out
+    saved, stock = SavedAgent.open(run), sb3.SAC.load("a.zip", gymnasium.make("Pendulum-v1"))
+    ours = saved.config.agent.build_model(saved.config.env.interface()).with_targets()
+    ours.load_parameters(saved.weights["parameters"])
+    obs, actions = torch.rand(4, 3), torch.rand(4, 1)
+    torch.testing.assert_close(
+        stock.critic(obs, actions)[0][:, 0], 10 * ours.critics(obs, actions)[0]
+    )
+    assert stock.log_ent_coef.exp().item() == pytest.approx(10 * ours.temperature.item())
+    assert (stock.tau, stock.gamma, stock.learning_rate) == pytest.approx((0.05, 0.97, 3e-4))
+
+
 @pytest.mark.parametrize("layer_norm", ["false", "true"])
 def test_the_folded_network_is_the_torch_model_behind_its_normaliser(learner_for, layer_norm):
     learner = learner_for(f"env=lopsided agent=sac agent.layer_norm={layer_norm}", 300)
@@ -60,7 +78,10 @@ def test_a_policy_with_layer_norm_exports_and_acts_without_torch(cli):
     line = "env=pendulum agent=sac agent.layer_norm=true train.steps=1200 episodes=1"
     run = cli(f"{line} train.validations=1").folder
     assert cli("export out=a.onnx", run).code == 0
-    assert "format=onnx" in cli("export out=a.zip", run).err
+    assert cli("export out=a.zip", run).code == 0  # which checks that it acts as the agent does
+    assert onnx.TensorProto.DOUBLE not in {
+        c.data_type for c in onnx.load("a.onnx").graph.initializer
+    }
     script = (
         "import sys; sys.modules['torch'] = None; import rlexp, rlexp.agents.ppo, rlexp.agents.dqn;"
         f"rlexp.load_agent({str(run)!r})([1, 0, 0])"

@@ -11,7 +11,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
 
 from rlexp.agents import sb3_names
-from rlexp.agents.export import stock_layers
+from rlexp.agents.sb3_export import stock_layers
 from rlexp.agents.stock.adapter import Adapter
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rlexp
-from rlexp.agents.baselines import random_actions
+from rlexp.core.actions import random_actions
 from rlexp.core.streams import draw_uniform
 from rlexp.core.task import Setup
 

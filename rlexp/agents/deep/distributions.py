@@ -40,8 +40,9 @@ class Categorical:
         return self.logits.argmax(1)
 
     def sample(self) -> Tensor:
-        probs = self._log_probs.exp()
-        return (probs[:-1].cumsum(0) < torch.rand_like(probs[0])).sum(0)
+        """Never an action of probability 0, however the sums round."""
+        sums = self._log_probs.exp().cumsum(0)
+        return (sums[:-1] <= torch.rand_like(sums[0]) * sums[-1]).sum(0)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         return self._log_probs.gather(0, actions[None]).squeeze(0)

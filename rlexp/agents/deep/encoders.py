@@ -28,9 +28,21 @@ def build_encoder(agent: Architecture, interface: Interface) -> tuple[nn.Module,
         encoder = UserEncoder(agent.encoder, inputs, *_parts_for_user(agent, interface))
         return encoder, encoder.checked_output_width(inputs.width)
     if not inputs.pictures:
-        return nn.Identity(), inputs.width
+        width = len(inputs.vector)
+        return WithoutMask(width) if inputs.mask_size else nn.Identity(), width
     width = len(inputs.vector) + sum(map(embedding_width, inputs.pictures))
     return PictureEncoder(inputs), width
+
+
+class WithoutMask(nn.Module):
+    """Drops the action mask from the end of each row."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return obs[:, : self.width]
 
 
 class PictureEncoder(nn.Module):
@@ -39,11 +51,12 @@ class PictureEncoder(nn.Module):
     def __init__(self, inputs: InputLayout) -> None:
         super().__init__()
         self.sizes = [len(inputs.vector), *(picture.columns.size for picture in inputs.pictures)]
+        self.sizes += [inputs.mask_size] * bool(inputs.mask_size)
         self.cnns = nn.ModuleList(map(Cnn, inputs.pictures))
 
     def forward(self, obs: Tensor) -> Tensor:
         vector, *pictures = obs.split_with_sizes(self.sizes, 1)
-        parts = [cnn(picture) for cnn, picture in zip(self.cnns, pictures, strict=True)]
+        parts = [cnn(picture) for cnn, picture in zip(self.cnns, pictures, strict=False)]
         parts += [vector] * bool(self.sizes[0])
         return parts[0] if len(parts) == 1 else torch.cat(parts, 1)
 

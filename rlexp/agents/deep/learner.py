@@ -29,6 +29,7 @@ from rlexp.core.streams import stream_key
 # or of a second thread cancels the gain.
 _MIN_GPU_MULTIPLIES = 50_000_000
 _MIN_SECOND_CORE_MULTIPLIES = 15_000_000
+_RAMP_SHARE = 0.2  # of a run that goes on from another
 
 
 class NeuralLearner(Learner):
@@ -52,9 +53,13 @@ class NeuralLearner(Learner):
         self.normaliser = Normaliser(
             self.inputs, env.num_envs, agent.gamma,
             observations=agent.normalise_observations, rewards=agent.normalise_rewards,
+            return_std=agent.reward_scale,
         )  # fmt: skip
+        self._raw_reward_scale = 1.0 if agent.normalise_rewards else agent.reward_scale
         self.normaliser.observe(self.normaliser.store(env.obs))
         self.episodes = 0
+        self.earlier_steps = 0  # of the run that it goes on from, which schedules count
+        self.lr_ramp = (0, 0)  # the steps between which the learning rate climbs from zero
         self._read_obs()
         try:
             with self.generators:
@@ -87,8 +92,11 @@ class NeuralLearner(Learner):
     def _collect_and_update(self, vector_steps_left: int) -> None: ...
 
     def advance(self) -> None:
-        progress = self.env.steps / self.total_steps
+        steps, (ramp_start, ramp_end) = self.env.steps, self.lr_ramp
+        progress = (self.earlier_steps + steps) / (self.earlier_steps + self.total_steps)
         self.optimiser.lr = self.agent.lr * (1 + progress * (self.agent.lr_final_share - 1))
+        if steps < ramp_end:
+            self.optimiser.lr *= max(0, steps + 1 - ramp_start) / (ramp_end - ramp_start)
         self._progress.fill_(progress)
         vector_steps_left = -((self.env.steps - self.total_steps) // self.env.num_envs)
         torch.set_flush_denormal(True)  # Adam's moments of a dead unit decay to slow denormals
@@ -121,12 +129,25 @@ class NeuralLearner(Learner):
             self.normaliser.moments[name].load_state(weights["statistics"][name])
         self._read_obs()
 
+    def optimiser_state(self) -> Tree:
+        adams = {name: adam.state() for name, adam in self.optimiser.adams.items()}
+        return {"adams": adams, "episodes": self.episodes}
+
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
+        """The learning rate climbs back gently, since a sudden step undoes a settled policy."""
+        for name, saved in optimiser_state.get("adams", {}).items():
+            adam = self.optimiser.adams.get(name)
+            if adam and saved["moments"].shape[1] == len(adam.values):  # a subclass may add some
+                adam.load_state(saved)
+        self.earlier_steps = earlier_steps
+        self.episodes = optimiser_state.get("episodes", 0) if earlier_steps else 0
+        self.lr_ramp = (0, int(_RAMP_SHARE * self.total_steps))
+
     def state(self) -> Tree:
-        return {
-            "adams": {name: adam.state() for name, adam in self.optimiser.adams.items()},
+        return self.optimiser_state() | {
+            "going_on": [self.earlier_steps, *self.lr_ramp],
             "updates": self.optimiser.updates,
             "logged": self._logged_means(),
-            "episodes": self.episodes,
             "returns": self.normaliser.returns,
             "generators": self.generators.state(),
         }
@@ -135,6 +156,8 @@ class NeuralLearner(Learner):
         for name, adam in self.optimiser.adams.items():
             adam.load_state(state["adams"][name])
         self.optimiser.updates, self.episodes = state["updates"], state["episodes"]
+        self.earlier_steps, ramp_start, ramp_end = state.get("going_on", (0, 0, 0))
+        self.lr_ramp = (ramp_start, ramp_end)
         self.model.logged = {name: torch.tensor(x) for name, x in state["logged"].items()}
         self.normaliser.returns[:] = state["returns"]
         self.generators.load_state(state["generators"])
@@ -146,6 +169,11 @@ class NeuralLearner(Learner):
             raise InputError(
                 f"build_model of agent={agent.name} returns {type(model).__name__}. Return the "
                 "model, a subclass of rlexp.agents.deep.model.Model."
+            )
+        if self.inputs.mask_size and not model.is_masked:
+            raise InputError(
+                f"The task has action masks, which the model of agent={agent.name} "
+                "does not apply. Build it on QModel or ActorCritic, or give env.action_masks=false."
             )
         self.model = model.to(self.device).with_targets()
         self._progress = model.progress
@@ -178,7 +206,7 @@ class NeuralLearner(Learner):
         normaliser, ended = self.normaliser, info["_final_obs"]
         truncated_slots = (truncated > terminated).nonzero()[0]
         final_obs = normaliser.store(info["final_obs"].take(truncated_slots, axis=0))
-        rewards = (rewards * self.agent.reward_scale).astype(np.float32)
+        rewards = (rewards * self._raw_reward_scale).astype(np.float32)
         self.stored = normaliser.store(obs)
         normaliser.observe(self.stored)
         normaliser.observe_rewards(rewards, ended)

@@ -14,6 +14,7 @@ class Model(nn.Module, ABC):
     target_names: ClassVar[tuple[str, ...]] = ()  # the networks that get a copy in `targets`
     squashes: ClassVar[bool] = True  # real actions run from -1 to 1, and not in the task's units
     state_size = 0  # the numbers in its recurrent state
+    is_masked = False  # its actions honour the mask at the end of each row of observations
 
     if TYPE_CHECKING:
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import torch
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from rlexp.agents.architecture import Architecture
@@ -18,6 +18,7 @@ from rlexp.core.task import Interface
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _LOG_STD_RANGE = (-20.0, 2.0)
 _SQUASH_EPS = 1e-6
+_MASKED_DROP = 1e15
 
 
 def action_size(interface: Interface) -> int:
@@ -51,12 +52,35 @@ class Mlp(nn.Module):
         return self.layers(self.encoder(obs))
 
 
+class Masked(nn.Module):
+    """A network with an output for each action, of which the masked ones can never be highest."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return masked(self.network(obs), obs)
+
+
+def masked(outputs: Tensor, obs: Tensor) -> Tensor:
+    """`obs` ends in the mask. The outputs stay finite, so that zero times them is zero."""
+    return outputs + (obs[:, -outputs.shape[1] :] - 1) * _MASKED_DROP
+
+
 class QModel(Model):
     target_names = ("q",)
 
     def __init__(self, agent: Architecture, interface: Interface) -> None:
         super().__init__()
         self.q = Mlp(agent, interface, action_size(interface))
+        self.is_masked = bool(interface.mask_columns)
+
+    def with_targets(self) -> Self:
+        """The mask goes round whatever network a subclass has made `q`."""
+        if self.is_masked:
+            self.q = Masked(self.q)  # type: ignore[assignment]
+        return super().with_targets()
 
     def act(self, obs: Tensor) -> Tensor:
         return self.q(obs).argmax(1)
@@ -179,6 +203,8 @@ class ActorCritic(Model):
         self.value_head = dense_layers(agent, widths, 1)
         log_std = nn.Parameter(torch.full((action_size(interface),), log_std_start))
         self.log_std = None if isinstance(interface.actions, Discrete) else log_std
+        self.is_masked = bool(interface.mask_columns)
+        self.register_buffer("action_scale", _action_scale(interface.actions))
 
         for head, output_gain in ((self.policy_head, 0.01), (self.value_head, 1.0)):
             _init_orthogonal(head[:-1])
@@ -197,8 +223,12 @@ class ActorCritic(Model):
             features, state = self.memory(features, state, starts)
         outputs, values = self.policy_head(features), self.value_head(features).squeeze(1)
         if self.log_std is None:
-            return Categorical(outputs), values, state
-        policy = Gaussian(outputs, self.log_std)
+            return Categorical(masked(outputs, obs) if self.is_masked else outputs), values, state
+        log_std: Tensor = self.log_std
+        if self.action_scale is not None:
+            centre, half_range = self.action_scale
+            outputs, log_std = centre + half_range * outputs, log_std + half_range.log()
+        policy = Gaussian(outputs, log_std)
         self.log(action_std=policy.std)
         return policy, values, state
 
@@ -215,6 +245,20 @@ class ActorCritic(Model):
 
     def acting_layers(self) -> list[nn.Module]:
         return [] if self.memory else [self.encoder, self.policy_head]
+
+    def load_parameters(self, parameters: dict[str, Any]) -> None:
+        if self.action_scale is not None:  # a checkpoint without one is in the task's units
+            unscaled = [[0.0] * len(self.log_std), [1.0] * len(self.log_std)]  # type: ignore[arg-type]
+            parameters = {"action_scale": unscaled} | parameters
+        super().load_parameters(parameters)
+
+
+def _action_scale(actions: Box | Discrete) -> Tensor | None:
+    """The centre and the half range of the bounds, so that outputs of -1 and 1 reach them."""
+    if isinstance(actions, Discrete) or ((actions.low == -1) & (actions.high == 1)).all():
+        return None
+    low, high = torch.tensor(actions.low), torch.tensor(actions.high)
+    return torch.stack([(low + high) / 2, torch.where(high > low, (high - low) / 2, 1.0)])
 
 
 def _init_orthogonal(module: nn.Module, gain: float = math.sqrt(2)) -> None:

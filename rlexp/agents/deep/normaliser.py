@@ -48,9 +48,12 @@ class Normaliser:
     """Observations are not clipped, so that their scaling folds into a network's first layer."""
 
     def __init__(
-        self, inputs: InputLayout, num_envs: int, gamma: float, *, observations: bool, rewards: bool
-    ) -> None:
+        self, inputs: InputLayout, num_envs: int, gamma: float, *, observations: bool,
+        rewards: bool, return_std: float = 1.0,
+    ) -> None:  # fmt: skip
+        """With `rewards`, they are scaled so that discounted returns deviate by `return_std`."""
         self.inputs, self.gamma, self.returns = inputs, gamma, np.zeros(num_envs)
+        self.return_std = return_std
         plain, split = len(inputs.vector), inputs.float_width
         self._offsets, self._factors = np.zeros(split), inputs.scales[:split].copy()
         self._unscaled = np.zeros(split), np.ones(split)
@@ -96,7 +99,7 @@ class Normaliser:
         """The factor on rewards, and the magnitude to which they are then clipped."""
         if not (moments := self.moments.get("ret_rms")):
             return 1.0, np.inf
-        return moments.factor.item(), _MAX_NORMALISED_REWARD
+        return moments.factor.item() * self.return_std, _MAX_NORMALISED_REWARD * self.return_std
 
 
 @inner

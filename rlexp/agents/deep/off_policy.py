@@ -4,15 +4,16 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from torch import Tensor
 
-from rlexp.agents.baselines import random_actions
 from rlexp.agents.deep.learner import NeuralLearner
 from rlexp.agents.deep.optimiser import Optimiser, on_device
 from rlexp.agents.deep.replay_buffer import ReplayBuffer, Transitions
 from rlexp.agents.neural_agents import OffPolicyAgent
+from rlexp.core.actions import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.streams import stream_key
 
 _ACTIONS = "chosen actions"  # among the logged values, whose names have no spaces
+_REFILL_SHARE = 0.1  # of a run that goes on from another
 
 
 class OffPolicyLearner(NeuralLearner):
@@ -31,27 +32,47 @@ class OffPolicyLearner(NeuralLearner):
             normaliser=self.normaliser,
             key=stream_key("replay", self.key),
         )
-        self.random_steps = agent.learning_starts
+        self.random_steps = self.first_update_step = agent.warm_up_steps(self.total_steps)
         self.held_actions: np.ndarray | None = None
         self._explore = self._maybe_trace(self._exploring_actions)
 
     def _collect_and_update(self, vector_steps_left: int) -> None:
-        agent = self.agent
-        for _ in range(min(agent.train_freq, vector_steps_left)):
+        """Where the task can, it takes its last step while the networks update.
+
+        That order is the same on any number of cores, so that the results are too.
+        """
+        env, steps_before = self.env, self.env.steps
+        vector_steps = min(self.agent.train_freq, vector_steps_left)
+        steps_after = steps_before + vector_steps * env.num_envs
+        for steps_left in reversed(range(vector_steps)):
             actions = self.choose_actions()
-            self.buffer.add(actions, self._step_envs(self._in_task_units(actions)))
-        if self.env.steps > agent.learning_starts:
-            for _ in range(agent.gradient_steps):
-                batch = on_device(self.buffer.sample(agent.batch_size), self.device)
-                agent.update(self.model, batch, self.optimiser)
-                self.optimiser.updates += 1
+            in_task_units = self._in_task_units(actions)
+            if env.can_step_in_background and not steps_left:
+                env.start_step(in_task_units)
+                self._update(steps_before, steps_after)
+            self.buffer.add(actions, self._step_envs(in_task_units))
+        if not env.can_step_in_background:
+            self._update(steps_before, steps_after)
+
+    def _update(self, steps_before: int, steps_after: int) -> None:
+        if self.env.steps <= self.first_update_step:
+            return
+        agent, count = self.agent, self.agent.gradient_steps
+        if count is None:
+            interval = agent.update_interval(self.earlier_steps + self.total_steps)
+            count = int(steps_after // interval - steps_before // interval)
+        for _ in range(count):
+            batch = on_device(self.buffer.sample(agent.batch_size), self.device)
+            agent.update(self.model, batch, self.optimiser)
+            self.optimiser.updates += 1
 
     def choose_actions(self) -> np.ndarray:
         """Random during the warm-up, then the agent's. Each slot explores independently."""
         count, rng = self.env.num_envs, self.generators.rng
+        masks = self.env.interface.masks(self.env.obs)
         if self.env.steps < self.random_steps:
-            actions = random_actions(self.space, count, rng)
-            if self.held_actions is not None:
+            actions = random_actions(self.space, count, rng, masks)
+            if self.held_actions is not None and masks is None:
                 kept = rng.random(count) > 1 / self.agent.warm_up_hold
                 actions[kept] = self.held_actions[kept]
             self.held_actions = actions
@@ -61,6 +82,8 @@ class OffPolicyLearner(NeuralLearner):
         self.model.logged.update(outputs)
         if epsilon := self._epsilon():
             draws = rng.random(count) / epsilon  # below 1 for a chosen slot, and uniform there
+            if masks is not None:
+                return np.where(draws < 1, random_actions(self.space, count, rng, masks), actions)
             if isinstance(self.space, Discrete):
                 return np.where(draws < 1, draws * self.space.n, actions).astype(np.int64)
             actions[draws < 1] = random_actions(self.space, int((draws < 1).sum()), rng)
@@ -74,17 +97,26 @@ class OffPolicyLearner(NeuralLearner):
         super().load_weights(weights)
         self.random_steps = 0  # a trained agent fills the buffer better than chance does
 
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
+        """No checkpoint keeps the replay buffer, so the agent fills a new one before it updates."""
+        super().go_on(optimiser_state, earlier_steps)
+        refill = min(earlier_steps, self.agent.buffer_size, int(_REFILL_SHARE * self.total_steps))
+        self.first_update_step = max(self.first_update_step, refill)
+        self.lr_ramp = (self.first_update_step, self.first_update_step + self.lr_ramp[1])
+
     def state(self) -> Tree:
-        warm_up = [self.random_steps, self.held_actions]
+        warm_up = [self.random_steps, self.held_actions, self.first_update_step]
         return super().state() | {"buffer": self.buffer.state(), "warm_up": warm_up}
 
     def load_state(self, state: Tree) -> None:
         super().load_state(state)
-        self.random_steps, self.held_actions = state["warm_up"]
+        self.random_steps, self.held_actions, *later = state["warm_up"]
+        self.first_update_step = later[0] if later else self.first_update_step
         self.buffer.load_state(state["buffer"], self.stored)
 
     def _epsilon(self) -> float | None:
-        epsilon = self.agent.exploration_rate(self.env.steps, self.episodes, self.total_steps)
+        steps, total = self.earlier_steps + self.env.steps, self.earlier_steps + self.total_steps
+        epsilon = self.agent.exploration_rate(steps, self.episodes, total)
         return 1.0 if epsilon is not None and self.env.steps < self.random_steps else epsilon
 
     def _exploring_actions(self, obs: Tensor) -> dict[str, Tensor]:

@@ -14,10 +14,10 @@ from rlexp.core.batched import LENGTH
 
 class OnPolicyLearner(NeuralLearner):
     agent: OnPolicyAgent
+    rollout: Rollout
 
     def _set_up(self) -> None:
-        steps = max(2, round(self.agent.rollout_steps / self.env.num_envs))
-        self.rollout = self._new_rollout(steps)
+        self._size_rollout()
         self.memory = np.zeros((self.env.num_envs, self.model.state_size), np.float32)
         self._sample = self._maybe_trace(self._sample_actions)
 
@@ -62,12 +62,21 @@ class OnPolicyLearner(NeuralLearner):
         outputs = self._sample(*map(self._tensor, rows_state_starts))
         return [tensor.cpu().numpy() for tensor in outputs.values()]
 
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
+        super().go_on(optimiser_state, earlier_steps)
+        self._size_rollout()
+
     def state(self) -> Tree:
         return super().state() | {"memory": self.memory}
 
     def load_state(self, state: Tree) -> None:
         super().load_state(state)
         self.memory = state["memory"].copy()
+        self._size_rollout()
+
+    def _size_rollout(self) -> None:
+        steps = self.agent.steps_per_rollout(self.earlier_steps + self.total_steps)
+        self.rollout = self._new_rollout(max(2, round(steps / self.env.num_envs)))
 
     def _sample_actions(self, obs: Tensor, state: Tensor, starts: Tensor) -> dict[str, Tensor]:
         policy, values, state = self.model.eval()(obs, state, starts)

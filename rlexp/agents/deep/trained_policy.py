@@ -9,8 +9,9 @@ from torch import Tensor, nn
 
 from rlexp.agents import sb3_names
 from rlexp.agents.architecture import Architecture
+from rlexp.agents.deep.encoders import WithoutMask
 from rlexp.agents.deep.model import Model
-from rlexp.agents.deep.networks import Mlp, SquashedActor
+from rlexp.agents.deep.networks import Masked, Mlp, SquashedActor
 from rlexp.agents.input_layout import InputLayout
 from rlexp.agents.numpy_policy import LAYER_NORM_EPS
 from rlexp.agents.random_generators import Generators
@@ -61,6 +62,9 @@ def numpy_policy_arguments(
     weights = [_doubles(layer.weight.T) for layer in linears]
     biases = [_doubles(layer.bias) for layer in linears]
     weights[0], biases[0] = inputs.fold_into(weights[0], biases[0], moments)
+    if (scale := getattr(model, "action_scale", None)) is not None:
+        centre, half_range = _doubles(scale)
+        weights[-1], biases[-1] = weights[-1] * half_range, biases[-1] * half_range + centre
     network = {"weights": weights, "biases": biases, "head": "argmax"}
     network["activation"] = "tanh" if "T" in sequence else "relu"
     if norms:
@@ -68,13 +72,17 @@ def numpy_policy_arguments(
     if isinstance(actions := interface.actions, Box):
         bounds = {"low": actions.low.astype(float), "high": actions.high.astype(float)}
         return network | bounds | {"head": "squash" if model.squashes else "clip"}
+    if columns := interface.mask_columns:
+        network["mask_start"] = columns.start
     return network
 
 
 def _in_order(module: nn.Module) -> Iterator[nn.Module]:
     if type(module) in (Mlp, SquashedActor) and is_unmodified(module):
         yield from (*_in_order(module.encoder), *_in_order(module.layers))  # type: ignore[arg-type]
-    elif type(module) in (nn.Sequential, nn.Identity) and is_unmodified(module):
+    elif type(module) is Masked:
+        yield from _in_order(module.network)
+    elif type(module) in (nn.Sequential, nn.Identity, WithoutMask) and is_unmodified(module):
         for layer in module if isinstance(module, nn.Sequential) else ():
             yield from _in_order(layer)
     else:

@@ -4,6 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
 from rlexp.agents.stock.space_layout import Observations, SpaceLayout
@@ -16,13 +17,24 @@ class Adapter(VecEnv):
     render_mode = None
 
     def __init__(
-        self, env: BatchedEnv, layout: SpaceLayout | None = None, reward_scale: float = 1.0
-    ) -> None:
-        self.env, self.reward_scale = env, reward_scale
+        self, env: BatchedEnv, layout: SpaceLayout | None = None, reward_scale: float = 1.0, *,
+        rescales: bool = False,
+    ) -> None:  # fmt: skip
+        """With `rescales`, the algorithm's actions run from -1 to 1, whatever the task's bounds."""
+        self.env, self.reward_scale, self.rescales = env, reward_scale, rescales
         self.layout = layout or SpaceLayout(env.interface)
         self._has_stepped = False
         # A model seeds its spaces and samples from them, so no two models may share one.
-        super().__init__(env.num_envs, deepcopy(self.layout.space), deepcopy(env.interface.actions))
+        actions = Box(-1, 1, env.interface.actions.shape) if rescales else env.interface.actions
+        super().__init__(env.num_envs, deepcopy(self.layout.space), deepcopy(actions))
+
+    def in_task_units(self, actions: np.ndarray) -> np.ndarray:
+        if not self.rescales:
+            return actions
+        space: Any = self.env.interface.actions
+        return (space.low + (actions + 1) / 2 * (space.high - space.low)).clip(
+            space.low, space.high
+        )
 
     def reset(self) -> Observations:
         """Before the first step this changes nothing, so that resumed episodes go on."""
@@ -31,7 +43,7 @@ class Adapter(VecEnv):
         return self.layout.observations(self.env.obs)
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
+        self._actions = self.in_task_units(actions)
 
     def step_wait(self) -> tuple[Observations, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         self._has_stepped = True

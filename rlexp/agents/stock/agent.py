@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 from rlexp.agents.stock.settings import CommonOptions, StockSettings
 from rlexp.agents.stock.space_layout import SpaceLayout
 from rlexp.agents.synonyms import STOCK, by_name
-from rlexp.core.agent import Learner, Tree
+from rlexp.core.agent import Agent, Learner, Tree
 from rlexp.core.task import Interface, Policy, Task
 from rlexp.core.validation import validate
 
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 class StockAgent(StockSettings):
     heavy_modules = ("rlexp.agents.stock.learner",)
     synonyms = by_name(STOCK)
-    shape_settings: ClassVar[tuple[str, ...]] = ("algorithm", "normalise_observations", "network")
+    shape_settings: ClassVar[tuple[str, ...]] = (
+        "algorithm",
+        "normalise_observations",
+        "network",
+        "rescale_actions",
+    )
 
     @classmethod
     def defaults(cls, chosen: Tree) -> Tree:
@@ -35,6 +40,16 @@ class StockAgent(StockSettings):
     def network(self) -> Tree:
         """The options that shape the weights."""
         return {k: v for k, v in self.kwargs.items() if k in ("policy", "policy_kwargs", "use_sde")}
+
+    @property
+    def honours_masks(self) -> bool:  # type: ignore[override]
+        from rlexp.agents.stock.builder import algorithm_class, takes_masks
+
+        return takes_masks(algorithm_class(self))
+
+    def as_trained(self, weights: Tree, task: Task) -> Agent:
+        is_older = "rescale_actions" not in self.model_fields_set
+        return self.model_copy(update={"rescale_actions": False}) if is_older else self
 
     def check(self, task: Task) -> None:
         validate(CommonOptions, self.kwargs, "agent.kwargs")

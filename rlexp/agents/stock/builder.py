@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Space
+from gymnasium.spaces import Box, Space
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.buffers import BaseBuffer, ReplayBuffer
@@ -54,6 +54,16 @@ def algorithm_class(agent: StockSettings) -> type[BaseAlgorithm]:
 
 def takes_masks(algorithm: type[BaseAlgorithm]) -> bool:
     return "action_masks" in inspect.signature(algorithm.predict).parameters
+
+
+def rescales(agent: StockSettings, interface: Interface) -> bool:
+    """Whether the algorithm's unit Gaussian would miss the task's bounds, and gets ±1 instead."""
+    actions = interface.actions
+    squashes = issubclass(algorithm_class(agent), OffPolicyAlgorithm)
+    if squashes or not agent.rescale_actions or not isinstance(actions, Box):
+        return False
+    centre, half_range = (actions.high + actions.low) / 2, (actions.high - actions.low) / 2
+    return not ((abs(centre) <= half_range) & (half_range >= 0.25) & (half_range <= 4)).all()
 
 
 def layout_for(agent: StockSettings, interface: Interface) -> SpaceLayout:

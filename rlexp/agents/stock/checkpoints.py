@@ -49,6 +49,17 @@ def write_weights(model: BaseAlgorithm, weights: Tree) -> None:
     restore(present, {"dict": [pair for pair in statistics if pair[0] in present]})
 
 
+def optimisers(model: BaseAlgorithm) -> dict[str, torch.optim.Optimizer]:
+    """Those of the algorithm, and of any module of its policy."""
+    owners = [("", model), *model.policy.named_modules(prefix="policy")]
+    return {
+        f"{place}.{name}": value
+        for place, owner in owners
+        for name, value in vars(owner).items()
+        if isinstance(value, torch.optim.Optimizer)
+    }
+
+
 def _tensors(model: BaseAlgorithm) -> dict[str, torch.Tensor]:
     """The policy's, then those of any network or learnt tensor that the algorithm adds."""
     tensors: dict[str, torch.Tensor] = {}

@@ -2,7 +2,6 @@
 
 import inspect
 import warnings
-from contextlib import closing
 
 from gymnasium.spaces import Box
 from stable_baselines3 import HerReplayBuffer
@@ -83,17 +82,9 @@ def _check_combinations(agent: StockSettings, algorithm: type[BaseAlgorithm]) ->
 
 def _check_masks(agent: StockSettings, task: Task) -> None:
     interface = task.interface()
-    if size := len(layout_for(agent, interface).mask_columns):
-        if size != (actions := getattr(interface.actions, "n", 0)):
-            raise InputError(
-                f"env={task.name} has {actions} actions, but its action_mask has {size} entries. "
-                "Give it one for each action."
-            )
-    elif make_one := getattr(task, "make_one", None):  # a Gymnasium task
-        with closing(make_one()) as env:
-            if env.has_wrapper_attr("action_masks"):
-                raise InputError(
-                    f"env={task.name} has action_masks(), which agent={agent.name} sees only "
-                    "through a wrapper. Add it as the last one: "
-                    "env.wrappers=[rlexp.agents.stock.masks.ObserveActionMask]"
-                )
+    size = len(layout_for(agent, interface).mask_columns)
+    if size not in (0, actions := getattr(interface.actions, "n", 0)):
+        raise InputError(
+            f"env={task.name} has {actions} actions, but its action_mask has {size} entries. "
+            "Give it one for each action."
+        )

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from rlexp.agents.deep.trained_policy import in_task_units
-from rlexp.agents.export import save_sb3, write_torch_onnx
+from rlexp.agents.onnx_export import write_torch
+from rlexp.agents.sb3_export import check_sb3_actions, save_sb3
 from rlexp.agents.stock.builder import buffer_rows
 from rlexp.agents.stock.policy import StockPolicy
 from rlexp.agents.stock.settings import StockSettings
@@ -28,8 +29,10 @@ def write(
             "rlexp.load_agent(RUN)."
         )
     if kind == "onnx":
-        return write_torch_onnx(path, _StockActor(policy).eval(), interface.width, 0, task_json)
-    if agent.normalise_observations or policy.layout.space.shape != (interface.width,):
+        return write_torch(path, _StockActor(policy).eval(), interface, 0, task_json)
+    check_sb3_actions(interface)
+    is_scaled = agent.normalise_observations or policy.adapter.rescales
+    if is_scaled or policy.layout.space.shape != (interface.width,):
         raise InputError(
             "format=sb3 cannot hold this agent's normalisation or pictures. Use format=onnx."
         )
@@ -45,6 +48,7 @@ class _StockActor(torch.nn.Module):
     def __init__(self, policy: StockPolicy) -> None:
         super().__init__()
         self.network, self.layout = policy.model.policy, policy.layout
+        self.actions, self.rescales = policy.adapter.env.interface.actions, policy.adapter.rescales
         self.normaliser: Any = policy.model.get_vec_normalize_env()
 
     def forward(self, rows: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
@@ -53,8 +57,9 @@ class _StockActor(torch.nn.Module):
             for name, part in self.layout.parts.items()
         }
         obs = parts if self.layout.is_dict else next(iter(parts.values()))
-        actions, space = self.network._predict(obs, deterministic=True), self.network.action_space
-        return in_task_units(actions, space, is_squashed=self.network.squash_output), state
+        actions = self.network._predict(obs, deterministic=True)
+        is_squashed = self.network.squash_output or self.rescales
+        return in_task_units(actions, self.actions, is_squashed=is_squashed), state
 
     def _normalised(self, name: str, values: Tensor) -> Tensor:
         statistics = getattr(self.normaliser, "obs_rms", {})

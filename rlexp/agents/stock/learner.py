@@ -1,6 +1,8 @@
 """Trains a stock model with one call of its own `learn`, which pauses before each rollout."""
 
 import math
+from contextlib import suppress
+from copy import deepcopy
 from numbers import Real
 from typing import Any
 
@@ -15,8 +17,14 @@ from stable_baselines3.common.utils import get_device, set_random_seed
 
 from rlexp.agents.random_generators import Generators
 from rlexp.agents.stock.adapter import Adapter
-from rlexp.agents.stock.builder import algorithm_class, build_model, layout_for, takes_masks
-from rlexp.agents.stock.checkpoints import capture, read_weights, restore, write_weights
+from rlexp.agents.stock.builder import (
+    algorithm_class,
+    build_model,
+    layout_for,
+    rescales,
+    takes_masks,
+)
+from rlexp.agents.stock.checkpoints import capture, optimisers, read_weights, restore, write_weights
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.agent import Learner, Tree
 from rlexp.core.batched import BatchedEnv
@@ -72,7 +80,8 @@ class StockLearner(Learner):
         if hides_masks and takes_masks(algorithm_class(agent)):
             raise InputError(
                 f"env={env.task.name} has action_masks(), which evaluation cannot see. Give the "
-                "task a feature named action_mask instead, with a 1 for each allowed action."
+                "task a feature named action_mask instead, of the kind mask, with a 1 for each "
+                "allowed action."
             )
         if device == "auto" and not layout.pictures:
             device = "cpu"  # small networks are slower on a GPU
@@ -81,12 +90,21 @@ class StockLearner(Learner):
         self._logged = LatestValues()
         with self._generators:
             set_random_seed(seed)  # in case a user's algorithm does not
-            self.model = build_model(agent, Adapter(env, layout, agent.reward_scale), seed, device)
+            adapter = Adapter(
+                env, layout, agent.reward_scale, rescales=rescales(agent, env.interface)
+            )
+            self.model = build_model(agent, adapter, seed, device)
         self.model.set_logger(Logger(None, [self._logged]))
         self._learning = greenlet(self.model.learn)
+        self._gradient_steps = getattr(self.model, "gradient_steps", 0)
+        self._earlier_steps = 0  # of the run that it goes on from, which schedules count
 
     def advance(self) -> None:
         steps_before = self.env.steps
+        if self._earlier_steps and isinstance(self.model, OffPolicyAlgorithm):
+            # No checkpoint keeps the replay buffer, so the agent fills a new one before it updates.
+            refill = min(self._earlier_steps, self.model.buffer_size, self.total_steps // 10)
+            self.model.gradient_steps = self._gradient_steps if steps_before >= refill else 0
         while self.env.steps == steps_before:
             if self._learning.dead:
                 raise InputError(
@@ -101,7 +119,9 @@ class StockLearner(Learner):
                 if self._learning:
                     self._learning.switch()
                 elif not self._learning.dead:
-                    self._learning.switch(total_timesteps=self.total_steps, callback=_Pause())
+                    total = self._earlier_steps + self.total_steps
+                    self._learning.switch(total_timesteps=total, callback=_Pause())
+                    self.model.num_timesteps += self._earlier_steps  # `learn` has just zeroed it
         except (ValueError, RuntimeError):
             self._check_finite()  # torch reports a NaN with a page of numbers
             raise
@@ -121,14 +141,27 @@ class StockLearner(Learner):
     def load_weights(self, weights: Tree) -> None:
         write_weights(self.model, weights)
 
+    def optimiser_state(self) -> Tree:
+        return {name: capture(optimiser) for name, optimiser in optimisers(self.model).items()}
+
+    def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
+        for name, optimiser in optimisers(self.model).items():
+            groups = deepcopy(optimiser.state_dict()["param_groups"])  # this run's own options
+            with suppress(ValueError):  # a subclass may have added parameters
+                restore(optimiser, optimiser_state.get(name))
+            optimiser.load_state_dict(optimiser.state_dict() | {"param_groups": groups})
+        self._earlier_steps = earlier_steps
+
     def state(self) -> Tree:
         return {
+            "earlier_steps": self._earlier_steps,
             "model": capture(self.model),
             "generators": self._generators.state(),
             "episodes": self.env.streams,
         }
 
     def load_state(self, state: Tree) -> None:
+        self._earlier_steps = state.get("earlier_steps", 0)
         if not self.env.steps:
             return
         # `learn` resets its counters before the first pause. The two stock loops then draw noise

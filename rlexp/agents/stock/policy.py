@@ -7,7 +7,13 @@ import numpy as np
 
 from rlexp.agents.random_generators import Generators
 from rlexp.agents.stock.adapter import Adapter
-from rlexp.agents.stock.builder import algorithm_class, build_model, layout_for, parameters
+from rlexp.agents.stock.builder import (
+    algorithm_class,
+    build_model,
+    layout_for,
+    parameters,
+    rescales,
+)
 from rlexp.agents.stock.checkpoints import write_weights
 from rlexp.agents.stock.settings import StockSettings
 from rlexp.core.agent import Tree
@@ -31,7 +37,8 @@ class StockPolicy(RecurrentPolicy):
             agent = agent.model_copy(update={"kwargs": agent.kwargs | {"buffer_size": 1}})
         stub: Any = SimpleNamespace(interface=interface, num_envs=agent.num_envs)
         with Generators(0):
-            self.model = build_model(agent, Adapter(stub, self.layout), None, "cpu")
+            self.adapter = Adapter(stub, self.layout, rescales=rescales(agent, interface))
+            self.model = build_model(agent, self.adapter, None, "cpu")
             _, states = self._predict(np.zeros((2, interface.width), np.float32), None)
         self._layers = [len(state) for state in states or ()]
         self._sizes = [state.size // 2 for state in states or ()]
@@ -47,7 +54,7 @@ class StockPolicy(RecurrentPolicy):
             actions.append(chosen)
             if states:
                 next_state[rows] = np.hstack([s.swapaxes(0, 1).reshape(_BATCH, -1) for s in states])
-        return np.concatenate(actions)[: len(obs)], next_state
+        return self.adapter.in_task_units(np.concatenate(actions)[: len(obs)]), next_state
 
     def _unpacked(self, state: np.ndarray) -> tuple[np.ndarray, ...] | None:
         if not self.state_size:

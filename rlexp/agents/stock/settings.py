@@ -16,6 +16,8 @@ class StockSettings(ScaledAgent):
     """The algorithm's own options, as in agent.kwargs.learning_rate=lin_0.001."""
     zoo: bool = False
     """Start from RL Zoo's settings for the task; options that you give override them."""
+    rescale_actions: bool = True
+    """Show an on-policy algorithm bounds of ±1, where the task's own lie far from those."""
     # A preset's defaults for each kind of task. It is no option, and no run stores it.
     tuned: dict[str, Tree] = Field(default_factory=dict, exclude=True)
 

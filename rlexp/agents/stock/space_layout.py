@@ -6,9 +6,8 @@ import numpy as np
 from gymnasium import spaces
 
 from rlexp.agents.input_layout import Part, Picture, has_tile_codes, unstacked_name
-from rlexp.core.task import Feature, Interface
+from rlexp.core.task import MASK, Feature, Interface
 
-MASK = "action_mask"  # the part of an observation that says which actions are allowed
 Observations = np.ndarray | dict[str, np.ndarray]
 
 

@@ -1,63 +1,93 @@
 """A batch of ordinary Gymnasium environments, shared among cores if they are slow."""
 
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from statistics import median
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from rlexp.core.batched import BatchedEnv
-from rlexp.core.task import Columns, Setup, Task
-from rlexp.envs.gym.env_group import EnvGroup, MakeEnv, RemoteEnvGroup
-from rlexp.envs.gym.spaces import SpaceAdapter
+from rlexp.core.batched import LENGTH, BatchedEnv
+from rlexp.core.errors import InputError
+from rlexp.core.task import Columns, Setup
+from rlexp.envs.gym.env_group import EnvGroup, RemoteEnvGroup
+from rlexp.envs.gym.probe import random_play
+from rlexp.envs.gym.settings import GymSettings
 
-_MIN_WORK_PER_PROCESS_S = 4e-4  # per step; with less, the round trip cancels the gain
+_MIN_WORK_PER_PROCESS_S = 3e-4  # per step; with less, the round trip cancels the gain
+_TYPICAL_UPDATE_S = 5e-3
+_SUMMARIES = ("sum", "last", "max", "count")  # of a number from `info`, over an episode
 
 
 class GymEnv(BatchedEnv):
     """Each episode is seeded by itself, so no result depends on the number of processes."""
 
-    def __init__(self, task: Task, setup: Setup, make_one: MakeEnv, adapter: SpaceAdapter) -> None:
+    can_step_in_background = True
+    shown_slot = 0  # by a scene
+    task: GymSettings
+
+    def __init__(self, task: GymSettings, setup: Setup) -> None:
+        if task.exists_once and setup.num_envs > 1:
+            raise InputError(f"env.copies=1 allows one environment, not {setup.num_envs}.")
         super().__init__(task, setup)
-        processes = min(setup.cores, self.num_envs)
-        if processes > 1:
-            worthwhile = int(self.num_envs * _step_time_s(make_one) / _MIN_WORK_PER_PROCESS_S)
-            processes = max(1, min(processes, worthwhile))
-        own, *others = (range(first, self.num_envs, processes) for first in range(processes))
-        self.remotes = [RemoteEnvGroup(make_one, adapter, slots) for slots in others]
-        self.group = EnvGroup(make_one, adapter, own)
+        keys = [(key, 0.0) for key in task.reward_terms[1:]] + [(key, np.nan) for key in task.info]
+        local, remote = self._group_counts()
+        shares = [range(first, self.num_envs, local + remote) for first in range(local + remote)]
+        remotes = [RemoteEnvGroup(task.make_one, task.adapter, own, keys) for own in shares[local:]]
+        own = [EnvGroup(task.make_one, task.adapter, slots, keys) for slots in shares[:local]]
+        self.groups: list[Any] = [*own, *remotes]
+        self._pending: list[tuple[Any, np.ndarray]] | None = None
+        self._has_no_limit, self._has_curves = not task.step_limit, bool(task.curves)
         self.own_returns = np.zeros(self.num_envs)
+        self.info_summaries = np.zeros((len(_SUMMARIES), self.num_envs, len(task.info)))
+        self.metric_tally = np.zeros((2, 1 + len(task.info)))  # sums and counts, for the curves
+
+    @property
+    def render_fps(self) -> float:
+        return self.groups[0].envs[0].metadata.get("render_fps") or super().render_fps
+
+    def slot_view(self, slot: int) -> Self:
+        view = super().slot_view(slot)
+        view.groups, view.shown_slot = self.groups, slot
+        return view
+
+    def start_step(self, actions: np.ndarray) -> None:
+        self._pending = self._send("advance", self.live.nonzero()[0], actions)
 
     def _begin(self, slots: np.ndarray) -> None:
-        for share, frames in self._ask("begin", slots, self.streams):
-            self.frame[share] = frames
+        for group, share in self._send("begin", slots, self.streams):
+            self.frame[share] = group.receive()
+        if self.task.info:
+            self.info_summaries[:, slots] = np.reshape([0, np.nan, np.nan, 0], (-1, 1, 1))
 
     def _advance(self, actions: np.ndarray) -> None:
-        slots = self.live.nonzero()[0]
+        slots, terms, ended = self.live.nonzero()[0], len(self.weights), []
         self.terminated[slots] = self.truncated[slots] = False
-        for share, (frames, rewards, ends) in self._ask("advance", slots, actions):
-            self.frame[share], self.terms[share] = frames, rewards
+        asked, self._pending = self._pending or self._send("advance", slots, actions), None
+        for group, share in asked:
+            self.frame[share], numbers, ends = group.receive()
+            self.terms[share] = numbers[:, :terms]
+            if self.task.info:
+                self._summarise(share, numbers[:, terms:])
             for i, ending in ends.items():
                 self.terminated[i], self.truncated[i], self.success[i], self.own_returns[i] = ending
-
-    def _ask(
-        self, method: str, slots: np.ndarray, values: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Any]]:
-        """Yields each group's share of `slots`, and its result. The groups work in parallel."""
-        count = len(self.remotes) + 1
-        own, *others = [slots[slots % count == k] for k in range(count)] if count > 1 else [slots]
-        asked = [pair for pair in zip(self.remotes, others, strict=True) if len(pair[1])]
-        for remote, share in asked:
-            remote.send(method, share, values[share])
-        if len(own):
-            yield own, getattr(self.group, method)(own, values[own])
-        for remote, share in asked:
-            yield share, remote.receive()
+            ended += ends
+        if ended and self._has_curves:
+            values = np.array([self.own_returns, *self._info_metrics().values()])[:, ended]
+            self.metric_tally += np.nansum(values, axis=1), (~np.isnan(values)).sum(axis=1)
 
     def episode_metrics(self) -> Columns:
-        return {"own_return": self.own_returns.copy()}
+        metrics = {"own_return": self.own_returns.copy()} | self._info_metrics()
+        if self._has_no_limit:
+            is_at_limit = self.totals[:, LENGTH] >= self.task.give_up_steps
+            metrics["cut"] = (is_at_limit & ~self.terminated).astype(int)
+        return metrics
+
+    def pop_episode_stats(self) -> dict[str, float]:
+        tallies = zip(["own_return", *self.task.info], *self.metric_tally.tolist(), strict=True)
+        self.metric_tally[:] = 0
+        own = {f"train/{name}": total / count for name, total, count in tallies if count}
+        return super().pop_episode_stats() | own
 
     def load_state(self, state: dict[str, Any]) -> None:
         """A Gymnasium task's inner state cannot be saved, so its episodes start afresh."""
@@ -65,19 +95,49 @@ class GymEnv(BatchedEnv):
         self.reset()
 
     def close_extras(self, **_: Any) -> None:
-        self.group.close()
-        for remote in self.remotes:
-            remote.close()
+        for group in self.groups:
+            group.close()
+
+    def _group_counts(self) -> tuple[int, int]:
+        """How many groups step in this process, and how many in processes of their own."""
+        if min(self.setup.cores, self.num_envs) == 1:
+            return 1, 0
+        work_s = self.num_envs * _step_time_s(self.task)
+        worthwhile = min(int(work_s / _MIN_WORK_PER_PROCESS_S), self.num_envs)
+        spare_cores = self.setup.cores - 1
+        if self.setup.has_busy_learner and worthwhile and work_s < 2 * _TYPICAL_UPDATE_S:
+            return 0, min(spare_cores, 1 + int(work_s / _TYPICAL_UPDATE_S), worthwhile)
+        return 1, max(0, min(spare_cores, worthwhile - 1))
+
+    def _send(
+        self, method: str, slots: np.ndarray, values: np.ndarray
+    ) -> list[tuple[Any, np.ndarray]]:
+        """Sets each group to work on its share of `slots`, and returns the groups that have one."""
+        count = len(self.groups)
+        shares = [slots[slots % count == k] for k in range(count)] if count > 1 else [slots]
+        asked = [pair for pair in zip(self.groups, shares, strict=True) if len(pair[1])]
+        for group, share in asked:
+            group.send(method, share, values[share])
+        return asked
+
+    def _summarise(self, slots: np.ndarray, values: np.ndarray) -> None:
+        """NaN stands for a key that this step's `info` lacks."""
+        total, last, peak, count = self.info_summaries[:, slots]
+        is_given = ~np.isnan(values)
+        total, last = total + np.where(is_given, values, 0), np.where(is_given, values, last)
+        self.info_summaries[:, slots] = total, last, np.fmax(peak, values), count + is_given
+
+    def _info_metrics(self) -> Columns:
+        named = dict(zip(_SUMMARIES, self.info_summaries, strict=True))
+        named["mean"] = named["sum"] / np.where(named["count"] > 0, named["count"], np.nan)
+        return {key: named[how][:, k].copy() for k, (key, how) in enumerate(self.task.info.items())}
 
 
-def _step_time_s(make_one: MakeEnv) -> float:
+def _step_time_s(task: GymSettings) -> float:
     """The median time of a few steps, in an environment that is then discarded."""
-    times_s: list[float] = []
-    with closing(make_one()) as env:
-        env.reset(seed=0)
-        ended = False
-        while len(times_s) < 20 and sum(times_s) < 0.1 and not ended:
-            action, began = env.action_space.sample(), time.perf_counter()
-            ended = any(env.step(action)[2:4])
-            times_s.append(time.perf_counter() - began)
-    return median(times_s)
+    began, times_s = time.perf_counter(), list[float]()
+    with closing(task.make_one()) as env:
+        moves = random_play(env, task.adapter)
+        while len(times_s) < 20 and (len(times_s) < 2 or time.perf_counter() - began < 0.3):
+            times_s.append(next(moves).seconds)
+    return median(times_s[1:])

@@ -7,12 +7,14 @@ one for each core.
 import itertools
 import os
 import pickle
+import reprlib
 import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
+from numbers import Real
 from typing import IO, Any, cast
 
 import gymnasium
@@ -24,8 +26,7 @@ from rlexp.core.errors import InputError
 from rlexp.envs.gym.spaces import SpaceAdapter
 
 MakeEnv = Callable[..., gymnasium.Env]
-# For each slot whose episode ended: terminated, truncated, success, and its own return.
-EpisodeEnds = dict[int, tuple[bool, bool, bool, float]]
+EpisodeEnd = tuple[bool, bool, bool, float]  # terminated, truncated, success, and its own return
 
 _CLOSE_TIMEOUT_S = 2.0
 
@@ -34,54 +35,73 @@ class EnvGroup:
     """An episode succeeds if `info["is_success"]` says so, or else if its own return reaches the
     task's registered threshold."""
 
-    def __init__(self, make_one: MakeEnv, adapter: SpaceAdapter, slots: Iterable[int]) -> None:
-        self.adapter = adapter
+    def __init__(
+        self, make_one: MakeEnv, adapter: SpaceAdapter, slots: Iterable[int],
+        info_keys: Sequence[tuple[str, float]] = (),
+    ) -> None:  # fmt: skip
+        """`info_keys` has the keys to read at each step, and the value of one that is absent."""
+        self.adapter, self.info_keys = adapter, info_keys
         self.envs = {slot: make_one() for slot in slots}
         self._width = adapter.interface.width
         spec = next(iter(self.envs.values())).unwrapped.spec
         threshold = spec.reward_threshold if spec else None
         self._threshold = np.inf if threshold is None else threshold
 
+    def send(self, *message: Any) -> None:
+        """As for a remote group, but the work waits for `receive`."""
+        self._message = message
+
+    def receive(self) -> Any:
+        method, *arguments = self._message
+        return getattr(self, method)(*arguments)
+
     def begin(self, slots: np.ndarray, streams: np.ndarray) -> np.ndarray:
         frames = np.empty((len(slots), self._width), np.float32)
         for k, (slot, stream) in enumerate(zip(slots.tolist(), streams.tolist(), strict=True)):
             # Some tasks pass their seed to libraries that take only 32 bits.
-            frames[k] = self._flat(self.envs[slot].reset(seed=stream >> 32)[0])
+            observation, info = self.envs[slot].reset(seed=stream >> 32)
+            frames[k] = self.adapter.frame(self.envs[slot], observation, info, False)
         return frames
 
     def advance(
         self, slots: np.ndarray, actions: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, EpisodeEnds]:
-        native = self.adapter.native(actions)
-        frames, rewards = np.empty((len(slots), self._width), np.float32), np.empty((len(slots), 1))
-        ends: EpisodeEnds = {}
+    ) -> tuple[np.ndarray, np.ndarray, dict[int, EpisodeEnd]]:
+        """The frames; the rewards, and beside them the values of `info_keys`; and what ended."""
+        frames = np.empty((len(slots), self._width), np.float32)
+        numbers, ends = np.empty((len(slots), 1 + len(self.info_keys))), {}
+        native = self.adapter.actions.each_native(actions)
         for k, slot in enumerate(slots.tolist()):
-            observation, rewards[k], terminated, truncated, info = self.envs[slot].step(native[k])
-            frames[k] = self._flat(observation)
+            env = self.envs[slot]
+            observation, numbers[k], terminated, truncated, info = env.step(native[k])
+            frames[k] = self.adapter.frame(env, observation, info, terminated or truncated)
+            if self.info_keys:
+                numbers[k, 1:] = [info_number(info, *each) for each in self.info_keys]
             if terminated or truncated:
-                own_return = self.envs[slot].get_wrapper_attr("own_return")
+                own_return = env.get_wrapper_attr("own_return")
                 success = info.get("is_success", own_return >= self._threshold)
                 ends[slot] = (bool(terminated), bool(truncated), bool(success), own_return)
-        return frames, rewards, ends
+        return frames, numbers, ends
 
     def close(self) -> None:
-        for env in self.envs.values():
-            env.close()
+        while self.envs:
+            self.envs.popitem()[1].close()
 
-    def _flat(self, observation: Any) -> np.ndarray:
-        flat = self.adapter.flatten(observation)
-        if flat.size != self._width:
-            raise InputError(
-                f"env.id={self.adapter.task_id} gave {flat.size} numbers, but its "
-                f"observation space has {self._width}. Make the two agree."
-            )
-        return flat
+
+def info_number(info: Mapping[str, Any], key: str, if_absent: float) -> float:
+    value = info.get(key, if_absent)
+    number = value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
+    if not isinstance(number, Real | np.bool_):
+        raise InputError(
+            f"The task's info[{key!r}] is {reprlib.repr(value)}, and env.info and reward need a "
+            "single number. Choose another key, or add a wrapper that gives one."
+        )
+    return float(number)
 
 
 class RemoteEnvGroup:
     """A group in a process of its own, which ends when its pipe closes or its parent dies."""
 
-    def __init__(self, make_one: MakeEnv, adapter: SpaceAdapter, slots: range) -> None:
+    def __init__(self, make_one: MakeEnv, adapter: SpaceAdapter, *arguments: Any) -> None:
         self._task_id = adapter.task_id
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(os.getpid())],
@@ -92,7 +112,7 @@ class RemoteEnvGroup:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self.send(make_one, adapter, slots)
+        self.send(make_one, adapter, *arguments)
 
     def send(self, *message: Any) -> None:
         """Send the name of one of `EnvGroup`'s methods, and its arguments."""

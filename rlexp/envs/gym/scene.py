@@ -1,5 +1,6 @@
 """Shows a Gymnasium task through its own renderer."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,21 +8,33 @@ import pygame
 from gymnasium.spaces import Discrete
 
 from rlexp.core.errors import InputError
+from rlexp.core.plugins import describe
 from rlexp.core.scene import Scene
 from rlexp.envs.gym.env import GymEnv
-from rlexp.envs.gym.env_group import MakeEnv
+
+_OPENGL_ADVICE = (
+    "With no display, MuJoCo draws through OSMesa or EGL. Install one (on Debian or Ubuntu: apt "
+    "install libosmesa6), and run the command with MUJOCO_GL=osmesa, or MUJOCO_GL=egl on a GPU."
+)
 
 
 class GymScene(Scene):
-    def __init__(self, env: GymEnv, make_one: MakeEnv) -> None:
-        envs, name = env.group.envs, env.group.adapter.task_id
-        if "rgb_array" not in envs[0].metadata.get("render_modes", ()):
+    def __init__(self, env: GymEnv) -> None:
+        envs, slot, name = env.groups[0].envs, env.shown_slot, env.task.id
+        if "rgb_array" not in envs[slot].metadata.get("render_modes", ()):
             raise InputError(f"env.id={name} cannot be drawn. Give it the render mode rgb_array.")
-        envs[0].close()
-        self.shown = envs[0] = make_one(render_mode="rgb_array")
+        envs[slot].close()
+        self.shown = envs[slot] = env.task.make_one(render_mode="rgb_array")
         self.shown.reset(seed=0)
-        self.size = self._render().get_size()
-        self.steps_per_s = self.shown.metadata.get("render_fps") or 10
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.size = self._render().get_size()
+        except Exception as error:  # whatever the task's renderer raises
+            uses_opengl = hasattr(self.shown.unwrapped, "mujoco_renderer")
+            advice = _OPENGL_ADVICE if uses_opengl else "Check its `render` method."
+            cause = describe(error)[:200]
+            raise InputError(f"env.id={name} cannot be drawn: {cause}. {advice}") from error
+        self.steps_per_s = self.shown.metadata.get("render_fps") or env.render_fps
         self.actions = env.interface.actions
         self.keys_help = "arrows: first and last action"
         if isinstance(self.actions, Discrete):

@@ -1,18 +1,19 @@
 """Translates a Gymnasium task's spaces to a row of features and a plain kind of action."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from rlexp.core.actions import ActionAdapter
 from rlexp.core.errors import InputError
 from rlexp.core.pictures import MAX_GRID_SIDE, picture_layout
-from rlexp.core.task import Feature, Interface
+from rlexp.core.task import MASK, Feature, Interface
 
 _MAX_NAMED_ENTRIES = 64  # in an array; a larger one is a single feature
-_MAX_JOINT_ACTIONS = 4096
 _MIN_PICTURE_SIDE = 5  # a narrower array is a table of numbers
 _MAX_TILE_CODE = 31  # bytes that never exceed this are tile codes, as in MiniGrid
 
@@ -21,38 +22,72 @@ class SpaceAdapter:
     """Observations are flattened as by `gymnasium.spaces.flatten`, without any text in them.
 
     Values are never rescaled here. A picture's feature keeps its shape, for the agent's encoder.
+    With `masks`, the mask of the plain actions follows the observation.
     """
 
     def __init__(
         self, task_id: str, observations: spaces.Space, actions: spaces.Space,
-        example: Callable[[], Any] | None = None,
+        example: Callable[[], Any] | None = None, *, masks: bool = False,
     ) -> None:  # fmt: skip
         """`example` gives an observation, to tell pixels from tile codes where the space cannot."""
-        self.task_id, self.actions = task_id, actions
+        self.task_id, self.masks = task_id, masks
+        self.actions = ActionAdapter(actions, f"env.id={task_id}")
         if isinstance(observations, spaces.Dict):
-            observations = spaces.Dict([(k, v) for k, v in observations.items() if _is_numeric(v)])
+            parts = [(k, v) for k, v in observations.items() if not (masks and k == MASK)]
+            observations = spaces.Dict([(k, v) for k, v in parts if _is_numeric(v)])
         self.observations = observations
         features = tuple(self._features("obs", observations, is_top=True))
         if not features:
             raise InputError(f"env.id={task_id} observes no numbers. Add a wrapper that does.")
-        self.interface = Interface(features, self._plain_actions(actions), observations)
+        self.width = sum(feature.size for feature in features)
+        if masks:
+            features += (self._mask_feature(),)
+        self.interface = Interface(features, self.actions.plain, observations, self.actions)
         if any(map(_may_be_pixels, features)):
             self._mark_pixels(self.flatten(example()) if example else np.zeros(0))
 
     def flatten(self, observation: Any) -> np.ndarray:
-        if isinstance(self.observations, spaces.Box):
-            return np.asarray(observation).ravel()
-        return np.asarray(spaces.flatten(self.observations, observation))
-
-    def native(self, actions: np.ndarray) -> Any:
-        """A batch of the agent's actions, as the task takes them."""
-        space: Any = self.actions
+        space = self.observations
         if isinstance(space, spaces.Box):
-            return actions.reshape(-1, *space.shape).astype(space.dtype)
-        if isinstance(space, spaces.Discrete):
-            return (actions + space.start).tolist()
-        digits = np.stack(np.unravel_index(actions, _choices(space)), axis=1)
-        return (digits.reshape(-1, *space.shape) + getattr(space, "start", 0)).astype(space.dtype)
+            flat = np.asarray(observation).ravel()
+        elif isinstance(space, spaces.Discrete) and not 0 <= observation - space.start < space.n:
+            raise InputError(
+                f"env.id={self.task_id} gave the observation {observation}, which is outside its "
+                f"space {space}. Make the two agree."
+            )
+        else:
+            flat = np.asarray(spaces.flatten(space, observation))
+        if flat.size != self.width:
+            raise InputError(
+                f"env.id={self.task_id} gave {flat.size} numbers, but its observation space has "
+                f"{self.width}. Make the two agree."
+            )
+        return flat
+
+    def frame(self, env: gymnasium.Env, observation: Any, info: Any, has_ended: bool) -> np.ndarray:
+        """The row that the agent gets."""
+        flat = self.flatten(observation)
+        if not self.masks:
+            return flat
+        mask = find_mask(env, observation, info)
+        allowed = None if mask is None else self.actions.joint_mask(mask)
+        if allowed is None or not allowed.any():
+            if not has_ended:
+                problem = "gave no action mask" if mask is None else "masked every action"
+                raise InputError(
+                    f"env.id={self.task_id} {problem} in the middle of an episode. Allow at least "
+                    "one action at each step, or give env.action_masks=false."
+                )
+            allowed = np.ones(self.actions.choices.prod(), bool)
+        return np.concatenate([flat, allowed])
+
+    def _mask_feature(self) -> Feature:
+        if not isinstance(self.actions.plain, spaces.Discrete):
+            raise InputError(
+                f"env.id={self.task_id} has action masks, which need discrete actions with at most "
+                f"4,096 combinations, not {self.actions.space}. Give env.action_masks=false."
+            )
+        return Feature(MASK, 0, 1, int(self.actions.plain.n), "mask")
 
     def _mark_pixels(self, example: np.ndarray) -> None:
         """The example's values tell brightness from tile codes. If it is blank, the size does."""
@@ -94,20 +129,15 @@ class SpaceAdapter:
                 "Add a wrapper that turns it into a Box."
             )
 
-    def _plain_actions(self, space: spaces.Space) -> spaces.Box | spaces.Discrete:
-        if isinstance(space, spaces.Box):
-            low, high = (bound.ravel().astype(np.float32) for bound in (space.low, space.high))
-            return spaces.Box(low, high)
-        if isinstance(space, spaces.Discrete):
-            return spaces.Discrete(space.n)
-        if isinstance(space, spaces.MultiDiscrete | spaces.MultiBinary):
-            count = np.prod(_choices(space), dtype=float)
-            if count <= _MAX_JOINT_ACTIONS:
-                return spaces.Discrete(int(count))
-        raise InputError(
-            f"env.id={self.task_id} has the actions {space}. Add a wrapper that turns them into "
-            f"a Box, or into at most {_MAX_JOINT_ACTIONS:,} discrete choices."
-        )
+
+def find_mask(env: gymnasium.Env, observation: Any, info: Mapping[str, Any]) -> Any:
+    """The task's mask of allowed actions, from wherever it gives one, or None."""
+    if isinstance(observation, Mapping) and MASK in observation:
+        return observation[MASK]
+    if env.has_wrapper_attr("action_masks"):
+        masks = env.get_wrapper_attr("action_masks")
+        return masks() if callable(masks) else masks
+    return info.get(MASK, info.get("action_masks"))
 
 
 def _as_picture(array: Feature, shape: tuple[int, ...]) -> Feature:
@@ -131,7 +161,3 @@ def _may_be_pixels(feature: Feature) -> bool:
 
 def _is_numeric(space: spaces.Space) -> bool:
     return space.dtype is None or space.dtype.kind != "U"
-
-
-def _choices(space: Any) -> tuple[int, ...]:
-    return tuple(np.broadcast_to(getattr(space, "nvec", 2), space.shape).ravel().tolist())

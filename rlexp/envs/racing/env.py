@@ -73,7 +73,7 @@ class RacingEnv(BatchedEnv):
         self.load_state(state)
 
     def reset(self, **arguments: Any) -> tuple[np.ndarray, dict[str, Any]]:
-        self.crashes["retries"] = 0
+        self.crashes["retries"][(arguments.get("options") or {}).get("reset_mask", ...)] = 0
         return super().reset(**arguments)
 
     def _begin(self, slots: np.ndarray) -> None:

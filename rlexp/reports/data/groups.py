@@ -26,6 +26,7 @@ class Group:
     code: Version  # of its agent
     copies: list[Record]  # of those runs, in other folders, scored with other test settings
     label: str = ""
+    score_column: str = "score"  # of validation, by which it is ranked
     factors: labels.Factors = field(default_factory=dict)
 
     @cached_property
@@ -46,11 +47,19 @@ class Group:
         return 1 - len(self.finished) / len(self.runs) if self.runs else 0.0
 
     @property
+    def is_still_rising(self) -> bool:
+        """Whether half of its seeds or more would gain from further training."""
+        rising = sum(run.summary.is_still_rising for run in self.finished)
+        return 2 * rising >= max(1, len(self.finished))
+
+    @property
     def train_steps(self) -> int | None:
-        """Its training budget; None for an agent that does not learn."""
+        """Its training budget, with that of any run that it went on from; None for a baseline."""
         summary, budget = self.newest.summary, self.newest.settings.get("train.steps")
         is_baseline = summary.status == "finished" and not summary.steps
-        return int(budget) if labels.is_number(budget) and not is_baseline else None
+        if not labels.is_number(budget) or is_baseline:
+            return None
+        return int(budget) + summary.earlier_budget
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -80,7 +89,7 @@ class Group:
 
     @cached_property
     def validation_scores(self) -> list[float]:
-        scores = (run.summary.validation.get("score") for run in self.finished)
+        scores = (run.summary.validation.get(self.score_column) for run in self.finished)
         return [score for score in scores if score is not None]
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,10 +43,13 @@ def aggregate(
     return Series(np.array(x, float), centre, low, high, np.array([len(v) for v in samples]))
 
 
-def learning_curves(logs: Mapping[str, list[pd.DataFrame]], statistic: Statistic) -> LearningCurves:
+def learning_curves(
+    logs: Mapping[str, list[pd.DataFrame]], statistic: Statistic, further: Iterable[str] = ()
+) -> LearningCurves:
     """`logs` has, for each group's label, the progress.csv of each seed."""
     curves: LearningCurves = {}
-    for x, y, label in itertools.product(_X_COLUMNS, _Y_COLUMNS, logs):
+    axes = [*itertools.product(_X_COLUMNS, _Y_COLUMNS), *(("steps", y) for y in further)]
+    for (x, y), label in itertools.product(axes, logs):
         if series := learning_curve(logs[label], x, y, statistic):
             curves.setdefault((x, y), {})[label] = series
     return curves

@@ -1,5 +1,6 @@
 """The groups and results of one version of a task: all that a table or a figure draws on."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -36,11 +37,21 @@ class Study:
     statistic: Statistic
     notes: list[str]  # what was left out, and why
 
+    def __post_init__(self) -> None:
+        """Groups with different rewards are ranked by the task's own return, if it has one."""
+        runs = [run for group in self.groups for run in group.finished]
+        has_own = all(run.summary.validation.get("own_return") is not None for run in runs)
+        self.ranks_by_own_return = has_own and not is_comparable("return", runs)
+        for group in self.groups if self.ranks_by_own_return else ():
+            group.score_column = "own_return"
+
     @cached_property
     def metrics(self) -> dict[str, MetricFormat]:
         # Any one run may lack a column: a Gymnasium task shows success only once it has had any.
         every = [record for group in self.groups for record in (*group.runs, *group.evals)]
         declared = {k: v for record in every for k, v in record.summary.table_metrics.items()}
+        if "own_return" in declared:  # the one that compares every group leads
+            declared = {"own_return": declared["own_return"]} | declared
         records = [record for group in self.groups for record in group.finished or group.evals]
         means = [suite for record in records for suite in record.summary.suites.values()]
         return {k: MetricFormat.of(v, (each.get(k) for each in means)) for k, v in declared.items()}
@@ -90,7 +101,8 @@ class Study:
 
     @cached_property
     def score(self) -> MetricFormat:
-        label = self.groups[0].newest.summary.score_label
+        summary = self.groups[0].newest.summary
+        label = "Own return" if self.ranks_by_own_return else summary.score_label
         scores = (score for group in self.groups for score in group.validation_scores)
         return MetricFormat.of(Metric(f"Validation: {label}", "higher"), scores)
 
@@ -139,10 +151,21 @@ class Study:
         for group in self.top_groups(MAX_PLOTTED_GROUPS, self.learners):
             for run in group.finished:
                 try:
-                    logs[group.label].append(read_progress(run))
+                    log = read_progress(run)
+                    log["validation/score"] = log.get(f"validation/{group.score_column}", math.nan)
+                    logs[group.label].append(log)
                 except InputError as error:
                     self.notes.append(f"Left out of the curves: {error}")
-        return learning_curves(logs, self.statistic)
+        return learning_curves(logs, self.statistic, self.task_curves)
+
+    @cached_property
+    def task_curves(self) -> dict[str, str]:
+        """The columns of progress.csv that the task asks for, such as reward terms, with labels."""
+        runs = (run for group in self.learners for run in group.finished)
+        curves = {column: label for run in runs for column, label in run.summary.curves.items()}
+        if self.ranks_by_own_return:  # it is the score, whose curve comes first
+            curves.pop("validation/own_return", None)
+        return curves
 
     @cached_property
     def ranked(self) -> list[Group]:
@@ -160,7 +183,8 @@ class Study:
     def scores_are_comparable(self) -> bool:
         """Validation scores are not, if they are returns under different rewards."""
         runs = [run for group in self.ranked for run in group.finished]
-        return is_comparable("return", runs) or not all(run.is_scored_by_return for run in runs)
+        are_returns = all(run.is_scored_by_return for run in runs) and not self.ranks_by_own_return
+        return is_comparable("return", runs) or not are_returns
 
     def top_groups(self, count: int, among: Iterable[Group] | None = None) -> list[Group]:
         """At most `count` groups: the baselines, and then the best on validation."""

@@ -19,6 +19,7 @@ _X_AXES = {
     "wall_seconds": ("curves_time", "Training time (s)"),
 }
 _Y_LABELS = {"train/return": "Training return", "agent/epsilon": "Exploration ε"}
+_MAX_COLUMNS = 3
 _MAX_LINEAR_RATIO = 20  # of the longest curve to the shortest, which would shrink to a dot
 
 
@@ -33,17 +34,27 @@ def charts(study: Study) -> Iterator[Chart]:
         panels = [
             Panel(series, _Y_LABELS.get(y, study.score.heading), x_label)
             for (against, y), series in study.curves.items()
-            if against == x
+            if against == x and y not in study.task_curves
         ]
         if panels:
             figure = draw_curves(panels, plot_style.palette(study, groups))
             yield Chart(SECTION, name, caption, figure)
+    panels = [
+        Panel(series, study.task_curves[y], _X_AXES[x][1])
+        for (x, y), series in study.curves.items()
+        if y in study.task_curves
+    ]
+    if panels:
+        caption = "Numbers from the task's info, and each weighted reward term over an episode."
+        caption += f" {study.statistic.legend}{selection(len(groups), len(study.learners))}"
+        figure = draw_curves(panels, plot_style.palette(study, groups))
+        yield Chart(SECTION, "curves_terms", f"{caption} {budgets(groups)}", figure)
 
 
 def draw_curves(panels: Sequence[Panel], palette: Sequence[str]) -> Figure:
-    figure = plot_style.draw_lines(panels, palette, columns=len(panels))
+    figure = plot_style.draw_lines(panels, palette, columns=min(len(panels), _MAX_COLUMNS))
     ends = [series.x[-1] for panel in panels for series in panel.series.values()]
-    for axes, panel in zip(figure.axes, panels, strict=True):
+    for axes, panel in zip(figure.axes, panels, strict=False):
         # Fit the axis to the lines: an interval from two seeds is wide enough to flatten them.
         centres = np.concatenate([series.centre for series in panel.series.values()])
         (bottom, top), low, high = axes.get_ylim(), np.nanmin(centres), np.nanmax(centres)

@@ -21,7 +21,8 @@ _CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last c
 
 def names_of(group: Group) -> list[str]:
     """Its cells under `GROUP_HEADINGS`."""
-    start = " after init_from" if group.settings.get("init_from") else ""
+    is_uncounted = group.settings.get("init_from") and not group.newest.summary.earlier_budget
+    start = " after init_from" if is_uncounted else ""  # as in runs stored before they were counted
     return [group.label, format_steps(group.train_steps) + start]
 
 
@@ -59,7 +60,10 @@ def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> l
         if any(each.settings_in("env.") != records[0].settings_in("env.") for each in records):
             notes.append("Each row is scored with its own env settings.")
         if not all(block.is_comparable(metric, shown) for metric in study.metrics):
-            notes.append(UNLIKE_RETURNS)
+            advice = " Compare the own return." * ("own_return" in study.metrics)
+            notes.append(UNLIKE_RETURNS + advice)
+    if rising := [group.label for group in groups if group.is_still_rising]:
+        notes.append(f"Validation was still rising as training ended: {listed(rising)}.")
     if study.labels_hide_settings:
         notes.append("settings.csv has every difference between the groups.")
     return [*dict.fromkeys(notes), *_unfinished(groups), *version_notes(study)]

@@ -153,3 +153,11 @@ def test_a_remembered_view_is_the_one_that_the_package_gives(name):
 
 def test_an_unknown_id_suggests_near_ones(refusal):
     assert "MiniGrid-DoorKey-5x5-v0" in refusal("env=minigrid agent=q env.id=MiniGrid-DorKey-5x5")
+
+
+def test_another_id_has_only_its_own_columns(configure):
+    other = configure("env=minigrid env.id=MiniGrid-MemoryS7-v0 agent=ppo").env
+    own = configure("env=minigrid agent=ppo").env
+    assert "success" in other.metrics and own.metrics.keys() - other.metrics.keys() == {
+        *rooms.SUBGOALS
+    }

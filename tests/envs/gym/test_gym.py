@@ -8,7 +8,7 @@ import pytest
 from gymnasium import spaces
 
 import rlexp
-from rlexp.agents.baselines import random_actions
+from rlexp.core.actions import random_actions
 from rlexp.core.errors import InputError
 from rlexp.core.task import Setup
 from rlexp.envs.gym.env_group import RemoteEnvGroup
@@ -34,7 +34,7 @@ def test_a_slow_task_gives_the_same_episodes_on_three_cores_as_on_one(configure,
     config, histories = configure(f"{task} env.wrappers=[toys.Slow]"), []
     for cores in (1, 3):
         with closing(config.env.make_env(Setup(5, config.reward, cores=cores))) as env:
-            assert len(env.remotes) == cores - 1
+            assert sum(isinstance(group, RemoteEnvGroup) for group in env.groups) == cores - 1
             rng, history = np.random.default_rng(0), [env.reset(seed=0)[0]]
             for _ in range(40):
                 history += env.step(random_actions(env.interface.actions, 5, rng))[:4]
@@ -54,7 +54,7 @@ def test_a_failure_in_another_process_is_reported(configure, fault, message):
 
 
 def test_closing_ends_a_process_whose_task_hangs(configure):
-    task = configure("env=constant env.kwargs.fault=hang").env
+    task = configure("env=constant env.kwargs.fault=hang env.checks=false").env
     remote = RemoteEnvGroup(task.make_one, task.adapter, range(1))
     remote.send("begin", np.zeros(1, int), np.zeros(1, np.uint64))
     remote.receive()
@@ -78,21 +78,6 @@ def test_wrappers_and_kwargs_apply(configure):
     assert task.make_one().unwrapped.g == 3
 
 
-@pytest.mark.parametrize(
-    "actions",
-    [
-        spaces.MultiDiscrete([2, 3], start=[1, -1]),
-        spaces.MultiBinary(3),
-        spaces.Discrete(3, start=-1),
-    ],
-)
-def test_each_joint_action_is_offered_once(actions):
-    adapter = SpaceAdapter("x", spaces.Discrete(2), actions)
-    native = adapter.native(np.arange(adapter.interface.actions.n))
-    assert all(actions.contains(action) for action in native)
-    assert len(np.unique(native, axis=0)) == len(native)
-
-
 def test_spaces_with_no_fixed_size_are_refused():
     with pytest.raises(InputError, match="Add a wrapper"):
         SpaceAdapter("x", spaces.Sequence(spaces.Discrete(2)), spaces.Discrete(2))
@@ -100,6 +85,8 @@ def test_spaces_with_no_fixed_size_are_refused():
 
 def test_a_missing_extra_gives_its_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "Box2D", None)
+    for name in [name for name in sys.modules if name.startswith("gymnasium.envs.box2d")]:
+        monkeypatch.delitem(sys.modules, name)
     result = cli("env=gym env.id=LunarLander-v3 agent=ppo")
     assert result.code == 2 and "pip install" in result.err and "box2d" in result.err
 
@@ -121,5 +108,5 @@ def test_tables_show_success_where_a_task_has_it(cli):
 
 
 def test_a_step_with_too_few_numbers_is_refused(cli):
-    result = cli("env=constant env.kwargs.fault=short agent=random")
+    result = cli("env=constant env.kwargs.fault=short env.checks=false agent=random")
     assert result.code != 0 and "gave 1 numbers" in result.err

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -31,10 +32,6 @@ class MiniGrid(Task):
     heavy_modules = ("minigrid", "rlexp.envs.gridworlds.minigrid.env")
     packages = ("minigrid",)
     reward_terms = ("step", "goal", "native", *SUBGOALS, "box")
-    metrics: ClassVar = METRICS | {
-        name: Metric(name.replace("_", " ").capitalize(), "higher", percent=True)
-        for name in SUBGOALS
-    }
     score_label = "Solved, less 0.001 a step"
     sketched_suites = ("test",)
 
@@ -46,6 +43,11 @@ class MiniGrid(Task):
     """Train and test on the single layout that this seed generates; null for many layouts."""
     train_layouts: Annotated[Count, Field(le=layouts.MAX_TRAINING_LAYOUTS)] = 10_000
     """Number of training layouts; validation and the test use none of them."""
+
+    @property
+    def metrics(self) -> Mapping[str, Metric]:  # type: ignore[override]
+        labels = {name: name.replace("_", " ").capitalize() for name in SUBGOALS if self.id == ID}
+        return METRICS | {k: Metric(label, "higher", percent=True) for k, label in labels.items()}
 
     def frame_interface(self) -> Interface:
         if self.id == ID:
