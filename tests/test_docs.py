@@ -15,6 +15,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TINY = ["train.steps=600", "train.validations=1", "episodes=1"]
 RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
 SHORTENED = {
+    "control": "variant=lander_dqn",
     "racing_ablations": "variant=fov_90",
     "racing_augmentation": "+aug=[mirror,study_dropout]",
     "racing_reference": "variant=ppo_ours",
@@ -46,6 +47,8 @@ def test_the_examples_of_a_page_work(cli, workdir, page):
 
     for line in (line for line in lines if re.match("python -m rlexp (?!play)", line)):
         words = [run if word == "RUN" else word for word in shlex.split(line, comments=True)[3:]]
+        if any(word.startswith("+experiment=") for word in words) and "-m" in words:
+            words.append("dry_run=true")  # each experiment file has a test of its own
         trains = "=" in words[0] or words[0].startswith("-") or words[0] == "duel"
         result = cli("", *words, *(tiny(line) if trains else ()))
         assert result.code == 0, f"{line}\n{result}"
@@ -80,6 +83,8 @@ def test_an_experiment_ends_in_its_report(cli, workdir, request, name):
 
 def test_the_notebook_runs(workdir):
     notebook = nbformat.read(ROOT / "scripts/results.ipynb", as_version=4)
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("seed=0,1,2", "seed=0,1 train.steps=2000 episodes=5")
     nbclient.execute(notebook, cwd=str(workdir), timeout=600)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)

@@ -7,8 +7,7 @@ agent:
   batch_size: 512
   lr: 0.0007
   lr_final_share: 0.0
-  gae_lambda: 0.9
-  log_std_start: -0.7
+  log_std_start: null
   normalise_observations: true
   normalise_rewards: true
 train:

@@ -1,4 +1,4 @@
-# One setting for every task. Few, large steps: many environment steps for each update.
+# With n_steps: 3, Walker2d learns faster, but HalfCheetah settles on sliding along on its back.
 agent:
   num_envs: 12
   hidden: [128, 128]
@@ -9,7 +9,6 @@ agent:
   gradient_steps: null
   actor_interval: 2
   tau: 0.02
-  buffer_size: 1_000_000
   learning_starts: null
   warm_up_hold: 20
   temperature: 0.05

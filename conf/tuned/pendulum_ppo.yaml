@@ -7,6 +7,7 @@ agent:
   lr_final_share: 0.0
   gamma: 0.97
   gae_lambda: 0.7
+  log_std_start: -0.7
   normalise_observations: true
   normalise_rewards: true
   entropy_weight: 0.04

@@ -31,7 +31,7 @@ _BYTES_PER_PARAMETER = 48  # with its gradient, Adam's moments, a target and a c
 _BYTES_PER_ACTIVATION = 24  # before and after its function, with gradients, over several passes
 _MAX_WARM_UP_STEPS = 20_000
 _MIN_UPDATES, _MIN_STEPS_PER_UPDATE = 20_000, 2.0
-_MIN_ROLLOUTS, _ROLLOUT_STEPS_RANGE = 64, (512, 4096)
+_MIN_ROLLOUTS, _ROLLOUT_STEPS_RANGE = 200, (512, 8192)
 _PASSED_TRIALS: set[str] = set()  # so that the seeds of a sweep share one trial
 
 
@@ -205,7 +205,7 @@ class OnPolicyAgent(NeuralAgent):
     shape_settings = (*NeuralAgent.shape_settings, "memory", "memory_size")
 
     rollout_steps: Count | None = 2048
-    """Steps in each rollout, of all environments together; null for 4,096, less in a short run."""
+    """Steps in each rollout, of all environments together; null fits them to the budget."""
     gae_lambda: Share = 0.95
     """λ of generalised advantage estimation: 0 for one-step TD errors, 1 for whole returns."""
     memory_size: Annotated[Count, Field(le=16_384)] = 64

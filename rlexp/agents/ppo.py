@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from rlexp.agents.neural_agents import OnPolicyAgent
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from rlexp.agents.deep.optimiser import Optimiser
     from rlexp.agents.deep.rollout_buffer import Minibatch, Rollout
     from rlexp.core.batched import BatchedEnv
+
+_NOISY_DIMENSIONS = 4
 
 
 class Ppo(OnPolicyAgent):
@@ -38,14 +41,17 @@ class Ppo(OnPolicyAgent):
     """The weight of the value loss."""
     max_grad_norm: Positive = 0.5
     """Maximum norm of the gradient; a larger gradient is scaled down to it."""
-    log_std_start: Number = 0.0
-    """Initial log standard deviation of continuous actions, as if their bounds were ±1."""
+    log_std_start: Number | None = 0.0
+    """Initial log standard deviation of actions within ±1; null for less with more dimensions."""
 
     def build_model(self, interface: Interface) -> Model:
-        from rlexp.agents.deep.networks import ActorCritic
+        from rlexp.agents.deep.networks import ActorCritic, action_size
 
         lstm_size = self.memory_size if self.memory else 0
-        return ActorCritic(self, interface, lstm_size, self.log_std_start)
+        log_std = self.log_std_start
+        if log_std is None:  # with many joints, unit noise in each drowns any gait
+            log_std = math.log(min(1.0, _NOISY_DIMENSIONS / action_size(interface)))
+        return ActorCritic(self, interface, lstm_size, log_std)
 
     def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
         from rlexp.agents.deep.on_policy import OnPolicyLearner

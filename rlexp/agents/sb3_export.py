@@ -86,7 +86,7 @@ def _spaces(interface: Interface) -> gymnasium.Env:
 def _reward_factor(agent: Any, weights: Tree) -> float:
     """By which rewards were multiplied in training. Stable-Baselines3 will get them unscaled."""
     moments = weights["statistics"].get("ret_rms")
-    deviation = np.sqrt(moments["var"].item() + VARIANCE_FLOOR) if moments else 1.0
+    deviation = np.sqrt(np.asarray(moments["var"]).item() + VARIANCE_FLOOR) if moments else 1.0
     return float(agent.reward_scale / deviation)
 
 

@@ -143,7 +143,7 @@ class Trainer:
         else:
             take_turn()
 
-    def _log(self, *, validate: bool) -> None:
+    def _log(self, validate: bool) -> None:
         if self.curves.rows and self.curves.rows[-1]["steps"] == self.steps:
             return  # a validation that had waited for its turn has just done so
         training_s = self.clock.wall_seconds - self._set_up_s

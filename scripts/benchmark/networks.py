@@ -6,7 +6,7 @@ from statistics import median
 from timing import Table, Timed, rlexp, spread, worker
 
 OWN = Path(__file__).resolve().parents[2] / "tests" / "own"
-BREAKOUT = "env=gym env.id=arcade:MinAtar/Breakout-v1"
+BREAKOUT = "env=gym env.id=MinAtar/Breakout-v1"
 BLIND_CARTPOLE = "env=cartpole env.wrappers=[senses.HideVelocities] agent=ppo agent.memory=lstm"
 PONG = "env=pong env.pixels=true env.frame_stack=2 agent=ppo"
 SAME_SETTINGS = [

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import alone
+import control
 import devices
 import networks
 import peers
@@ -25,7 +26,7 @@ SECTIONS = {
     for measure in (
         alone.headline, peers.scores, peers.rates, peers.sources, networks.layers,
         networks.arcade, networks.senses, alone.simulators, alone.commands, recording.recording,
-        sweeps.sweeps, sweeps.kills, devices.devices,
+        sweeps.sweeps, sweeps.kills, control.control, control.races, devices.devices,
     )
 }  # fmt: skip
 

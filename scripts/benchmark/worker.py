@@ -1,6 +1,7 @@
 """One timed training run of Stable-Baselines3, SBX or rlexp, in a process of its own.
 
     worker.py score LIBRARY AGENT ID TARGET SEED LIMIT_S   RL Zoo's settings, and when they score
+    worker.py curve LIBRARY AGENT ID SEED LIMIT_S          the same, as returns against time
     worker.py rate CONTENDER SEED OVERRIDE...              rlexp's task and settings, for a while
     worker.py stock LIMIT_S SEED OVERRIDE...               Stable-Baselines3's score on MinAtar
 
@@ -18,29 +19,69 @@ import math
 import re
 import sys
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize, sync_envs_normalization
 
+from rlexp.agents.stock.zoo import zoo_settings
+
 OWN = Path(__file__).resolve().parents[2] / "tests" / "own"  # it registers further tasks
 CHECKS, CHECK_EPISODES = 20, 20
+CURVE_POINTS, CURVE_EPISODES = 12, 10
 WARM_UP_S, TIMED_S = 0.3, 2.0
 
 
-def zoo_settings(agent: str, task_id: str) -> dict[str, Any]:
-    path = Path(find_spec("rl_zoo3").origin).with_name("hyperparams") / f"{agent}.yml"
-    settings = yaml.safe_load(path.read_text())[task_id]
+def zoo_model(library: str, agent: str, task_id: str, seed: int, episodes: int) -> tuple[Any, ...]:
+    """A peer on RL Zoo's settings, its budget, and a function that validates it."""
+    listed_id = re.sub("-v5$", "-v4", task_id)  # Zoo has MuJoCo's tasks at the version before
+    zoo = zoo_settings(f"stable_baselines3.{agent.upper()}", {"id": listed_id})
+    settings, policy = zoo["agent"]["kwargs"], zoo["agent"]["kwargs"].get("policy_kwargs", {})
     for key, value in settings.items():
         if str(value).startswith("lin_"):
             settings[key] = lambda left, start=float(value[4:]): start * left
-    pairs = re.findall(r"(\w+)=(\[.*?\]|[^,)]+)", settings.get("policy_kwargs", ""))
-    return settings | {"policy_kwargs": {key: yaml.safe_load(value) for key, value in pairs}}
+    if policy.get("activation_fn") == "torch.nn.ReLU":
+        module, name = ("jax.nn", "relu") if library == "sbx" else ("torch.nn", "ReLU")
+        policy["activation_fn"] = getattr(importlib.import_module(module), name)
+    env = make_vec_env(task_id, zoo["agent"]["num_envs"], seed)
+    judge = make_vec_env(task_id, episodes)
+    if zoo["agent"]["normalise_observations"]:
+        env = VecNormalize(env, gamma=settings["gamma"])
+        judge = VecNormalize(judge, training=False, norm_reward=False)
+    model = getattr(importlib.import_module(library), agent.upper())(env=env, seed=seed, **settings)
+
+    def validate() -> float:
+        sync_envs_normalization(env, judge)
+        judge.seed(10**6)
+        return float(evaluate_policy(model, judge, episodes)[0])
+
+    return model, zoo["train"]["steps"], validate
+
+
+def learning_curve(library: str, agent: str, task_id: str, seed: str, limit: str) -> dict[str, Any]:
+    """Validations at even times, which are not counted, until the budget or the limit ends."""
+    model, budget, validate = zoo_model(library, agent, task_id, int(seed), CURVE_EPISODES)
+    curve, untimed_s = [], 0.0
+
+    def add_point() -> None:
+        nonlocal untimed_s
+        began = time.perf_counter()
+        curve.append((began - STARTED - untimed_s, validate()))
+        untimed_s += time.perf_counter() - began
+
+    def go_on(*_: object) -> bool:
+        due_s = float(limit) * (len(curve) + 1) / CURVE_POINTS
+        if time.perf_counter() - STARTED - untimed_s > due_s:
+            add_point()
+        return len(curve) < CURVE_POINTS
+
+    model.learn(budget, go_on)
+    if len(curve) < CURVE_POINTS:
+        add_point()
+    return {"curve": curve, "steps": model.num_timesteps}
 
 
 def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict[str, Any]:
@@ -49,14 +90,7 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
     The checks are not timed. What lies beyond the limit is infinite.
     """
     target, seed, limit_s = float(numbers[0]), int(numbers[1]), float(numbers[2])
-    settings = zoo_settings(agent, task_id)
-    budget = int(settings.pop("n_timesteps"))
-    env = make_vec_env(task_id, settings.pop("n_envs", 1), seed)
-    judge = make_vec_env(task_id, CHECK_EPISODES)
-    if settings.pop("normalize", False):
-        env, judge = VecNormalize(env, gamma=settings["gamma"]), VecNormalize(judge, training=False)
-    model_class = getattr(importlib.import_module(library), agent.upper())
-    model = model_class(env=env, seed=seed, **settings)
+    model, budget, validate = zoo_model(library, agent, task_id, seed, CHECK_EPISODES)
     first_s, untimed_s, checks = math.inf, 0.0, 0
 
     def elapsed_s() -> float:
@@ -67,9 +101,7 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
         now_s = elapsed_s()
         if now_s < limit_s < first_s and model.num_timesteps * CHECKS // budget > checks:
             checks += 1
-            sync_envs_normalization(env, judge)
-            judge.seed(10**6)
-            if evaluate_policy(model, judge, CHECK_EPISODES)[0] >= target:
+            if validate() >= target:
                 first_s = now_s
             untimed_s += elapsed_s() - now_s
         return now_s < limit_s
@@ -134,7 +166,9 @@ def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, An
             "steps_per_cpu_s": taken / (time.process_time() - began_cpu),
         }
 
-    while steps() <= getattr(model or agent, "learning_starts", 0) + agent.num_envs * (not kind):
+    while steps() <= (getattr(model or agent, "learning_starts", 0) or 0) + agent.num_envs * (
+        not kind
+    ):
         advance()  # past the random actions, and JAX's compilation
     rates_over(WARM_UP_S)
     return rates_over(TIMED_S)
@@ -184,4 +218,5 @@ def stock_score(limit_s: str, seed: str, *overrides: str) -> dict[str, Any]:
 if __name__ == "__main__":
     mode, *arguments = sys.argv[1:]
     modes = {"score": time_to_score, "rate": steps_per_second, "stock": stock_score}
+    modes["curve"] = learning_curve
     print(json.dumps(modes[mode](*arguments)))

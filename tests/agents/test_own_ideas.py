@@ -45,7 +45,7 @@ def test_what_is_logged_outside_a_loss_becomes_a_curve(learner_for, traced):
     learner = learner_for(f"{line} agent.traced={traced}", 4)
     first_input = learner.rows[:, 0].mean()
     learner.advance()
-    assert learner.statistics()["updates_before"] == 4
+    assert learner.statistics()["updates_before"] == 3  # the first step has no data yet
     assert learner.statistics()["first_input"] == pytest.approx(first_input, abs=1e-6)
 
 
@@ -194,13 +194,13 @@ def test_a_mistake_gets_one_message_before_training(cli, workdir, line, words):
 
 @pytest.mark.parametrize("fault", ["branch", "counter"])
 def test_plain_autograd_takes_what_a_trace_cannot(learner_for, fault):
-    assert learner_for(f"{FLAWED}{fault} agent.learning_starts=0", 5).optimiser.updates == 5
+    assert learner_for(f"{FLAWED}{fault} agent.learning_starts=0", 6).optimiser.updates == 5
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="nn.LSTM uses no oneDNN")
 def test_an_operation_that_cannot_be_replayed_needs_autograd(learner_for):
     line = "env=cartpole agent=dqn agent.encoder=mistakes.Recurrent agent.learning_starts=0"
-    assert learner_for(line, 2).optimiser.updates == 2
+    assert learner_for(line, 3).optimiser.updates == 2
     with pytest.raises(InputError, match="cannot be replayed"):
         learner_for(f"{line} agent.traced=true")
 

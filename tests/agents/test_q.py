@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import rlexp
 from rlexp.agents.q import Q
-from rlexp.agents.q_table import AXIS, epsilon_greedy, states_of
+from rlexp.agents.q_table import AXIS, NO_MASKS, epsilon_greedy, states_of
 from rlexp.cli.main import execute
 from rlexp.core.task import Feature, Interface
 
@@ -56,7 +56,7 @@ def test_a_time_limit_bootstraps_from_the_last_state_and_an_ending_from_none():
 def test_ties_and_exploration_are_even(epsilon, shares):
     actions = np.zeros(40_000, np.int64)
     q = np.array([[1, 0, 1, -1]], np.float32)
-    epsilon_greedy(q, np.zeros_like(actions), epsilon, np.ones(1, np.uint64), actions)
+    epsilon_greedy(q, np.zeros_like(actions), NO_MASKS, epsilon, np.ones(1, np.uint64), actions)
     assert np.bincount(actions, minlength=4) / len(actions) == pytest.approx(shares, abs=0.01)
 
 

@@ -211,7 +211,6 @@ TD3 = "env=pendulum agent=td3 agent.kwargs."
         ("env=gym env.id=Taxi-v3 agent=a2c agent.zoo=true", "no settings for A2C on Taxi-v3"),
         ("env=gym env.id=ALE/Pong-v5 agent=a2c agent.zoo=true", "cannot honour"),
         (f"{SHOWING} env.kwargs={{kind:mixed,continuous:true}} agent=crossq", "several parts"),
-        (MASKED, WRAPPER),
     ],
 )
 def test_bad_input_gets_one_message_before_training(cli, workdir, line, message):

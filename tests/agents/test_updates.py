@@ -133,7 +133,11 @@ def stock_ppo_on_the_same_rollout(learner, **options):
 ONE_BATCH = "agent=ppo agent.rollout_steps=512 agent.batch_size=512"
 
 
-@pytest.mark.parametrize("env", ["acrobot", "lopsided"])
+UNIT_BOUNDS = "{_target_:gymnasium.wrappers.RescaleAction,min_action:-1.0,max_action:1.0}"
+LIKE_STOCK = ["acrobot", f"lopsided agent.layer_norm=false env.wrappers=[{UNIT_BOUNDS}]"]
+
+
+@pytest.mark.parametrize("env", LIKE_STOCK, ids=["discrete", "continuous"])
 def test_ppo_with_clipped_ratios(learner_for, env):
     line = f"env={env} {ONE_BATCH} agent.epochs=1 agent.lr=0.02 agent.entropy_weight=0.05"
     learner = learner_for(line, 3)
@@ -162,7 +166,7 @@ def test_target_kl_stops_ppo_where_it_stops_the_stock_one(learner_for):
     assert 1 < steps == next(iter(stock.policy.optimizer.state.values()))["step"] < 40
 
 
-@pytest.mark.parametrize("env", ["acrobot", "lopsided"])
+@pytest.mark.parametrize("env", LIKE_STOCK, ids=["discrete", "continuous"])
 def test_ppo_acts_by_the_stock_distribution(learner_for, env):
     learner = learner_for(f"env={env} agent=ppo agent.lr=0.01", 1)
     obs, stock = learner.rows[:1].repeat(20_000, 0), stock_twin(learner).policy
@@ -189,10 +193,12 @@ def test_a_time_limit_is_not_an_ending(learner_for, agent):
     """Reward 1 and gamma 0.9 are worth 10; ending at the limit of 5 steps would give about 3."""
     line = f"env=constant agent={agent} agent.gamma=0.9 agent.lr=0.01 agent.hidden=[8]"
     line += " agent.normalise_rewards=false agent.normalise_observations=false "
+    line += "agent.layer_norm=false agent.reward_scale=1 "
+    line += "agent.learning_starts=100 agent.gradient_steps=1 " * (agent != "ppo")
     line += {
         "dqn": "agent.tau=0.5",
         "sac": "env.kwargs.continuous=true agent.tau=0.5 agent.temperature=1e-4",
-        "ppo": "agent.rollout_steps=160 agent.batch_size=32",
+        "ppo": "agent.rollout_steps=160 agent.batch_size=32 agent.num_envs=16 agent.activation=tanh",
     }[agent]
     learner = learner_for(line, 25 if "ppo" in agent else 600)
     value = learner.rollout.values.mean() if "ppo" in agent else learner.statistics()["q_value"]

@@ -37,7 +37,7 @@ from rlexp.experiment.config import Train
         ("env=cartpole agent=ppo +aug=mirror", "has no augmentation mirror"),
         ("+aug=dropout aug.dropout.level=2", "aug.dropout.level=2"),
         ("reward.cones=-5", "no reward term cones. Did you mean cone"),
-        ("env=cartpole agent=ppo reward=reference", "no reward term progress"),
+        ("env=cartpole agent=ppo reward=reference", "had alignment in its info"),
         ("env=corridor agent=tally env.name=mine", "no weight for reward.goal"),
         ("env.car.downforce_kg_per_m=2", "`model: dynamic`"),
         ("eval runs --cfg job", "Leave it out"),

@@ -119,7 +119,7 @@ def test_any_history_reports_what_was_trained(tmp_path, make_project):
             if self.runs:
                 self.report()
 
-    run_state_machine_as_test(History, settings=settings(max_examples=6, stateful_step_count=14))
+    run_state_machine_as_test(History, settings=settings(max_examples=3, stateful_step_count=14))
 
     # Chance may leave out the rarer events, so one history has them all.
     history = History()

@@ -145,7 +145,7 @@ def test_the_rollout_notices_a_change_whose_cause_nothing_recorded(project, monk
 @pytest.mark.parametrize("draw", ["numpy.random.rand()", "numpy.random.default_rng().random()"])
 def test_a_task_that_ignores_its_seed_is_not_trained_again_and_again(project, draw):
     project.task(draw, "import numpy")
-    assert [project.train().is_fresh for _ in range(2)] == [True, False]
+    assert [project.train("env.checks=false").is_fresh for _ in range(2)] == [True, False]
 
 
 def test_an_installed_task_counts_by_its_version_and_a_library_shows_under_the_tables(

@@ -12,6 +12,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.task import Columns, Setup
 from rlexp.envs.gym.env_group import EnvGroup, RemoteEnvGroup
 from rlexp.envs.gym.probe import random_play
+from rlexp.envs.gym.seeding import Seeded
 from rlexp.envs.gym.settings import GymSettings
 
 _MIN_WORK_PER_PROCESS_S = 3e-4  # per step; with less, the round trip cancels the gain
@@ -137,7 +138,9 @@ def _step_time_s(task: GymSettings) -> float:
     """The median time of a few steps, in an environment that is then discarded."""
     began, times_s = time.perf_counter(), list[float]()
     with closing(task.make_one()) as env:
-        moves = random_play(env, task.adapter)
-        while len(times_s) < 20 and (len(times_s) < 2 or time.perf_counter() - began < 0.3):
-            times_s.append(next(moves).seconds)
-    return median(times_s[1:])
+        # The first steps of `Seeded` are slower than the rest.
+        for move in random_play(env.env if isinstance(env, Seeded) else env, task.adapter):
+            times_s += [move.seconds] * bool(move.steps)
+            if len(times_s) == 20 or (times_s and time.perf_counter() - began > 0.3):
+                break
+    return median(times_s)

@@ -159,9 +159,10 @@ def _check_info(task: GymSettings, moves: Iterator[Move]) -> Findings:
             return
         yield from [{}] * (move.steps % 100 == 0)
     for key, typed in missing.items():
+        others = suggest(key, seen) if seen else "That was always empty."
         raise InputError(
-            f"{typed}: no step of env.id={task.id} had {key} in its info. {suggest(key, seen)} If "
-            "it is only rare, let the task give it at every step, or give env.checks=false."
+            f"{typed}: no step of env.id={task.id} had {key} in its info. {others} If the key is "
+            "only rare, let the task give it at every step, or give env.checks=false."
         )
 
 

@@ -3,8 +3,6 @@
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
-from copy import deepcopy
 from typing import Any
 
 import gymnasium
@@ -53,25 +51,24 @@ class Seeded(gymnasium.Wrapper):
         self._globals, self._quiet_steps = generators, 0.0
         inner: Any = env.unwrapped
         # For a task that samples its spaces, or does not pass its seed to `super().reset`.
-        shared = inner.np_random = np.random.Generator(generators.bits)
-        for name in ("observation_space", "action_space"):
-            with suppress(AttributeError):  # a read-only property
-                setattr(inner, name, deepcopy(getattr(inner, name)))  # its class may own it
-            for _, leaf in leaves(getattr(inner, name), name):
-                leaf._np_random = shared
+        self._shared = inner.np_random = np.random.Generator(generators.bits)
+        own_spaces = (inner.observation_space, inner.action_space)
+        self._spaces = [leaf for _, leaf in leaves(own_spaces, "")]
         kinds = (np.random.Generator, np.random.RandomState, random.Random)
         held = (value for layer in layers(env) for value in vars(layer).values())
-        self._held = [value for value in held if isinstance(value, kinds) and value is not shared]
+        self._held = [x for x in held if isinstance(x, kinds) and x is not self._shared]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         if seed is not None and self._quiet_steps > _WATCHED_STEPS:
             random.seed(seed)  # so that a rare draw in a step still repeats
+        self._claim_spaces()
         with self._globals:
             if seed is not None:
                 self._seed(seed)
             return self.env.reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Any:
+        self._claim_spaces()
         self._quiet_steps += 1
         if self._quiet_steps > _WATCHED_STEPS:
             outer_bits = get_bit_generator()
@@ -86,6 +83,11 @@ class Seeded(gymnasium.Wrapper):
         if self._globals.differs_from(*before):
             self._quiet_steps = -np.inf
         return outcome
+
+    def _claim_spaces(self) -> None:
+        """At every call, since copies share the spaces that their class holds."""
+        for space in self._spaces:
+            space._np_random = self._shared
 
     def _seed(self, seed: int) -> None:
         self._globals.seed(seed)

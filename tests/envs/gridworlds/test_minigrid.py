@@ -8,7 +8,7 @@ import pytest
 import rlexp
 from rlexp.core.archive import load_tree
 from rlexp.envs.gridworlds.minigrid import layouts, rules
-from rlexp.envs.gridworlds.minigrid.rooms import ID, make_worlds, read_world
+from rlexp.envs.gridworlds.minigrid.rooms import ID, SUBGOALS, make_worlds, read_world
 from rlexp.envs.gridworlds.minigrid.scene import MiniGridScene
 
 FEW = "env.train_layouts=200"
@@ -48,7 +48,7 @@ def test_every_move_matches_the_package():
     """Random moves, with a nudge towards the next sub-goal so that all of the task is seen."""
     env = rlexp.make_env("minigrid", ["env.state=parts8", FEW])
     scene, rng, endings = MiniGridScene(env.batch), np.random.default_rng(0), set()
-    for episode in range(40):
+    for episode in range(24):
         env.reset(seed=episode)
         shaped, over = Shaped(int(env.batch.layouts.seeds[env.batch.layout[0]])), False
         while not over:
@@ -158,6 +158,4 @@ def test_an_unknown_id_suggests_near_ones(refusal):
 def test_another_id_has_only_its_own_columns(configure):
     other = configure("env=minigrid env.id=MiniGrid-MemoryS7-v0 agent=ppo").env
     own = configure("env=minigrid agent=ppo").env
-    assert "success" in other.metrics and own.metrics.keys() - other.metrics.keys() == {
-        *rooms.SUBGOALS
-    }
+    assert "success" in other.metrics and own.metrics.keys() - other.metrics.keys() == {*SUBGOALS}

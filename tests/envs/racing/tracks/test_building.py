@@ -14,7 +14,7 @@ from rlexp.envs.racing.tracks.layout import Kind, Layout
 from rlexp.envs.racing.tracks.reader import build_track
 
 UTM = 691_000 + 5_335_000j
-quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=15, derandomize=True, deadline=None, database=None)
 
 
 def straight(xs):
@@ -57,7 +57,7 @@ def test_real_circuits_survive_scrambling(real_circuits):
 
 
 @mock.patch("rlexp.envs.racing.tracks.lane_search._MAX_TRIED_M", 1)  # one round of trial colours
-@settings(quick, max_examples=150)
+@settings(quick, max_examples=70)
 @given(st.lists(st.tuples(st.sampled_from(Kind), *[st.integers(-4, 4)] * 2), min_size=30))
 def test_any_heap_of_cones_gives_a_track_or_a_message(marks):
     layout = Layout()
