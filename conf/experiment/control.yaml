@@ -6,8 +6,8 @@ defaults:
 variants:
   halfcheetah_sac: [env.id=HalfCheetah-v5, agent=sac, train.steps=1.2e6]
   hopper_sac: [env.id=Hopper-v5, agent=sac, train.steps=7e5]
-  walker_sac: [env.id=Walker2d-v5, agent=sac, train.steps=1.4e6]
-  ant_sac: [env.id=Ant-v5, agent=sac, train.steps=1.4e6]
+  walker_sac: [env.id=Walker2d-v5, agent=sac, train.steps=1e6]
+  ant_sac: [env.id=Ant-v5, agent=sac, train.steps=8e5]
   bipedal_sac: [env.id=BipedalWalker-v3, agent=sac, train.steps=7e5]
   halfcheetah_ppo: [env.id=HalfCheetah-v5, agent=ppo, train.steps=1.2e6]
   hopper_ppo: [env.id=Hopper-v5, agent=ppo, train.steps=7e5]
@@ -15,8 +15,8 @@ variants:
   ant_ppo: [env.id=Ant-v5, agent=ppo, train.steps=1.8e6]
   bipedal_ppo: [env.id=BipedalWalker-v3, agent=ppo, train.steps=9e5]
   lander_ppo: [env.id=LunarLander-v3, agent=ppo, train.steps=1e6]
-  lander_dqn: [env.id=LunarLander-v3, agent=dqn, train.steps=5e5]
+  lander_dqn: [env.id=LunarLander-v3, agent=dqn, train.steps=1e6]
 hydra:
   sweeper:
     params:
-      seed: 100,101,102
+      seed: 101,102,103

@@ -1,4 +1,3 @@
-# With n_steps: 3, Walker2d learns faster, but HalfCheetah settles on sliding along on its back.
 agent:
   num_envs: 12
   hidden: [128, 128]
@@ -8,6 +7,9 @@ agent:
   lr_final_share: 0.05
   gradient_steps: null
   actor_interval: 2
+  n_steps: null # 3 helps the walkers, but with it HalfCheetah settles on sliding on its back
+  huber_delta: 0.5 # without these two, BipedalWalker stands still for fear of falling
+  pessimism: 0.5
   tau: 0.02
   learning_starts: null
   warm_up_hold: 20

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _BYTES_PER_PARAMETER = 48  # with its gradient, Adam's moments, a target and a checkpoint's copies
 _BYTES_PER_ACTIVATION = 24  # before and after its function, with gradients, over several passes
+_MAX_NARROW_INPUTS = 64
 _MAX_WARM_UP_STEPS = 20_000
 _MIN_UPDATES, _MIN_STEPS_PER_UPDATE = 20_000, 2.0
 _MIN_ROLLOUTS, _ROLLOUT_STEPS_RANGE = 200, (512, 8192)
@@ -94,14 +95,16 @@ class NeuralAgent(Architecture):
         return self
 
     def tuned_files(self, task: Task) -> list[str]:
-        """In order: those for memory, for the task, for its pictures, and for its family."""
+        """In order: those for memory, the task, its pictures, many inputs, and its family."""
         try:
+            features = task.frame_interface().features
             pictures = self.inputs(task.interface()).pictures
         except (InputError, AttributeError):  # the task is half built, and is refused later
-            pictures = []
+            features, pictures = (), []
         own, family = task.tunings()
-        kinds = ["pixels" if p.is_large else "grid" for p in pictures]
-        stems = [*[own] * (own != family), *sorted(kinds, reverse=True)[:1], family]
+        kinds = sorted(("pixels" if p.is_large else "grid" for p in pictures), reverse=True)
+        is_wide = sum(f.size for f in features if f.kind == "real") > _MAX_NARROW_INPUTS
+        stems = [*[own] * (own != family), *kinds[:1], *[f"{family}_wide"] * is_wide, family]
         stems = [f"{stem}_{self.memory}" for stem in stems if self.memory] + stems
         return [f"{stem}_{name}" for stem in stems for name in self.names()]
 
@@ -154,8 +157,8 @@ class OffPolicyAgent(NeuralAgent):
     """Gradient steps after every agent.train_freq steps; null goes by agent.steps_per_update."""
     steps_per_update: Positive = 12.0
     """Environment steps for each gradient step if that is null; down to 2 in a short run."""
-    n_steps: Annotated[Count, Field(le=100)] = 1
-    """Length of the n-step return: how many rewards are summed before bootstrapping."""
+    n_steps: Annotated[Count, Field(le=100)] | None = 1
+    """Rewards summed before bootstrapping; null for 3 if episodes can terminate, and else 1."""
     tau: Annotated[Share, Field(gt=0)] = 0.005
     """Polyak coefficient τ: how far each target update moves towards the online network."""
 

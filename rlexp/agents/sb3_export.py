@@ -108,7 +108,7 @@ def _training_options(agent: Any, weights: Tree, factor: float) -> Tree:
     steps_per_update = agent.steps_per_update
     if agent.gradient_steps:
         steps_per_update = agent.train_freq * agent.num_envs / agent.gradient_steps
-    options |= {"tau": agent.tau, "n_steps": agent.n_steps, "buffer_size": agent.buffer_size}
+    options |= {"tau": agent.tau, "n_steps": agent.n_steps or 1, "buffer_size": agent.buffer_size}
     options["train_freq"] = max(1, round(steps_per_update))
     if agent.stock_model == "DQN":
         return options | {

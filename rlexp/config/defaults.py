@@ -19,6 +19,8 @@ from rlexp.experiment.config import P, RunConfig, build_plugin, plain, plugin_cl
 from rlexp.experiment.folder import find_runs
 from rlexp.experiment.saved_agent import SavedAgent
 
+_VALUE_SCALE = ("normalise_rewards", "reward_scale")  # the units of a saved agent's critics
+
 
 def defaults_under(chosen: Tree, files: SearchPath, probes: Probes | None = None) -> Tree:
     task, agent = _build(Task, chosen, "env"), _build(Agent, chosen, "agent")
@@ -71,11 +73,11 @@ def _first_option(files: SearchPath, group: str, options: Sequence[str]) -> str:
 
 
 def _shape_of(run: object, agent: Agent) -> Tree:
-    """The settings, such as layer sizes, that `agent` must share with the `init_from` run."""
+    """The settings, such as layer sizes, that `agent` takes over from the `init_from` run."""
     with suppress(InputError):  # it is refused later, with the cause
         saved = isinstance(run, str) and SavedAgent.open(find_runs(run)[0].path).config.agent
         if isinstance(saved, Agent) and type(saved) is type(agent):
-            return saved.model_dump(mode="json", include=set(agent.shape_settings))
+            return saved.model_dump(mode="json", include={*agent.shape_settings, *_VALUE_SCALE})
     return {}
 
 

@@ -104,3 +104,9 @@ def test_no_chain_spans_two_episodes_or_the_resumption_of_a_foreign_task(learner
     assert (episode == next_episode).all()
     assert (batch.discounts == 0.5 ** (next_step - step)).all()
     assert set(next_step.tolist()) == {5, 2, 1}  # the time limit, the stop, and the latest step
+
+
+@pytest.mark.parametrize(("task", "n_steps"), [("Pendulum-v1", 1), ("InvertedPendulum-v5", 3)])
+def test_sac_takes_longer_returns_only_where_episodes_terminate(learner_for, task, n_steps):
+    learner = learner_for(f"env=gym env.id={task} agent=sac agent.num_envs=1", 250)
+    assert learner.episodes > 0 and learner.buffer.n_steps == n_steps

@@ -133,8 +133,7 @@ def stock_ppo_on_the_same_rollout(learner, **options):
 ONE_BATCH = "agent=ppo agent.rollout_steps=512 agent.batch_size=512"
 
 
-UNIT_BOUNDS = "{_target_:gymnasium.wrappers.RescaleAction,min_action:-1.0,max_action:1.0}"
-LIKE_STOCK = ["acrobot", f"lopsided agent.layer_norm=false env.wrappers=[{UNIT_BOUNDS}]"]
+LIKE_STOCK = ["acrobot", "gym env.id=LunarLanderContinuous-v3 agent.layer_norm=false"]
 
 
 @pytest.mark.parametrize("env", LIKE_STOCK, ids=["discrete", "continuous"])
@@ -193,12 +192,12 @@ def test_a_time_limit_is_not_an_ending(learner_for, agent):
     """Reward 1 and gamma 0.9 are worth 10; ending at the limit of 5 steps would give about 3."""
     line = f"env=constant agent={agent} agent.gamma=0.9 agent.lr=0.01 agent.hidden=[8]"
     line += " agent.normalise_rewards=false agent.normalise_observations=false "
-    line += "agent.layer_norm=false agent.reward_scale=1 "
+    line += "agent.layer_norm=false agent.reward_scale=1 agent.num_envs=16 "
     line += "agent.learning_starts=100 agent.gradient_steps=1 " * (agent != "ppo")
     line += {
         "dqn": "agent.tau=0.5",
         "sac": "env.kwargs.continuous=true agent.tau=0.5 agent.temperature=1e-4",
-        "ppo": "agent.rollout_steps=160 agent.batch_size=32 agent.num_envs=16 agent.activation=tanh",
+        "ppo": "agent.rollout_steps=160 agent.batch_size=32 agent.activation=tanh",
     }[agent]
     learner = learner_for(line, 25 if "ppo" in agent else 600)
     value = learner.rollout.values.mean() if "ppo" in agent else learner.statistics()["q_value"]
@@ -227,3 +226,15 @@ def test_the_lstm_is_torchs_own_and_forgets_as_an_episode_starts(learner_for):
     for t in range(6):
         state = torch.cat(cell(ours.embed(obs[t]), (state * ~starts[t, :, None]).chunk(2, 1)), 1)
         assert torch.allclose(outputs.view(6, 3, 128)[t, :, 64:], state[:, :64], atol=1e-5)
+
+
+@pytest.mark.parametrize(("progress", "delta"), [(0.0, 0.5), (0.5, 5.0)])
+def test_sacs_robust_loss_is_twice_hubers_with_a_rising_threshold(configure, progress, delta):
+    agent, errors = (
+        configure("env=gym env.id=Pendulum-v1 agent=sac").agent,
+        torch.linspace(-9, 9, 31),
+    )
+    loss = agent.squared(errors, SimpleNamespace(progress=torch.tensor(progress)))
+    expected = torch.nn.functional.huber_loss(errors, 0 * errors, reduction="none", delta=delta)
+    torch.testing.assert_close(loss, 2 * expected)
+    assert agent.min_q(torch.tensor([[1.0], [5.0]])).item() == 2  # halfway from 1 to their mean

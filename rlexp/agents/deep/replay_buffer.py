@@ -13,6 +13,8 @@ from rlexp.core.streams import draw_index
 
 # What a row holds. The latest observation, and one at a time limit, start no transition.
 _OBSERVATION_ONLY, _TRANSITION, _TERMINAL_TRANSITION = range(3)
+# Longer returns carry the cost of a fall back quickly. Without falls they only rush the policy.
+_N_STEPS_WITH_TERMINATIONS = 3
 
 
 class Transitions(NamedTuple):
@@ -42,8 +44,8 @@ class ReplayBuffer:
     """
 
     def __init__(
-        self, size: int, first_obs: StoredObs, action_shape: tuple[int, ...], n_steps: int,
-        normaliser: Normaliser, key: int,
+        self, size: int, first_obs: StoredObs, action_shape: tuple[int, ...],
+        n_steps: int | None, normaliser: Normaliser, key: int,
     ) -> None:  # fmt: skip
         count = len(first_obs.floats)
         rows = (max(1, size // count) + 2) * count
@@ -53,7 +55,8 @@ class ReplayBuffer:
         self.rewards, self.kinds = np.zeros(rows, np.float32), np.zeros(rows, np.uint8)
         self.latest = np.arange(count)  # each environment's row, counted without wrapping round
         self.stream = np.array([key], np.uint64)
-        self.n_steps, self.normaliser = n_steps, normaliser
+        self.n_steps, self.normaliser = n_steps or 1, normaliser
+        self._awaits_termination = n_steps is None
         self._slots = np.arange(count)
 
     def add(self, actions: np.ndarray, step: Step) -> None:
@@ -61,6 +64,8 @@ class ReplayBuffer:
             self.actions.reshape(len(self.kinds), -1), self.rewards, self.kinds, self.latest,
             actions.reshape(len(actions), -1), step.rewards, step.ended, step.truncated_slots,
         )  # fmt: skip
+        if self._awaits_termination and np.count_nonzero(step.ended) > len(step.truncated_slots):
+            self.n_steps, self._awaits_termination = _N_STEPS_WITH_TERMINATIONS, False
         if len(step.truncated_slots):
             self._append(step.truncated_slots, step.final_obs)
         self._append(self._slots, step.obs)
@@ -79,11 +84,12 @@ class ReplayBuffer:
 
     def state(self) -> Tree:
         arrays = [array[: self._rows_used()] for array in self._arrays()]
-        return {"arrays": arrays, "latest": self.latest, "stream": self.stream}
+        return {"arrays": arrays, "latest": self.latest, "stream": self.stream, "n": self.n_steps}
 
     def load_state(self, state: Tree, obs: StoredObs) -> None:
         """`obs` is where the environments now stand."""
         self.latest[:], self.stream[:] = state["latest"], state["stream"]
+        self.n_steps = state.get("n", self.n_steps)
         for array, saved in zip(self._arrays(), state.pop("arrays"), strict=True):
             array[: len(saved)] = saved
         # A Gymnasium task resumes with fresh episodes, so its old ones count as truncated.

@@ -12,9 +12,9 @@ from rlexp.core.plugins import describe
 from rlexp.core.scene import Scene
 from rlexp.envs.gym.env import GymEnv
 
-_OPENGL_ADVICE = (
-    "With no display, MuJoCo draws through OSMesa or EGL. Install one (on Debian or Ubuntu: apt "
-    "install libosmesa6), and run the command with MUJOCO_GL=osmesa, or MUJOCO_GL=egl on a GPU."
+_NO_OPENGL = (
+    "MuJoCo found no OpenGL. With no display, install OSMesa (on Debian or Ubuntu: apt install "
+    "libosmesa6) and run the command with MUJOCO_GL=osmesa, or on a GPU with MUJOCO_GL=egl."
 )
 
 
@@ -30,10 +30,9 @@ class GymScene(Scene):
             with warnings.catch_warnings(action="ignore"):
                 self.size = self._render().get_size()
         except Exception as error:  # whatever the task's renderer raises
-            uses_opengl = hasattr(self.shown.unwrapped, "mujoco_renderer")
-            advice = _OPENGL_ADVICE if uses_opengl else "Check its `render` method."
-            cause = describe(error)[:200]
-            raise InputError(f"env.id={name} cannot be drawn: {cause}. {advice}") from error
+            is_mujoco = hasattr(self.shown.unwrapped, "mujoco_renderer")
+            problem = _NO_OPENGL if is_mujoco else f"{describe(error)}. Check its `render` method."
+            raise InputError(f"env.id={name} cannot be drawn: {problem}") from error
         self.steps_per_s = self.shown.metadata.get("render_fps") or env.render_fps
         self.actions = env.interface.actions
         self.keys_help = "arrows: first and last action"

@@ -11,8 +11,9 @@ from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from rlexp.core.actions import leaves
 
+TRUSTED_PACKAGES = ("gymnasium.", "minigrid.", "rlexp.")  # known to keep Gymnasium's rules
 # Swapping Python's and torch's generators takes longer than a small task's step. A copy that has
-# left them alone in this many steps swaps them only for its resets.
+# left them alone in this many steps only seeds them at its resets.
 _WATCHED_STEPS = 200
 
 
@@ -21,7 +22,7 @@ class GlobalGenerators:
 
     def __init__(self) -> None:
         self.bits = np.random.MT19937(0)
-        self.states = random.Random(0).getstate(), None  # Python's and torch's
+        self.states: tuple[Any, Any] = random.Random(0).getstate(), None  # Python's and torch's
 
     def __enter__(self) -> None:
         self._outer_bits, self._outer_states = get_bit_generator(), _swap(*self.states)
@@ -59,8 +60,8 @@ class Seeded(gymnasium.Wrapper):
         self._held = [x for x in held if isinstance(x, kinds) and x is not self._shared]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
-        if seed is not None and self._quiet_steps > _WATCHED_STEPS:
-            random.seed(seed)  # so that a rare draw in a step still repeats
+        if self._quiet_steps > _WATCHED_STEPS:  # seed Python's own, so that a rare draw repeats
+            self._globals.states = None, self._globals.states[1]
         self._claim_spaces()
         with self._globals:
             if seed is not None:
@@ -107,15 +108,15 @@ def layers(env: gymnasium.Env) -> Iterator[gymnasium.Env]:
 
 
 def is_foreign(layer: gymnasium.Env) -> bool:
-    """Whether it comes from anywhere but the libraries that are known to keep Gymnasium's rules."""
-    return not type(layer).__module__.startswith(("gymnasium.", "minigrid.", "rlexp."))
+    return not type(layer).__module__.startswith(TRUSTED_PACKAGES)
 
 
 def _swap(python: Any, torch_state: Any) -> tuple[Any, Any]:
     """Installs these states of the global generators, and returns the ones that they replace."""
     torch = sys.modules.get("torch")
-    replaced = random.getstate(), torch.default_generator.get_state() if torch else None
-    random.setstate(python)
+    replaced = python and random.getstate(), torch.default_generator.get_state() if torch else None
+    if python:
+        random.setstate(python)
     if torch and torch_state is not None:
         torch.default_generator.set_state(torch_state)
     return replaced

@@ -16,7 +16,7 @@ from rlexp.core.plugins import describe, load_class, load_module
 from rlexp.core.settings import Count
 from rlexp.core.task import Task
 from rlexp.core.undo import files_restored
-from rlexp.envs.gym.seeding import GlobalGenerators, Seeded, is_foreign, layers
+from rlexp.envs.gym.seeding import TRUSTED_PACKAGES, GlobalGenerators, Seeded, is_foreign, layers
 from rlexp.envs.gym.sole_copy import borrow
 from rlexp.envs.gym.spaces import SpaceAdapter
 
@@ -141,7 +141,9 @@ class GymSettings(Task):
                 env: gymnasium.Env = RecordOwnReturn(gymnasium.make(spec, **arguments))
                 for wrapper, options in wrappers:
                     env = wrapper(env, **deepcopy(options))
-            return Seeded(env, generators) if any(map(is_foreign, layers(env))) else env
+            is_stock = str(spec.entry_point).startswith(TRUSTED_PACKAGES)
+            is_stock = is_stock and not any(map(is_foreign, layers(env)))
+            return env if is_stock else Seeded(env, generators)
         except InputError:
             raise
         except gymnasium.error.DependencyNotInstalled as error:

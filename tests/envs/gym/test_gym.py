@@ -110,3 +110,21 @@ def test_tables_show_success_where_a_task_has_it(cli):
 def test_a_step_with_too_few_numbers_is_refused(cli):
     result = cli("env=constant env.kwargs.fault=short env.checks=false agent=random")
     assert result.code != 0 and "gave 1 numbers" in result.err
+
+
+def test_sac_learns_the_same_whether_or_not_the_task_steps_beside_it(configure):
+    config, results = (
+        configure("env=pendulum agent=sac agent.learning_starts=8 env.wrappers=[toys.Slow]"),
+        [],
+    )
+    for cores in (1, 2):
+        with closing(
+            config.env.make_env(Setup(4, config.reward, cores=cores, has_busy_learner=True))
+        ) as env:
+            assert isinstance(env.groups[0], RemoteEnvGroup) == (cores == 2)
+            env.reset(seed=0)
+            learner = config.agent.learner(env, 0, 80, "cpu")
+            while env.steps < 80:
+                learner.advance()
+        results.append(learner.weights()["parameters"])
+    np.testing.assert_equal(*results)

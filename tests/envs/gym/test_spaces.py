@@ -20,6 +20,7 @@ from rlexp.experiment.loaded_agent import LoadedAgent
 
 QUIRKS = "env=gym env.id=quirks:"
 QUICK = "train.validations=1 env.validation_episodes=2 episodes=3"
+PPO = "ppo agent.log_std_start=-1"  # a wider one takes longer to narrow
 STOCK_PPO = "sb3 agent.algorithm=stable_baselines3.PPO agent.num_envs=8 agent.kwargs.n_steps=32"
 STOCK_PPO += " agent.kwargs.n_epochs=2"
 SHAPES = st.sampled_from([(), (1,), (3,), (2, 2)])
@@ -138,7 +139,7 @@ def test_the_loaded_agent_and_the_export_count_from_the_spaces_start(cli):
 
 @pytest.mark.parametrize(
     ("agent", "low", "high", "dtype"),
-    [("ppo", 16, 30, "f4"), ("ppo", 1e9, 1e9 + 1, "f8"), (STOCK_PPO, -2000, -1000, "i8")],
+    [(PPO, 16, 30, "f4"), (PPO, 1e9, 1e9 + 1, "f8"), (STOCK_PPO, -2000, -1000, "i8")],
 )
 def test_a_gaussian_policy_finds_its_aim_within_any_bounds(cli, agent, low, high, dtype):
     options = {"low": low, "high": high, "aim": low + 0.7 * (high - low), "dtype": dtype}
