@@ -49,6 +49,8 @@ def write_sb3(path: Path, weights: Tree, interface: Interface, agent: Any) -> Po
     factor, stock = _reward_factor(agent, weights), getattr(stable_baselines3, agent.stock_model)
     options = _training_options(agent, weights, factor)
     model = stock("MlpPolicy", _spaces(interface), policy_kwargs=layers, device="cpu", **options)
+    if hasattr(model, "replay_buffer_class"):  # or `load` warns of the one that n_steps chose
+        model.replay_buffer_class, model.replay_buffer_kwargs = None, {}
     tensors = _stock_tensors(agent, weights, interface, factor)
     try:
         model.policy.load_state_dict({name: torch.tensor(x) for name, x in tensors.items()})

@@ -110,3 +110,18 @@ def test_no_chain_spans_two_episodes_or_the_resumption_of_a_foreign_task(learner
 def test_sac_takes_longer_returns_only_where_episodes_terminate(learner_for, task, n_steps):
     learner = learner_for(f"env=gym env.id={task} agent=sac agent.num_envs=1", 250)
     assert learner.episodes > 0 and learner.buffer.n_steps == n_steps
+
+
+def test_an_excerpt_gives_another_buffer_the_same_transitions(learner_for):
+    line = "env=cartpole agent=dqn agent.n_steps=1 agent.normalise_observations=false"
+    old, new = learner_for(f"{line} env.max_steps=15", 20), learner_for(f"{line} agent.num_envs=5")
+    new.buffer.add_excerpt(old.buffer.excerpt(10**6), new.stored)
+
+    def transitions(buffer):
+        obs, actions, _, next_obs, discounts = (part.numpy() for part in buffer.sample(9000))
+        return np.unique(
+            np.c_[obs, actions, next_obs * (discounts[:, None] > 0), discounts], axis=0
+        )
+
+    assert len(transitions(new.buffer)) == 320 and 0 in transitions(new.buffer)[:, -1]
+    np.testing.assert_array_equal(transitions(new.buffer), transitions(old.buffer))

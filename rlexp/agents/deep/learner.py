@@ -144,7 +144,7 @@ class NeuralLearner(Learner):
         self.lr_ramp = (0, int(_RAMP_SHARE * self.total_steps))
 
     def state(self) -> Tree:
-        return self.optimiser_state() | {
+        return NeuralLearner.optimiser_state(self) | {
             "going_on": [self.earlier_steps, *self.lr_ramp],
             "updates": self.optimiser.updates,
             "logged": self._logged_means(),

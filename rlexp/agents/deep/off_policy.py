@@ -13,6 +13,7 @@ from rlexp.core.agent import Tree
 from rlexp.core.streams import stream_key
 
 _ACTIONS = "chosen actions"  # among the logged values, whose names have no spaces
+_EXCERPT_BYTES = 2**21  # of the replay buffer, in the best checkpoint
 _REFILL_SHARE = 0.1  # of a run that goes on from another
 
 
@@ -24,8 +25,9 @@ class OffPolicyLearner(NeuralLearner):
         self.space = actions if isinstance(actions, Discrete) else Box(-1, 1, actions.shape)
         if isinstance(actions, Box):  # tiled, since NumPy broadcasts short rows slowly
             self._bounds = [np.tile(x, (self.env.num_envs, 1)) for x in (actions.low, actions.high)]
+        extra = 3 * _EXCERPT_BYTES // (2 * self.inputs.stored_bytes + 24)  # for `add_excerpt`
         self.buffer = ReplayBuffer(
-            size=min(agent.buffer_size, 2 * self.total_steps),  # a time limit takes a row
+            size=min(agent.buffer_size, 2 * self.total_steps + extra),  # a time limit takes a row
             first_obs=self.stored,
             action_shape=actions.shape or (),
             n_steps=agent.n_steps,
@@ -97,9 +99,17 @@ class OffPolicyLearner(NeuralLearner):
         super().load_weights(weights)
         self.random_steps = 0  # a trained agent fills the buffer better than chance does
 
+    def optimiser_state(self) -> Tree:
+        return super().optimiser_state() | {"excerpt": self.buffer.excerpt(_EXCERPT_BYTES)}
+
     def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
-        """No checkpoint keeps the replay buffer, so the agent fills a new one before it updates."""
+        """The buffer starts with an excerpt of the old one, and is refilled before any update.
+
+        On a good policy's steps alone, the critics would forget what the bad actions cost.
+        """
         super().go_on(optimiser_state, earlier_steps)
+        if earlier_steps and "excerpt" in optimiser_state:
+            self.buffer.add_excerpt(optimiser_state["excerpt"], self.stored)
         refill = min(earlier_steps, self.agent.buffer_size, int(_REFILL_SHARE * self.total_steps))
         self.first_update_step = max(self.first_update_step, refill)
         self.lr_ramp = (self.first_update_step, self.first_update_step + self.lr_ramp[1])

@@ -82,6 +82,27 @@ class ReplayBuffer:
         parts = (obs[:batch_size], actions, rewards, obs[batch_size:], discounts)
         return Transitions(*map(torch.from_numpy, parts))
 
+    def excerpt(self, max_bytes: int) -> Tree:
+        """Transitions from all over the buffer, as many as fit into `max_bytes`."""
+        rows = np.flatnonzero(self.kinds != _OBSERVATION_ONLY)
+        row_bytes = 2 * sum(array[0].nbytes for array in self._arrays())
+        count = min(len(rows), max_bytes // row_bytes)
+        rows = rows[np.linspace(0, len(rows) - 1, count).astype(int)]
+        following = (rows + len(self.latest)) % len(self.kinds)
+        taken = [array[rows] for array in self._arrays()]
+        return {"transitions": taken, "next_obs": [part[following] for part in self.obs]}
+
+    def add_excerpt(self, excerpt: Tree, obs: StoredObs) -> None:
+        """Each transition becomes an episode of one step. `obs` is where the environments stand."""
+        floats, pixels, actions, rewards, kinds = excerpt["transitions"]
+        count, ended = len(self.latest), np.ones(len(self.latest), bool)
+        for first in range(0, min(len(kinds), len(self.kinds) // 4) - count + 1, count):
+            rows = first + self._slots
+            self._append(self._slots, StoredObs(floats[rows], pixels[rows]))
+            cut = np.flatnonzero(kinds[rows] == _TRANSITION)
+            final_obs = StoredObs(*(part[rows[cut]] for part in excerpt["next_obs"]))
+            self.add(actions[rows], Step(obs, rewards[rows], ended, cut, final_obs))
+
     def state(self) -> Tree:
         arrays = [array[: self._rows_used()] for array in self._arrays()]
         return {"arrays": arrays, "latest": self.latest, "stream": self.stream, "n": self.n_steps}
