@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from rlexp.core.files import cache_dir
 
 _STEPPING_S = 240.0  # that the task may take in training
-_STEPS_PER_ENVIRONMENT, _MIN_ENVIRONMENTS = 10_000, 4
+_STEPS_PER_ENVIRONMENT, _MIN_ENVIRONMENTS = 2000, 4
 # From this many seconds an episode: validations, episodes in each, and test episodes.
 _SHORTER_EVALUATIONS = {8.0: (2, 2, 5), 1.0: (4, 5, 20)}
 _SAME_PACE_FACTOR = 3.0
