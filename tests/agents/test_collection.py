@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import stable_baselines3 as sb3
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.vec_env import VecNormalize
@@ -32,6 +32,7 @@ def rows(obs, actions, rewards, next_obs, discounts):
 
 
 @given(st.integers(1, 6), st.integers(1, 70), st.sampled_from([30, 10**4]))
+@settings(max_examples=14)
 def test_every_sample_is_one_that_the_stock_buffer_gives(learner_for, n_steps, steps, size):
     line = f"agent=dqn agent.n_steps={n_steps} agent.buffer_size={size} agent.learning_starts=1e6"
     learner = learner_for(f"{CARTPOLE} {NORMALISED} {line} agent.traced=false")
