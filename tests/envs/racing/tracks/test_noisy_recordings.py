@@ -19,7 +19,7 @@ def recording(track, rng, missing=0.0, miscoloured=0):
 @pytest.mark.parametrize("noise", [{"missing": 0.1}, {"miscoloured": 2}], ids=str)
 def test_a_noisy_recording_is_read_right_or_refused(read, distances_to_loop, noise):
     refusals = []
-    for seed in range(18):
+    for seed in range(30):
         track = generate(seed, "truth")
         try:
             found = read(recording(track, np.random.default_rng(seed), **noise))
