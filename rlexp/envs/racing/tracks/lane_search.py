@@ -11,8 +11,8 @@ from rlexp.envs.racing.tracks.geometry import Points
 from rlexp.envs.racing.tracks.lane import CAR_WIDTH_M, ON_EDGE_M, Lane, lane_between
 from rlexp.envs.racing.tracks.layout import as_text
 from rlexp.envs.racing.tracks.outliers import nearest, without_outliers
+from rlexp.envs.racing.tracks.scale import require_drivable_width, scale_advice
 
-_MAX_WIDTH_M = 50.0
 _CROSSING_M = 60.0  # the longest gap in a lane that is checked for a crossing
 _MAX_ROUNDS = 8
 _NEARBY_WIDTHS = 1.5
@@ -55,9 +55,10 @@ def find_lane(blue: Points, yellow: Points, substitutes: Points) -> Lane:
     _refuse_crossing(lane)
     lane = _likeliest_lane(lane_between(*trusted, width_m), blue, yellow, outliers, width_m)
     if len(blocked := lane.blocked):
+        advice = scale_advice(width_m) or "Check the cones' positions and colours."
         raise InputError(
             f"no car fits through at {as_text(blocked[0])}: the lane is under {CAR_WIDTH_M} m wide "
-            "there, doubles back or crosses itself. Check the cones' positions and colours."
+            f"there, doubles back or crosses itself. {advice}"
         )
     _refuse_ambiguous(lane, blue, yellow, width_m)
     return lane
@@ -71,7 +72,7 @@ def _refuse_skidpad(cones: Points) -> None:
     if np.mean(np.abs(np.abs(radii_m - 9.125) - 1.5) < 0.6) > 0.9:
         raise InputError(
             "this is a skidpad, a figure of eight, and a lane that crosses itself has no single "
-            "centreline. To drive one of its circles, keep that circle's cones alone."
+            "centreline. Use env.event=skidpad, which has the layout built in and needs no file."
         )
 
 
@@ -111,12 +112,7 @@ def _refuse_ambiguous(lane: Lane, blue: Points, yellow: Points, width_m: float) 
 def _median_width_m(blue: Points, yellow: Points) -> float:
     """From a cone to the nearest of the other colour: a little over the lane's width."""
     width_m = float(np.median(np.append(nearest(blue, yellow)[0], nearest(yellow, blue)[0])))
-    if not CAR_WIDTH_M < width_m < _MAX_WIDTH_M:
-        raise InputError(
-            f"its blue and yellow cones stand about {width_m:.1f} m apart, and a lane must be "
-            f"between {CAR_WIDTH_M} m (the car) and {_MAX_WIDTH_M:.0f} m wide. Check that "
-            "positions are in metres, or move the edges."
-        )
+    require_drivable_width(width_m)
     return width_m
 
 

@@ -38,16 +38,17 @@ class Layout:
     start: complex | None = None
     start_yaw: float | None = None
     closed: bool | None = None
+    timing_point: complex | None = None  # the middle of a timing line that has no posts
+    centreline_width_m: float | None = None  # the median, if the cones were placed along one
+    colour_advice: str = ""  # for refusals, where colours are codes that teams differ on
 
     def points(self, *kinds: Kind) -> Points:
         return np.array([point for kind in kinds for point in self.marks[kind]], dtype=complex)
 
     def require_plausible_numbers(self) -> None:
-        points = np.append(self.points(*Kind), self.start or 0)
-        if len(points) - 1 > MAX_TRACK_CONES:
-            raise InputError(
-                f"it holds {len(points) - 1:,} points, and the limit is {MAX_TRACK_CONES:,}."
-            )
+        points = np.append(self.points(*Kind), [self.start or 0, self.timing_point or 0])
+        if (count := len(self.points(*Kind))) > MAX_TRACK_CONES:
+            raise InputError(f"it holds {count:,} points, and the limit is {MAX_TRACK_CONES:,}.")
         if (farthest_m := np.abs(to_xy(points)).max()) > MAX_COORDINATE_M:
             raise InputError(f"a position is {farthest_m:.3g} m out. Check that it is in metres.")
         blue, yellow = self.points(Kind.BLUE), self.points(Kind.YELLOW)

@@ -24,6 +24,7 @@ def measurements(track: Track) -> dict[str, str]:
         "name": track.name,
         "closed": str(track.closed).lower(),
         "length_m": f"{track.length_m:.1f}",
+        "gate_m": f"{track.gate_m:.1f}",
         "width_m": f"{2 * track.half_width_m:.2f}",
         "narrowest_m": f"{track.widths_m.min():.2f}",
         "tightest_radius_m": f"{tightest_m:.1f}" if tightest_m < 1000 else "none",

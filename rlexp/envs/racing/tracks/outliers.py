@@ -19,6 +19,12 @@ def nearest(targets: Points, points: Points) -> tuple[Floats, np.ndarray]:
     return KDTree(geometry.to_xy(targets)).query(geometry.to_xy(points))
 
 
+def nearest_other(points: Points) -> Points:
+    """For each of two or more points, the nearest of the rest."""
+    xy = geometry.to_xy(points)
+    return points[KDTree(xy).query(xy, k=[2])[1][:, 0]]
+
+
 def without_repeats(cones: Points) -> Points:
     """Sorted, so that nothing made from them depends on the order of the file."""
     cones = np.unique(cones)

@@ -1,6 +1,7 @@
 """Reads a file into a track that can be driven, or says why it cannot."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,62 +9,90 @@ import numpy as np
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.formats.csv_table import read_table
+from rlexp.envs.racing.tracks.formats.pcd import read_pcd
 from rlexp.envs.racing.tracks.formats.yaml_json import read_json, read_yaml
+from rlexp.envs.racing.tracks.gates import RUN_UP_M, default_start_m, find_finish_m, find_gate_m
 from rlexp.envs.racing.tracks.geometry import Points
 from rlexp.envs.racing.tracks.lane import ON_EDGE_M, Lane
 from rlexp.envs.racing.tracks.lane_search import find_lane
 from rlexp.envs.racing.tracks.layout import MAX_FILE_BYTES, Kind, Layout, as_text
 from rlexp.envs.racing.tracks.outliers import without_repeats
-from rlexp.envs.racing.tracks.track import SPACING_M, SPAWN_TO_GATE_M, Track, hits_cone
+from rlexp.envs.racing.tracks.scale import CHECK_SCALE, scale_advice
+from rlexp.envs.racing.tracks.track import SPACING_M, Track, hits_cone
 
-_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
+_TEXT_READERS = {".yaml": read_yaml, ".yml": read_yaml, ".json": read_json}
 _CONES = (Kind.BLUE, Kind.YELLOW, Kind.BIG_ORANGE, Kind.SMALL_ORANGE)
 _BESIDE_M = 3.0  # orange cones may stand this far outside the edges
 _MIN_LENGTH_M = 8.0
-_RUN_UP_M = 15.0  # how far before an open lane's first cones a car may start
-_GATE_DEPTH_M = 5.0  # marks within this distance along the lane make one gate
+_ABOUT_COLOURS = re.compile("blue|colour")
 
 
 def read_track(path: Path) -> Track:
     try:
-        layout = _READERS.get(path.suffix.lower(), read_table)(_read_text(path))
-        return build_track(path.stem, layout)
+        return build_track(path.stem, _read_layout(path))
     except InputError as error:
         raise InputError(f"Cannot use the track {path}: {error}") from error
     except OSError as error:
         raise InputError(f"Cannot read the track {path}: {error.strerror}.") from error
 
 
-def _read_text(path: Path) -> str:
+def _read_layout(path: Path) -> Layout:
     if (size := path.stat().st_size) > MAX_FILE_BYTES:
         raise InputError(
             f"it takes {size / 1e6:.1f} MB, and the limit is {MAX_FILE_BYTES / 1e6:g} MB."
         )
+    suffix = path.suffix.lower()
+    if suffix == ".pcd":
+        return read_pcd(path.read_bytes())
     # Only ASCII characters carry data, so an accent in a title may be in any encoding.
     text = path.read_text("utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("it is not UTF-8 text. From a spreadsheet, save it as CSV UTF-8.")
     if not text.strip():
         raise InputError("it is empty.")
-    return text
+    return _TEXT_READERS.get(suffix, read_table)(text)
 
 
 def build_track(name: str, layout: Layout) -> Track:
+    try:
+        return _build_track(name, layout)
+    except InputError as error:
+        if layout.colour_advice and _ABOUT_COLOURS.search(str(error)):
+            raise InputError(f"{error} {layout.colour_advice}") from error
+        if layout.centreline_width_m is None:
+            raise
+        # The usual advice is about cones, and this file has none.
+        cause = str(error).partition(". ")[0]
+        advice = scale_advice(layout.centreline_width_m) or (
+            f"{CHECK_SCALE} The lane may not overlap itself, or turn more sharply than a car can."
+        )
+        raise InputError(f"with cones placed along its edges, {cause}. {advice}") from error
+
+
+def _build_track(name: str, layout: Layout) -> Track:
     layout.require_plausible_numbers()
     distinct = [without_repeats(layout.points(kind)) for kind in _CONES]
     blue, yellow, big, small = distinct
     substitutes = without_repeats(layout.points(Kind.BIG_ORANGE, Kind.SMALL_ORANGE, Kind.GUIDE))
     lane = find_lane(blue, yellow, substitutes)
     notes = _closure_notes(lane, layout.closed)
+    width_m = float(np.median(lane.widths_m))
+    if advice := scale_advice(width_m):
+        notes.append(f"the lane is only {width_m:.1f} m wide. {advice}")
 
-    blue = blue[lane.edge_distances_m(blue)[0] < ON_EDGE_M]
-    yellow = yellow[lane.edge_distances_m(yellow)[1] < ON_EDGE_M]
-    big, small = _beside_lane(lane, big), _beside_lane(lane, small)
+    belongs = [
+        lane.edge_distances_m(blue)[0] < ON_EDGE_M,
+        lane.edge_distances_m(yellow)[1] < ON_EDGE_M,
+        _is_beside_lane(lane, big),
+        _is_beside_lane(lane, small),
+    ]
+    blue, yellow, big, small = (group[keep] for group, keep in zip(distinct, belongs, strict=True))
     cones = np.concatenate([blue, yellow, big, small])
-    notes += _dropped_cone_notes(len(layout.points(*_CONES)), np.concatenate(distinct), cones)
+    strays = np.sort(np.concatenate(distinct)[~np.concatenate(belongs)])
+    notes += _dropped_cone_notes(len(layout.points(*_CONES)), len(cones), strays)
 
     spawn, spawn_m = _find_spawn(layout, lane, cones, notes)
-    length_m = _find_finish_m(layout, lane, np.concatenate([blue, yellow]), spawn_m) - spawn_m
+    length_m = find_finish_m(layout, lane, np.concatenate([blue, yellow]), spawn_m) - spawn_m
     if length_m < _MIN_LENGTH_M:
         raise InputError(f"the track ends {length_m:.1f} m after its start. Add more cones.")
     stations_m = spawn_m + geometry.even_stations_m(length_m, SPACING_M, lane.closed)
@@ -86,6 +115,8 @@ def build_track(name: str, layout: Layout) -> Track:
         start=(spawn.real, spawn.imag, float(np.angle(lane.tangents_at(stations_m[:1])[0]))),
         small_orange_count=len(small),
         notes=tuple(notes),
+        gate_m=find_gate_m(layout, lane, spawn_m, length_m),
+        strays=geometry.to_xy(strays),
     )
 
 
@@ -104,26 +135,26 @@ def _closure_notes(lane: Lane, stated_closed: bool | None) -> list[str]:
     return [f"{gap}, so it is driven as an open track"] if in_doubt else []
 
 
-def _beside_lane(lane: Lane, cones: Points) -> Points:
+def _is_beside_lane(lane: Lane, cones: Points) -> np.ndarray:
     stations_m, offsets_m = lane.locate(cones)
     overshoots_m = np.abs(stations_m - np.clip(stations_m, 0, lane.length_m))
     is_near = np.abs(offsets_m) < lane.widths_at(stations_m) / 2 + _BESIDE_M
-    return cones[is_near & (overshoots_m < _BESIDE_M)]
+    return is_near & (overshoots_m < _BESIDE_M)
 
 
-def _dropped_cone_notes(count_in_file: int, distinct: Points, kept: Points) -> list[str]:
+def _dropped_cone_notes(count_in_file: int, kept_count: int, strays: Points) -> list[str]:
     notes = []
-    if repeats := count_in_file - len(distinct):
+    distinct_count = kept_count + len(strays)
+    if repeats := count_in_file - distinct_count:
         notes.append(f"repeated cones dropped: {repeats}")
-    if count := len(distinct) - len(kept):
-        strays = np.setdiff1d(distinct, kept)
+    if count := len(strays):
         where = ", ".join(map(as_text, strays[:3])) + (" and elsewhere" if count > 3 else "")
-        if count > len(distinct) / 3:
+        if count > distinct_count / 3:
             raise InputError(
-                f"{count} of its {len(distinct)} cones stand off the lane, at {where}. Delete "
+                f"{count} of its {distinct_count} cones stand off the lane, at {where}. Delete "
                 "those that are clutter, and check the colours of the rest."
             )
-        notes.append(f"stray cones set aside: {count}, at {where or 'the place of other cones'}")
+        notes.append(f"stray cones set aside: {count}, at {where}")
     return notes
 
 
@@ -139,17 +170,17 @@ def _find_spawn(
     if not lane.closed:
         if on_lane and layout.start is None and layout.closed is None and lane.nearly_closes:
             _require_start_at_beginning(lane, station_m)
-        last_m = _RUN_UP_M if layout.start is None else lane.length_m + _RUN_UP_M
-        on_lane &= -_RUN_UP_M < station_m < last_m
+        last_m = RUN_UP_M if layout.start is None else lane.length_m + RUN_UP_M
+        on_lane &= -RUN_UP_M < station_m < last_m
 
     if on_lane and layout.start is not None:
         _check_heading(layout.start, layout.start_yaw, lane, station_m)
     if on_lane and not hits_cone(wanted, lane.tangents_at(stations_m)[0], cones):
         return wanted, station_m
     if not on_lane:
-        station_m = _default_start_m(layout, lane, nearest_m=station_m)
+        station_m = default_start_m(layout, lane, nearest_m=station_m)
 
-    ahead_m = station_m + np.arange(0, _RUN_UP_M, SPACING_M)
+    ahead_m = station_m + np.arange(0, RUN_UP_M, SPACING_M)
     poses = zip(ahead_m, lane.points_at(ahead_m), lane.tangents_at(ahead_m), strict=True)
     for station_m, spawn, tangent in poses:
         if not hits_cone(spawn, tangent, cones):
@@ -160,35 +191,6 @@ def _find_spawn(
     raise InputError(
         f"there is no room for a car near {as_text(spawn)}. Move the cones apart there."
     )
-
-
-def _find_finish_m(layout: Layout, lane: Lane, cones: Points, spawn_m: float) -> float:
-    """A lap on from the spawn or, on an open lane, its last gate or else its last `cones`."""
-    if lane.closed:
-        return spawn_m + lane.length_m
-    last_cone_m = min(float(lane.locate(cones)[0].max()), lane.length_m)
-    for kind in (Kind.TIMING, Kind.BIG_ORANGE):
-        marks_m = _gate_stations_m(layout.points(kind), lane)
-        if len(marks_m) and marks_m.max() > (spawn_m + last_cone_m) / 2:
-            return float(marks_m[marks_m > marks_m.max() - _GATE_DEPTH_M].mean())
-    return last_cone_m
-
-
-def _gate_stations_m(marks: Points, lane: Lane) -> np.ndarray:
-    stations_m, offsets_m = lane.locate(marks)
-    beside = np.abs(offsets_m) < lane.widths_at(stations_m) / 2 + 6.0
-    return stations_m[beside & (stations_m < lane.length_m + _RUN_UP_M)]
-
-
-def _default_start_m(layout: Layout, lane: Lane, nearest_m: float) -> float:
-    if not lane.closed:
-        return 0.0
-    gate_m = _gate_stations_m(np.sort(layout.points(Kind.BIG_ORANGE)), lane)
-    if not len(gate_m):
-        return nearest_m
-    half_lap_m = lane.length_m / 2
-    apart_m = (gate_m - gate_m[0] + half_lap_m) % lane.length_m - half_lap_m
-    return float(gate_m[0] + apart_m[np.abs(apart_m) < _GATE_DEPTH_M].mean() - SPAWN_TO_GATE_M)
 
 
 def _check_heading(start: complex, yaw: float | None, lane: Lane, station_m: float) -> None:
@@ -202,7 +204,7 @@ def _check_heading(start: complex, yaw: float | None, lane: Lane, station_m: flo
 
 
 def _require_start_at_beginning(lane: Lane, station_m: float) -> None:
-    if not lane.closed and station_m > _RUN_UP_M:
+    if not lane.closed and station_m > RUN_UP_M:
         raise InputError(
             f"the lane breaks off at {as_text(lane.line[-1])}, and {station_m:.0f} m of it, from "
             f"{as_text(lane.line[0])}, lie behind the start. Add the cones that close the circuit, "

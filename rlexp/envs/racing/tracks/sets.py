@@ -21,7 +21,7 @@ from rlexp.envs.racing.tracks.competition import HOW_TO_FETCH, catalogue, circui
 from rlexp.envs.racing.tracks.layout import MAX_FILE_BYTES
 from rlexp.envs.racing.tracks.track import Track
 
-SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".json")
+SUFFIXES = (".yaml", ".yml", ".csv", ".tsv", ".json", ".pcd")
 
 
 def load_tracks(source: str | Sequence[str]) -> list[Track]:

@@ -1,6 +1,6 @@
 """A track that is ready to drive."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,8 @@ class Track:
     start: tuple[float, float, float]  # the spawn: x, y, yaw
     small_orange_count: int = 0  # they come last in `orange`, after the big cones of the gates
     notes: tuple[str, ...] = ()  # what reading the file changed or left out
+    gate_m: float = SPAWN_TO_GATE_M  # along the centreline, from the spawn to the first timing gate
+    strays: Floats = field(default_factory=lambda: np.empty((0, 2)))  # cones that were set aside
 
     @cached_property
     def length_m(self) -> float:
@@ -72,6 +74,7 @@ class Track:
             left=self.right * flip,
             right=self.left * flip,
             orange=self.orange * flip,
+            strays=self.strays * flip,
             centreline=self.centreline * flip,
             start=(x, -y, -yaw),
         )

@@ -14,6 +14,7 @@ from rlexp.core.outputs import write_output
 from rlexp.envs.racing.tracks.track import Track
 
 BLUE, YELLOW, ORANGE = "#1f5fd6", "#e0b000", "#f2620f"
+_STRAY = "#c4001a"
 _MAX_MAPS = 36
 _ARROW: dict[str, Any] = {"units": "inches", "scale_units": "inches", "scale": 3.5, "width": 0.03}
 
@@ -24,11 +25,27 @@ def _draw_track(axes: Axes, track: Track, cone_size: float) -> None:
     axes.plot(*line.T, color="0.55", linewidth=0.8)
     for cones, colour in ((track.left, BLUE), (track.right, YELLOW), (track.orange, ORANGE)):
         axes.scatter(cones[:, 0], cones[:, 1], s=cone_size, color=colour, linewidths=0)
+    if len(track.strays):
+        _draw_strays(axes, track)
     x, y, yaw = track.start
     axes.quiver(x, y, math.cos(yaw), math.sin(yaw), color="black", zorder=3, **_ARROW)
     if not track.closed:
         axes.plot(*line[-1], marker="s", color="black", markersize=5)
     axes.set_aspect("equal", adjustable="datalim")
+
+
+def _draw_strays(axes: Axes, track: Track) -> None:
+    """As crosses, without those so far away that the track would shrink to a dot."""
+    cones = track.cones
+    distances_m = np.hypot(*(track.strays - cones.mean(axis=0)).T)
+    is_near = distances_m < 2 * np.ptp(cones, axis=0).max()
+    label = f"set aside: {len(is_near)}"
+    if not is_near.all():
+        label += f" ({np.sum(~is_near)} off the map)"
+    x, y = track.strays[is_near].T
+    axes.scatter(x, y, s=36, marker="x", color=_STRAY, linewidths=1.3, zorder=3, label=label)
+    # Under the map, where the legend's own cross is not taken for a cone.
+    axes.legend(loc="upper right", bbox_to_anchor=(1, -0.07), frameon=False, fontsize="small")
 
 
 def show_maps(tracks: Sequence[Track], out: Path | None) -> None:

@@ -94,6 +94,7 @@ def test_colours_give_the_direction_unless_a_start_contradicts_them(read, ring):
 def test_a_stray_is_set_aside_and_named(read, ring, stray):
     track = read([*ring, stray])
     assert (len(track.left), len(track.right)) == (36, 36)
+    assert track.strays.tolist() == [list(stray[1:])]
     assert track.notes == (f"stray cones set aside: 1, at ({stray[1]:.1f}, {stray[2]:.1f})",)
 
 
@@ -138,7 +139,7 @@ def test_undrivable_layouts_are_refused_with_their_cause(read, ring):
     edges = {"blue": eight + left, "yellow": eight - left}
     crossing = [(c, p.real, p.imag) for c in edges for p in edges[c] if abs(p) > 2.5]
     for rows, cause in (
-        ([(c, 100 * x, 100 * y) for c, x, y in ring], "400.0 m apart.*in metres"),
+        ([(c, 20 * x, 20 * y) for c, x, y in ring], "80.0 m apart.*in metres"),
         ([(c, 48 + x * 1e-5, 11 + y * 1e-5) for c, x, y in ring], "latitude"),
         ([(c, x / 4, y / 4) for c, x, y in ring], r"1\.0 m apart"),
         ([(c, x + 1e9, y) for c, x, y in ring], "1e.09 m out"),
@@ -149,6 +150,37 @@ def test_undrivable_layouts_are_refused_with_their_cause(read, ring):
     ):
         with pytest.raises(InputError, match=cause):
             read(rows)
+
+
+def oval(scale, width_m):
+    """A centreline file with corners of 6 m radius, before its positions are scaled."""
+    corner = 6 * np.exp(1j * np.linspace(-math.pi / 2, math.pi / 2, 19))
+    half = np.concatenate([np.arange(100) - 6j, 100 + corner])
+    rows = (
+        f"{p.real},{p.imag},{width_m / 2},{width_m / 2}\n"
+        for p in scale * np.append(half, 100 - half)
+    )
+    return "x,y,right_width,left_width\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("scale", "advice"), [(0.1, "1:10 scale"), (100, "centimetres"), (1000, "millimetres")]
+)
+def test_a_file_at_another_scale_is_told_the_conversion(read, ring, scale, advice):
+    for content in ([(c, scale * x, scale * y) for c, x, y in ring], oval(scale, 4 * scale)):
+        with pytest.raises(InputError, match=advice):
+            read(content)
+
+
+@pytest.mark.parametrize(("width_m", "advice"), [(2.2, "1:10 scale"), (4, "Check its scale")])
+def test_a_model_centreline_as_wide_as_a_car_is_not_asked_for_colours(read, width_m, advice):
+    with pytest.raises(InputError, match=advice) as refusal:
+        read(oval(0.1, width_m))
+    assert "colour" not in str(refusal.value).partition(": ")[2]
+
+
+def test_a_drivable_lane_of_a_models_width_gets_a_note(read):
+    assert "1:10 scale" in read(oval(1, 2.2)).notes[0]
 
 
 def test_a_centreline_of_23_km_is_read(read):

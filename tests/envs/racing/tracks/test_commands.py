@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 from rlexp.cli.arguments import CommandLine
@@ -10,6 +11,7 @@ from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import command as tracks_command
 from rlexp.envs.racing.tracks.measurements import breaches
 from rlexp.envs.racing.tracks.sets import competition_installed, load_tracks
+from rlexp.envs.racing.tracks.track_map import _draw_track
 
 
 def run(words):
@@ -32,6 +34,14 @@ def test_show_measures_and_draws(read, ring, capsys):
     assert shown["breach"] == "the lap is 125 m, outside 200 to 500 m"
     red, _, blue = np.array(Image.open("maps/ring.png").convert("RGB"), dtype=int).T
     assert (blue - red > 100).any() and (red - blue > 100).any()
+
+
+def test_the_map_marks_strays_without_shrinking_for_a_far_one(read, ring):
+    axes = Figure().add_subplot()
+    _draw_track(axes, read([*ring, ("blue", 3, 20), ("yellow", 5000, 0)]).mirrored(), cone_size=9)
+    (crosses,), labels = axes.get_legend_handles_labels()
+    assert crosses.get_offsets().tolist() == [[3, -20]]
+    assert labels == ["set aside: 2 (1 off the map)"]
 
 
 def test_breaches_of_the_layout_rules_are_found(read):

@@ -11,8 +11,8 @@ from rlexp.envs.racing.tracks.measurements import measurements
 from rlexp.envs.racing.tracks.reader import read_track
 
 REFUSED = {
-    "eufs_sim/skidpad.csv": "skidpad",
-    "pacsim/skidpad.yaml": "skidpad",
+    "eufs_sim/skidpad.csv": "env.event=skidpad",
+    "pacsim/skidpad.yaml": "env.event=skidpad",
     "eufs_sim/track_created.csv": r"between 1\.7 m \(the car\)",
     "pacsim/gripMap.yaml": "not a track file",
 }

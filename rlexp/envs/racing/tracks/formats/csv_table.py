@@ -12,6 +12,7 @@ import numpy as np
 from rlexp.core.errors import InputError
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.layout import Kind, Layout, find_kind, kind_of, normalised
+from rlexp.envs.racing.tracks.scale import require_drivable_width
 from rlexp.envs.racing.tracks.track import SPACING_M, require_length
 
 _SEPARATORS = ";\t|, "  # commas late, since they may be decimal commas
@@ -98,6 +99,8 @@ def _centreline(table: _Table) -> Layout:
         raise InputError("a centreline needs at least two points. Add a row for each.")
     if min(left_m.min(), right_m.min()) < 0:
         raise InputError("a width is negative. Give the distance to each edge without a sign.")
+    width_m = float(np.median(left_m + right_m))
+    require_drivable_width(width_m)
     steps_m = np.abs(np.diff(line))
     closed = bool(abs(line[-1] - line[0]) <= min(2 * steps_m.max(), steps_m.sum() / 3))
     along_m = geometry.stations_m(line, closed)
@@ -109,7 +112,7 @@ def _centreline(table: _Table) -> Layout:
         for values in (line, left_m, right_m)
     )
     leftwards = 1j * geometry.tangents(middle, closed)
-    layout = Layout(start=complex(line[0]))
+    layout = Layout(start=complex(line[0]), centreline_width_m=width_m)
     for kind, offsets_m in ((Kind.BLUE, left_m), (Kind.YELLOW, -right_m)):
         edge = middle + offsets_m * leftwards
         require_length(geometry.stations_m(edge, closed)[-1])

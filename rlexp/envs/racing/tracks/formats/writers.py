@@ -10,7 +10,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.outputs import write_output
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.geometry import Floats
-from rlexp.envs.racing.tracks.track import SPACING_M, SPAWN_TO_GATE_M, Track
+from rlexp.envs.racing.tracks.track import SPACING_M, Track
 
 
 def write_track(track: Track, path: Path) -> None:
@@ -36,7 +36,7 @@ def _eufs_csv(track: Track) -> str:
 def _pacsim_yaml(track: Track) -> str:
     x, y, yaw = track.start
     big, small = track.orange_by_size()
-    gates = [round(SPAWN_TO_GATE_M / SPACING_M)] if track.closed else [2, -1]
+    gates = _gate_indices(track)
     posts = np.concatenate([_either_side(track, index, beyond_m=2.0) for index in gates])
     body = {
         "version": 1.0,
@@ -49,6 +49,15 @@ def _pacsim_yaml(track: Track) -> str:
         "unknown": _marks(big, "big-orange") + _marks(small, "small-orange"),
     }
     return yaml.safe_dump({"track": body}, sort_keys=False, default_flow_style=None)
+
+
+def _gate_indices(track: Track) -> list[int]:
+    """The centreline points of the timing lines."""
+    if track.closed:
+        count = len(track.centreline)
+        return [round(track.gate_m / track.length_m * count) % count]
+    # Any nearer the finish, and the two lines would be read back as one.
+    return [round(min(track.gate_m, track.length_m / 3) / SPACING_M), -1]
 
 
 def _edge(track: Track, cones: Floats, colour: str, side: int) -> list[dict[str, Any]]:

@@ -92,6 +92,7 @@ class _LayoutJson(BaseModel):
     color: ListOf[int | str]
     start_position: Position | None = None
     start_orientation: Number | None = None  # degrees
+    timing_line_position: Position | None = None
 
     def layout(self) -> Layout:
         if not len(self.x) == len(self.y) == len(self.color):
@@ -102,6 +103,8 @@ class _LayoutJson(BaseModel):
         layout = Layout()
         if self.start_position:
             layout.start = _point(self.start_position)
+        if self.timing_line_position:
+            layout.timing_point = _point(self.timing_line_position)
         if self.start_orientation is not None:
             layout.start_yaw = math.radians(self.start_orientation)
         for index, colour in enumerate(map(str, self.color)):
