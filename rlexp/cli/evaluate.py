@@ -110,7 +110,7 @@ def _wanted(runs: Sequence[Job], wanted: Sequence[Evals]) -> list[tuple[Job, lis
 
 def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Override]) -> RunConfig:
     """A run's config with other test conditions."""
-    files = composer.files
+    files, trained = composer.files, tree["env"]
     for override in sorted(overrides, key=lambda o: not files.is_group(o)):
         if override.key.startswith(("hydra", "experiment")):
             raise InputError(f"{override}: eval takes no {override.key}. Leave it out.")
@@ -129,6 +129,7 @@ def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
             tree = apply(tree, Override(override.key.replace("/", "."), None))
         tree = merge(tree, change) if is_group else apply(tree, files.checked_value(override))
     config = build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
+    config = config.model_copy(update={"env": config.env.as_trained(trained)})
     config.check_reward_weights()
     if any(override.key.startswith(("reward.", "env.info")) for override in overrides):
         composer.probes.findings(config.env)  # which refuses a key that the task never gives

@@ -65,6 +65,8 @@ def run(arguments: Arguments) -> None:
     print(f"Wrote {out}. {agreement}.")
     if kind == "sb3":
         print(_NOT_CARRIED_OVER)
+    for note in task.export_notes():
+        print(note)
 
 
 def _agreement(saved: SavedAgent, exported: Policy, kind: str) -> str:

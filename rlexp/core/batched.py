@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from typing_extensions import Self
 
 from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.jit import inner
@@ -82,7 +83,7 @@ class BatchedEnv(VectorEnv, ABC):
         """Let other processes begin the step that the next call of `step` will ask for."""
 
     def episode_metrics(self) -> Columns:
-        """The task's own columns of episodes.csv, once every episode has ended."""
+        """The task's own columns of episodes.csv, once every episode has ended. Text is `object`."""
         return {}
 
     def snapshot(self) -> Columns:

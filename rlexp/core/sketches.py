@@ -24,9 +24,10 @@ class Layer(TypedDict):
 
 
 class Sketch(TypedDict):
-    """One panel with equal axes. The sketches of one `figure` stand side by side."""
+    """One panel. The sketches of one `figure` stand side by side."""
 
     figure: str
     title: str
     layers: list[Layer]
     axis_unit: NotRequired[str]  # without one, no axes are drawn
+    axis_labels: NotRequired[tuple[str, str]]  # make it a graph, whose axes need not be equal

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pydantic import Field
+from typing_extensions import Self
 
 from rlexp.core.actions import ActionAdapter
 from rlexp.core.commands import Command
@@ -156,6 +157,7 @@ class Suite:
     trained_on: tuple[str, ...] = ()  # cases that training also uses
     options: Mapping[str, Any] = field(default_factory=dict)  # plain data, for `make_env`
     players: tuple[str, ...] = ()  # see `Task.players`
+    is_itemised: bool = False  # its cases are too unlike for a mean, so each is printed
 
     def with_episodes(self, episodes: int | None) -> Suite:
         return replace(self, episodes=episodes or self.episodes)
@@ -218,6 +220,10 @@ class Task(Plugin):
     def test_suites(self) -> list[Suite]:
         """The cases that are only reported. Raises InputError for a bad file."""
 
+    def optional_suites(self) -> dict[str, Callable[[], Suite]]:
+        """The suites that are scored only if `suite=` names them."""
+        return {"validation": self.validation_suite}
+
     def interface(self) -> Interface:
         interface = self.frame_interface().stacked(self.frame_stack)
         if interface.width > MAX_INPUTS:
@@ -229,6 +235,10 @@ class Task(Plugin):
 
     def with_reward(self, weights: Mapping[str, Any]) -> Self:
         """The task under these reward weights, if its terms or metrics depend on them."""
+        return self
+
+    def as_trained(self, settings: Mapping[str, Any]) -> Self:
+        """This task, for an agent that learnt under those `env` settings."""
         return self
 
     def probe(self) -> Iterator[dict[str, Any]] | None:
@@ -295,10 +305,18 @@ class Task(Plugin):
         """Lines to print with a suite's results, given the means of its columns."""
         return []
 
+    def export_notes(self) -> list[str]:
+        """Lines to print with an exported policy."""
+        return []
+
     def scene(self, env: Any) -> Scene:
         """Draws `env`, one of this task's own, for `watch` and `play`."""
         raise InputError(f"env={self.name} cannot be drawn. Give its class a `scene` method.")
 
     def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
         """Pictures for reports, from the recorded steps of a suite's first episodes."""
+        return []
+
+    def failure_sketches(self, suite: Suite, episodes: Columns) -> list[Sketch]:
+        """Pictures of where episodes failed, from the rows of any suite's episodes.csv."""
         return []

@@ -76,14 +76,14 @@ class RunConfig(Settings):
         return build_config, (self.dump(),)
 
     def chosen_suites(self) -> list[Suite]:
-        """The test suites as this config asks for them; `validation` only by name."""
+        """The test suites as this config asks for them; the optional ones only by name."""
         suites = {suite.name: suite for suite in self.env.test_suites()}
         names = (self.suite,) if isinstance(self.suite, str) else self.suite or tuple(suites)
-        if "validation" in names:
-            suites["validation"] = self.env.validation_suite()
+        optional = self.env.optional_suites()
+        suites |= {name: make() for name, make in optional.items() if name in names}
         for name in names:
             if name not in suites:
-                advice = " ".join([suggest(name, [*suites, "validation"]), *self.env.hints()])
+                advice = " ".join([suggest(name, [*suites | optional]), *self.env.hints()])
                 raise InputError(f"suite={name}: this run has no such suite. {advice}")
         chosen = [suites[name].with_episodes(self.episodes) for name in dict.fromkeys(names)]
         if (total := sum(len(suite.cases) * suite.episodes for suite in chosen)) > MAX_EPISODES:

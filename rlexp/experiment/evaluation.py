@@ -22,12 +22,12 @@ class Outcome:
     episodes: Columns  # a row for each episode
     steps: Columns  # a row for each recorded step
 
-    def means(self) -> dict[str, float | None]:
+    def means(self, case: str | None = None) -> dict[str, float | None]:
         """Over the episodes that have a value: only a finished lap has a lap time."""
-        means = {}
+        means, chosen = {}, case is None or self.episodes["case"] == case
         for name, column in self.episodes.items():
-            if name not in ("suite", "case", "episode"):
-                values = column[~np.isnan(column)]
+            if name != "episode" and column.dtype != object:
+                values = column[~np.isnan(column) & chosen]
                 means[name] = float(values.mean()) if len(values) else None
         return means
 

@@ -144,8 +144,9 @@ def _score_missing_suites(log: RunLog, summary: Summary) -> None:
             sketched = suite.name in task.sketched_suites
             outcome = _score(job, evaluator, weights, summary, _SKETCHED_EPISODES * sketched)
             rows += outcome.rows()
-            if sketched:
-                sketches[suite.name] = task.sketches(suite, outcome.steps, evaluator.policy)
+            own = task.sketches(suite, outcome.steps, evaluator.policy) if sketched else []
+            if own := own or task.failure_sketches(suite, outcome.episodes):
+                sketches[suite.name] = own
     log.recording.check(is_last=True)
     if not scored.items() <= summary.suite_keys.items():
         _keep_as_eval(folder, earlier, earlier_rows)
@@ -170,17 +171,22 @@ def _evaluate_again(job: EvalJob) -> None:
         steps=saved.steps,
     )
     rows: list[dict[str, Any]] = []
-    with job.outputs().drafts(remove=["steps.csv"]) as drafts:
+    sketches = {}
+    with job.outputs().drafts(remove=["steps.csv", "sketches.npz"]) as drafts:
         for suite in job.config.chosen_suites():
             evaluator = Evaluator(job.config, suite, cores=job.cores)
             outcome = _score(job, evaluator, saved.weights, summary, suite.episodes * job.record)
             rows += outcome.rows()
+            if own := job.config.env.failure_sketches(suite, outcome.episodes):
+                sketches[suite.name] = own
             if job.record:
                 with (drafts / "steps.csv").open("a", encoding="utf-8", newline="") as file:
                     append_columns(file, outcome.steps)
             if _replaces_training_cases(job, saved):
                 used = {case for each in trained.suite_details.values() for case in each.trained_on}
                 summary.suite_details[suite.name].trained_on = sorted(used & {*suite.cases})
+        if sketches:
+            save_tree(drafts / "sketches.npz", sketches, compress=True)
         folder = RunFolder(drafts)
         folder.write_config(job.config.dump())
         folder.write_rows("episodes.csv", rows)
@@ -211,6 +217,8 @@ def _score(
         episodes=suite.episodes,
         trained_on=list(suite.trained_on),
     )
+    if suite.is_itemised:
+        summary.suite_details[suite.name].case_means = {c: outcome.means(c) for c in suite.cases}
     return outcome
 
 

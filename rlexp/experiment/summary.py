@@ -20,6 +20,7 @@ class SuiteDetails(BaseModel):
     cases: int
     episodes: int  # of each case
     trained_on: list[str] = []  # the cases that training also used
+    case_means: dict[str, dict[str, float | None]] = {}  # only of an itemised suite
 
 
 class Summary(BaseModel):

@@ -44,9 +44,12 @@ def print_results(summary: Summary, suites: Iterable[str]) -> None:
     """One run's means, a row for each of `suites`."""
     metrics, rows, notes = summary.table_metrics, [], []
     for name in suites:
-        means, details = summary.suites[name], summary.suite_details[name]
-        cells = [format_mean(means.get(key), metric.percent) for key, metric in metrics.items()]
-        rows.append([name, f"{details.cases} x {details.episodes}", *cells])
+        details = summary.suite_details[name]
+        lines = [(name, f"{details.cases} x {details.episodes}", summary.suites[name])]
+        lines += [(f"  {case}", f"{details.episodes}", m) for case, m in details.case_means.items()]
+        for title, count, means in lines:
+            cells = [format_mean(means.get(key), metric.percent) for key, metric in metrics.items()]
+            rows.append([title, count, *cells])
         if details.trained_on:
             notes.append(f"{name}: training also used {listed(details.trained_on)}.")
     print()

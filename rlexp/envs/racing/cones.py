@@ -12,7 +12,6 @@ from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
 from rlexp.envs.racing.packed_tracks import PackedTracks
 from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y, f32, padded
 from rlexp.envs.racing.settings import ALL_ROUND, Sensor
-from rlexp.envs.racing.tracks.track import HIT_HALF_LENGTH_M, HIT_HALF_WIDTH_M
 
 CLEARANCE_M = 0.4  # the `clearance` reward term counts cones this close to the hit box
 STANDING, KNOCKED, REMOVED = range(3)
@@ -23,6 +22,12 @@ trailing_zeros: Any = numbers.trailing_zeros
 
 _CHUNK = 32  # cones tested at once, with one bit for each
 _QUANTILES = np.array([NormalDist().inv_cdf((k + 0.5) / 4096) for k in range(4096)], f32)
+
+
+@inner
+def normal(bits: np.int64) -> f32:
+    """A standard normal variate, from the lowest 12 of some random bits."""
+    return _QUANTILES[bits & 4095]
 
 
 @inner
@@ -105,38 +110,40 @@ def to_car_frame(nearby: np.ndarray, count: int, pose: np.ndarray, local: np.nda
 
 
 @inner
-def _gap_m(local: np.ndarray, k: int) -> float:
+def _gap_m(car: Record, local: np.ndarray, k: int) -> float:
     """The distance from cone `k` to the hit box; negative inside it."""
-    return max(abs(local[X, k]) - f32(HIT_HALF_LENGTH_M), abs(local[Y, k]) - f32(HIT_HALF_WIDTH_M))
+    along_m = abs(local[X, k]) - f32(car.hit_half_length_m)
+    return max(along_m, abs(local[Y, k]) - f32(car.hit_half_width_m))
 
 
 @inner
-def proximity(nearby: np.ndarray, count: int, local: np.ndarray) -> float:
+def proximity(car: Record, nearby: np.ndarray, local: np.ndarray) -> float:
     """A sum over standing cones, of 0 beyond CLEARANCE_M, 1 at a touch, and more in the hit box."""
     total = f32(0)
-    for k in range(padded(count)):
-        closeness = max(f32(0), f32(1) - _gap_m(local, k) * f32(1 / CLEARANCE_M))
+    for k in range(padded(car.nearby)):
+        closeness = max(f32(0), f32(1) - _gap_m(car, local, k) * f32(1 / CLEARANCE_M))
         total += closeness * closeness * nearby[IS_STANDING, k]
     return float(total)
 
 
 @inner
-def blocks_path(count: int, local: np.ndarray, distance_m: float) -> bool:
+def blocks_path(car: Record, local: np.ndarray, distance_m: float) -> bool:
     """Whether the car would hit a cone by going straight on for `distance_m`."""
-    for k in range(count):
-        if 0 < local[X, k] < HIT_HALF_LENGTH_M + distance_m and abs(local[Y, k]) < HIT_HALF_WIDTH_M:
+    for k in range(car.nearby):
+        is_ahead = 0 < local[X, k] < car.hit_half_length_m + distance_m
+        if is_ahead and abs(local[Y, k]) < car.hit_half_width_m:
             return True
     return False
 
 
 @inner
 def knock_over(
-    nearby: np.ndarray, count: int, local: np.ndarray, status: np.ndarray
+    car: Record, nearby: np.ndarray, local: np.ndarray, status: np.ndarray
 ) -> tuple[int, int]:
     """Knock over the cones in the hit box. Returns how many were edge cones, and orange ones."""
     edge, orange = 0, 0
-    for k in range(count):
-        if nearby[IS_STANDING, k] and _gap_m(local, k) < 0:
+    for k in range(car.nearby):
+        if nearby[IS_STANDING, k] and _gap_m(car, local, k) < 0:
             status[int(nearby[INDEX, k])] = KNOCKED
             orange += nearby[COLOUR, k] == ORANGE
             edge += nearby[COLOUR, k] != ORANGE
@@ -153,22 +160,26 @@ def scan(
     wrong_below = int(65536 * car.wrong_colours)
     detected = 0
     range_m, edge_cosine = f32(sensor.range_m), f32(sensor.edge_cosine)
+    ahead_m = f32(sensor.ahead_m + car.mismatch.sensor_ahead_m)
+    colour_range_m = min(sensor.colour_range_m, sensor.range_m) * (1 + car.mismatch.colour_range)
     for first in range(0, car.nearby, _CHUNK):
         chunk = min(_CHUNK, car.nearby - first)
-        in_view = _within(local, first, chunk, f32(0), f32(0), range_m, edge_cosine)
+        in_view = _within(local, first, chunk, ahead_m, f32(0), range_m, edge_cosine)
         while in_view:
             k, in_view = np.uint64(first + trailing_zeros(in_view)), in_view & (in_view - 1)
             bits = np.int64(draw_bits(streams, i) >> np.uint64(1))
             if (bits >> 40) & 65535 >= detect_below:
                 continue
-            x, y, colour = local[X, k], local[Y, k], nearby[COLOUR, k]
+            x, y, colour = local[X, k] - ahead_m, local[Y, k], nearby[COLOUR, k]
             distance_m = f32(math.sqrt(x * x + y * y)) + f32(1e-6)
-            stretch = f32(1) + f32(sensor.range_noise_m) * _QUANTILES[bits & 4095] / distance_m
-            turn_rad = f32(sensor.bearing_noise_rad) * _QUANTILES[(bits >> 12) & 4095]
+            stretch = f32(1) + f32(sensor.range_noise_m) * normal(bits) / distance_m
+            turn_rad = f32(sensor.bearing_noise_rad) * normal(bits >> 12)
             if (bits >> 24) & 65535 < wrong_below:
                 colour = f32(BLUE + YELLOW) - colour
+            if distance_m > colour_range_m + 1e-3:
+                colour = f32(ORANGE)
             slot = np.uint64(detected)
-            local[X, slot] = stretch * (x - y * turn_rad)
+            local[X, slot] = stretch * (x - y * turn_rad) + ahead_m
             local[Y, slot] = stretch * (y + x * turn_rad)
             local[COLOUR, slot] = colour
             detected += 1
@@ -177,7 +188,7 @@ def scan(
         for _ in range(int(car.false_cones + draw_uniform(streams, i, 0.0, 1.0))):
             false_m = sensor.range_m * math.sqrt(draw_uniform(streams, i, 0.0, 1.0))
             bearing_rad = draw_uniform(streams, i, -sensor.half_view_rad, sensor.half_view_rad)
-            local[X, detected] = false_m * math.cos(bearing_rad)
+            local[X, detected] = false_m * math.cos(bearing_rad) + ahead_m
             local[Y, detected] = false_m * math.sin(bearing_rad)
             local[COLOUR, detected] = BLUE if draw_chance(streams, i, 0.5) else YELLOW
             detected += 1

@@ -12,17 +12,22 @@ from rlexp.envs.racing import simulator
 from rlexp.envs.racing.cars.car import STEP_S, Car
 from rlexp.envs.racing.compilation import as_struct, bind
 from rlexp.envs.racing.cones import IS_STANDING
+from rlexp.envs.racing.event_tracks import event_tracks
+from rlexp.envs.racing.events import EVENTS
 from rlexp.envs.racing.integrator import integrator
+from rlexp.envs.racing.mismatch import MISMATCH, Mismatch
+from rlexp.envs.racing.odometry import ODOMETRY
 from rlexp.envs.racing.packed_tracks import pack
 from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, spec_of
+from rlexp.envs.racing.results import episode_columns
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm, StepOutcome
-from rlexp.envs.racing.rules import SCORING, TERMS, Rules
+from rlexp.envs.racing.rules import TERMS, Rules, scoring_rules
 from rlexp.envs.racing.settings import MAX_FALSE_CONES, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.state import car_dtype
-from rlexp.envs.racing.tracks.sets import load_tracks
+from rlexp.envs.racing.supervised_cars import supervise_cars
+from rlexp.envs.racing.supervisor import STATUS, supervision_of
 from rlexp.envs.racing.tracks.warp import with_warped_copies
 
-CONE_PENALTY_S = 2.0
 _NO_NOISE = {"detection_probability": 1.0, "range_noise_m": 0.0, "bearing_noise_rad": 0.0}
 
 
@@ -36,30 +41,45 @@ class RacingEnv(BatchedEnv):
     def __init__(self, task: RacingSettings, setup: Setup) -> None:
         super().__init__(task, setup)
         suite, count = setup.suite, setup.num_envs
-        self.tracks = load_tracks(suite.options["tracks"] if suite else task.tracks.train)
+        options = suite.options if suite else {"tracks": task.tracks.train}
+        event_name = options.get("event", "lap")
+        self.tracks = event_tracks(event_name, options["tracks"])
+        if suite and "changes" not in options:
+            self.tracks = self.tracks[: len(suite.cases)]
         if warp := setup.aug.get("warp"):
             self.tracks = with_warped_copies(self.tracks, warp.probability, warp.level)
-        self.randomisation = _randomisation(task, setup)
+        self.randomisation, event = _randomisation(task, setup), EVENTS[event_name]
+        is_for_a_car = event.laps > 0 or "changes" in options or task.is_for_a_car
+        self.plan = supervision_of(task, event, is_guarded=bool(suite)) if is_for_a_car else None
+        self.knows_map = False
         sensor = task.sensor if task.sensor.noise else task.sensor.model_copy(update=_NO_NOISE)
-        rules = SCORING if suite else Rules(**task.training.model_dump(exclude_none=True))
+        sensor = sensor.model_copy(update={"range_m": min(sensor.range_m, task.reach_m)})
+        training = Rules(**task.training.model_dump(exclude_none=True))
         self.world = simulator.World(
             tracks=pack(self.tracks),
             model=as_struct(task.car, Car),
             sensor=as_struct(sensor, Sensor),
-            spec=spec_of(task.obs, sensor),
-            rules=as_struct(rules, Rules),
+            spec=spec_of(task, calibrates=is_for_a_car),
+            rules=as_struct(scoring_rules(event) if suite else training, Rules),
+            event=event,
         )
         max_cones = int(self.world.tracks.headers["cones"].max()) + PADDING
         self.cars = np.zeros(count, car_dtype())
         self.cone_memories = np.zeros(count, CONE_MEMORY)
+        self.odometries = np.zeros(count, ODOMETRY)
+        self.statuses = np.zeros(count, STATUS)
+        self.has_signalled = np.zeros(count, bool)
         self.crashes = np.zeros(count, simulator.CRASH)
         self.cone_status = np.zeros((count, max_cones), np.uint8)
         self.nearby = np.zeros((count, IS_STANDING + 1, max_cones), np.float32)
         local = np.zeros((COLOUR + 1, max_cones + MAX_FALSE_CONES + 1), np.float32)
         # The same memory as `self.terms`, unless a user's own terms make its rows longer.
         terms = np.ascontiguousarray(self.terms[:, : len(BUILT_IN_TERMS)]).view(TERMS)[:, 0]
-        state = (self.cars, self.cone_memories, self.crashes, self.cone_status, self.nearby)
-        self.batch = simulator.Batch(*state, local, self.streams, self.frame, terms)
+        mismatches = self.cars["mismatch"][:, None].view(float)
+        self.batch = simulator.Batch(
+            self.cars, mismatches, self.cone_memories, self.odometries, self.has_signalled,
+            self.crashes, self.cone_status, self.nearby, local, self.streams, self.frame, terms,
+        )  # fmt: skip
         self._move_cars = integrator(task.car, self.cars, self.live)
         endings = (self.terminated, self.truncated, self.success)
         self._finish_step = bind(simulator.advance, (self.live, self.world, self.batch, *endings))
@@ -77,11 +97,16 @@ class RacingEnv(BatchedEnv):
         return super().reset(**arguments)
 
     def _begin(self, slots: np.ndarray) -> None:
-        self.cars.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
+        for records in (self.cars, self.odometries, *[self.statuses] * bool(self.plan)):
+            records.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
         simulator.begin(slots, self.cases, self.randomisation, self.world, self.batch)
         self.is_retry[:] = self.cars["is_retry"]
 
     def _advance(self, actions: np.ndarray) -> None:
+        if self.plan:
+            actions = actions.copy()
+            cars = (self.live, self.statuses, self.batch)
+            supervise_cars(*cars, self.plan, self.world.model, self.knows_map, actions)
         self._move_cars(actions)
         self._finish_step()
         if self.task.extra_rewards:
@@ -102,14 +127,13 @@ class RacingEnv(BatchedEnv):
         return StepOutcome(**stored, **derived)
 
     def episode_metrics(self) -> Columns:
-        lap_time_s = np.where(self.success, self.cars["steps"] * STEP_S, np.nan).round(6)
-        length_m = self.world.tracks.headers["length_m"][self.cars["track"]]
-        return {
-            "cones": self.cars["cones"].copy(),
-            "lap_time_s": lap_time_s,
-            "speed_kmh": 3.6 * length_m / lap_time_s,
-            "penalised_time_s": (lap_time_s + CONE_PENALTY_S * self.cars["cones"]).round(6),
-        }
+        end = self.snapshot()
+        columns = episode_columns(self.cars, self.world, self.success)
+        columns |= {"end_x": end["x"].round(2), "end_y": end["y"].round(2)}
+        if len(self.randomisation.probes) > 1:  # the cases are changes, and not tracks
+            names = np.array([track.name for track in self.tracks], object)
+            columns["track"] = names[self.cars["track"]]
+        return columns
 
     def snapshot(self) -> Columns:
         cars = self.cars
@@ -121,6 +145,7 @@ class RacingEnv(BatchedEnv):
             "speed": cars["speed_mps"],
             "mu": cars["friction"],
             "steering_angle": cars["steering_rad"],
+            "steering_command": cars["steering_command"] * self.world.model.lock_rad,
             "progress": cars["progress_m"],
             "cones": cars["cones"],
         }
@@ -128,6 +153,8 @@ class RacingEnv(BatchedEnv):
     def baseline(self, name: str) -> Policy:
         from rlexp.envs.racing.pursuit import Pursuit
 
+        self.knows_map = True
+        self.plan = self.plan and self.plan._replace(smoothing_s=0.0)
         return Pursuit(self.tracks, self.world.tracks.headers, self.cars, self.task.car)
 
 
@@ -150,13 +177,23 @@ def _value(name: str, term: RewardTerm, step: StepOutcome) -> np.ndarray:
 def _randomisation(task: RacingSettings, setup: Setup) -> simulator.Randomisation:
     options = setup.suite.options if setup.suite else {}
     never = Augmentation(probability=0.0)
-    probes = np.zeros(1, simulator.PROBE_LEVELS)
-    for name, key in PROBES.items():
-        aug = setup.aug.get(name, never)
-        probes[key] = (options.get(key, getattr(task, key)), aug.probability, aug.level)
+    changes = list(options.get("changes", {"": {}}).values())
+    probes = np.zeros(len(changes), simulator.PROBE_LEVELS)
+    mismatches = np.zeros(len(changes), MISMATCH)
+    for row, change in enumerate(changes):
+        for name, key in PROBES.items():
+            aug, level = setup.aug.get(name, never), options.get(key, getattr(task, key))
+            probes[row][key] = (max(level, change.get(key, 0)), aug.probability, aug.level)
+        mismatches[row] = tuple(value + change.get(key, 0) for key, value in task.mismatch)
+    keys, trained = list(Mismatch.model_fields), {} if setup.suite else task.training_mismatch
+    ranges = sorted((keys.index(key), *ends) for key, ends in trained.items())
     spreads = task.randomisation.model_dump(exclude={"enabled"})
+    if "event" in options:
+        spreads["start_speed_mps"] = 0.0
     return simulator.Randomisation(
         mirror_probability=float(options.get("mirror", setup.aug.get("mirror", never).probability)),
         probes=probes,
+        mismatches=mismatches[:, None].view(float),
+        mismatch_ranges=np.array(ranges, float).reshape(-1, 3),
         **{name: spread * task.randomisation.enabled for name, spread in spreads.items()},
     )

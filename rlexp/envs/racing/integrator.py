@@ -10,7 +10,7 @@ from numba.core.errors import NumbaError
 
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.jit import inner
-from rlexp.envs.racing.cars.car import Car, CarState
+from rlexp.envs.racing.cars.car import Car, CarState, pedal_force_n, speed_command_mps
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct, bind
 from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.settings import BUILT_IN_CARS
@@ -40,11 +40,20 @@ def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Callable[[np.n
         ) from error
 
 
-def actuate(model: Car, car: CarState, steering: float, pedal: float) -> float:
-    """Steer the wheels for one tick, at their limited rate. Returns the pedal's force."""
-    reach_rad = model.steering_rate_radps * model.tick_s
-    car.steering_rad += clip(steering * model.lock_rad - car.steering_rad, -reach_rad, reach_rad)
-    return pedal * (model.drive_n if pedal >= 0 else model.brake_n)
+def actuate(model: Car, car: CarState, steering: float, drive: float) -> float:
+    """Steer the wheels for one tick, at their limited rate, and return the force.
+
+    `drive` is the pedal or, for a car that takes one, a speed.
+    """
+    mismatch = car.mismatch
+    reach_rad = model.steering_rate_radps * (1 + mismatch.steering_rate) * model.tick_s
+    wanted_rad = steering * model.lock_rad + mismatch.steering_offset_rad
+    car.steering_rad += clip(wanted_rad - car.steering_rad, -reach_rad, reach_rad)
+    force_n = pedal_force_n(model, drive)
+    if model.takes_speed:
+        wanted_mps2 = (drive - car.speed_mps) / (model.speed_lag_s * (1 + mismatch.speed_lag))
+        force_n = clip(model.mass_kg * wanted_mps2, -model.brake_n, model.drive_n)
+    return force_n * (1 + mismatch.force)
 
 
 @cache
@@ -60,24 +69,25 @@ def _kernel(kind: type[Car]) -> Callable[..., None]:
                 car.steering_command, car.pedal_command = steering, clip(actions[i, 1], -1.0, 1.0)
                 now = car.commands[car.steps % COMMANDS_KEPT]
                 now[0], now[1] = car.steering_command, car.pedal_command
+                if model.takes_speed:
+                    now[1] = speed_command_mps(model, car.speed_mps, car.pedal_command)
                 car.steps += 1
 
         ticks = model.ticks_per_step
-        pedal_delay_ticks = int(model.pedal_delay_s / model.tick_s + 0.5)
         for k in range(ticks):
             for i in range(len(cars)):  # innermost, so that the processor overlaps the cars
                 if not live[i]:
                     continue
                 car = cars[i]
                 steering, pedal = car.steering_command, car.pedal_command
-                if car.steering_delay_ticks + pedal_delay_ticks > 0:
+                if car.steering_delay_ticks + car.pedal_delay_ticks > 0 or model.takes_speed:
                     steered = car.steps - 1 + (k - car.steering_delay_ticks) // ticks
-                    pressed = car.steps - 1 + (k - pedal_delay_ticks) // ticks
+                    pressed = car.steps - 1 + (k - car.pedal_delay_ticks) // ticks
                     steering = car.commands[steered % COMMANDS_KEPT, 0]
                     pedal = car.commands[pressed % COMMANDS_KEPT, 1]
                 tick(model, car, actuate(model, car, steering, pedal))
 
-    allow_in_kernels(tick, actuate)
+    allow_in_kernels(tick, actuate, speed_command_mps)
     if kind not in BUILT_IN_CARS.values():
         # Never cached on disk: Numba freezes global values, such as a table read from a file.
         return numba.njit(step, forceinline=True, boundscheck=True, error_model="numpy")

@@ -10,7 +10,7 @@ from rlexp.envs.racing.perception import BLUE, ORANGE, PADDING, YELLOW
 from rlexp.envs.racing.tracks.track import Track
 
 # The columns of `PackedTracks.stations`. The rows of its `cones` are X, Y and COLOUR.
-STATION_X, STATION_Y, TANGENT_X, TANGENT_Y = range(4)
+STATION_X, STATION_Y, TANGENT_X, TANGENT_Y, HALF_WIDTH = range(5)
 
 _HEADER = np.dtype(
     [
@@ -23,6 +23,7 @@ _HEADER = np.dtype(
         ("length_m", "f8"),
         ("spacing_m", "f8"),
         ("half_width_m", "f8"),
+        ("gate_m", "f8"),
         ("start_yaw_rad", "f8"),
         ("origin_x_m", "f8"),
         ("origin_y_m", "f8"),
@@ -52,11 +53,12 @@ def pack(tracks: Sequence[Track]) -> PackedTracks:
         else:
             tangents = np.gradient(line, axis=0)
         tangents /= np.linalg.norm(tangents, axis=1, keepdims=True)
-        stations.append(np.hstack([line - origin, tangents]))
+        stations.append(np.column_stack([line - origin, tangents, track.widths_m / 2]))
         spacing_m = track.length_m / (len(line) if track.closed else len(line) - 1)
         headers.append((
             first_cone, len(colours), len(track.left) + len(track.right), first_station, len(line),
-            track.closed, track.length_m, spacing_m, track.half_width_m, track.start[2], *origin,
+            track.closed, track.length_m, spacing_m, track.half_width_m, track.gate_m,
+            track.start[2], *origin,
         ))  # fmt: skip
         first_cone, first_station = first_cone + len(colours), first_station + len(line)
     return PackedTracks(
@@ -100,6 +102,7 @@ def follow_centreline(car: Record, tracks: PackedTracks) -> tuple[float, float]:
         gained_m -= np.sign(gained_m) * track.length_m
     car.station, car.along_m = station, along_m
     car.progress_m += gained_m
+    car.lane_half_width_m = point[HALF_WIDTH]
     car.gained_m, car.offset_m = gained_m, (dy * tangent_x - dx * tangent_y) * car.handedness
     return tangent_x, tangent_y * car.handedness
 

@@ -12,6 +12,7 @@ from rlexp.core.jit import Record, inner
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
+from rlexp.envs.racing.integrator import integrator
 from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.racing_line import racing_line
 from rlexp.envs.racing.tracks.track import Track
@@ -25,11 +26,16 @@ class Tuning(NamedTuple):
     lookahead_m: float
     lookahead_s: float
     lead_s: float  # by which the steering leads the line
+    steering_rate_share: float  # used by the speed profile
+    lag_lookahead: float  # further seconds of lookahead for each second of the steering's delay
+    slip_weight: float = 0.0  # of the rear tyres' slip angle, in the direction of travel
+    yaw_damping: float = 0.0  # at 10 m/s
+    swing_rad: float = 0.0  # a typical correction, by whose time slow steering leads further
 
 
-_KINEMATIC = Tuning(0.15, 0.92, 1.5, 0.15, 0.03)
-_DYNAMIC = Tuning(0.25, 0.72, 1.2, 0.15, 0.06)
-_STEERING_RATE_SHARE = 0.9
+_KINEMATIC = Tuning(0.15, 0.92, 1.5, 0.15, 0.03, 0.9, 0.3)
+# From a search on the validation tracks, with three cars, and then made a little more careful.
+_DYNAMIC = Tuning(0.25, 0.84, 1.0, 0.08, 0.033, 0.85, 1.2, 0.65, 0.55, 0.037)
 _REJOIN_M_PER_M = 2.0  # a sharp turn onto the line would swing the nose into the cones beyond it
 
 _POINT = np.dtype(
@@ -39,7 +45,7 @@ _POINT = np.dtype(
         ("curvature_per_m", "f8"),  # of the rear axle's path
         ("body_curvature_per_m", "f8"),  # of the centre's path, which grip limits
         ("step_m", "f8"),
-        ("max_speed_mps", "f8"),  # at which the steering keeps up
+        ("m_per_steering_rad", "f8"),
     ]
 )
 
@@ -54,11 +60,26 @@ class Pursuit:
         self.headers, self.cars, self.model = headers, cars, as_struct(model, Car)
         plans = [_plan(track, self.model, self.tuning.margin_m) for track in tracks]
         self.points, self.starts = np.concatenate(plans), np.cumsum([0, *map(len, plans)])
+        self._future, self._waits = cars.copy(), np.zeros(len(cars), bool)
+        self._move_future = integrator(model, self._future, self._waits)
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         actions = np.zeros((len(self.cars), 2), np.float32)
-        _drive(self.cars, self.headers, self.points, self.starts, self.model, self.tuning, actions)
+        plans = (self.headers, self.points, self.starts)
+        _drive(self.cars, self._predicted(), *plans, self.model, self.tuning, actions)
         return actions
+
+    def _predicted(self) -> np.ndarray:
+        """The cars as they will be when the wheels respond, from the commands on their way."""
+        steps = self.cars["steering_delay_ticks"] // self.model.ticks_per_step
+        if not steps.any():
+            return self.cars
+        self._future.view(np.uint8)[:] = self.cars.view(np.uint8)
+        held = np.column_stack([self.cars["steering_command"], self.cars["pedal_command"]])
+        for step in range(steps.max()):
+            self._waits[:] = steps > step
+            self._move_future(held.astype(np.float32))
+        return self._future
 
 
 @lru_cache(maxsize=256)
@@ -75,13 +96,13 @@ def _plan(track: Track, model: Car, margin_m: float) -> np.ndarray:
     plan["position"], plan["heading"], plan["curvature_per_m"], plan["step_m"] = line
     turning_per_m = np.abs(line.curvatures_per_m + per_m(slip_rad))
     plan["body_curvature_per_m"] = turning_per_m / np.cos(slip_rad) + 1e-9
-    plan["max_speed_mps"] = _STEERING_RATE_SHARE * model.steering_rate_radps / steering_per_m
+    plan["m_per_steering_rad"] = 1 / steering_per_m
     return plan
 
 
 @inner
 def _drive(
-    cars: np.ndarray, headers: np.ndarray, points: np.ndarray, starts: np.ndarray,
+    present: np.ndarray, cars: np.ndarray, headers: np.ndarray, points: np.ndarray, starts: np.ndarray,
     model: Car, tuning: Tuning, actions: np.ndarray,
 ) -> None:  # fmt: skip
     for i in range(len(cars)):
@@ -90,9 +111,13 @@ def _drive(
         # On a mirrored track, mirror the car instead.
         heading = cmath.rect(1.0, car.yaw_rad * car.handedness)
         axle = complex(car.x_m, car.y_m * car.handedness) - model.rear_axle_m * heading
+        yaw_rate_radps = car.yaw_rate_radps * car.handedness
+        rear_slip_rad = car.slip_rad - model.rear_axle_m * car.yaw_rate_radps / max(car.speed_mps, 2.0)
+        heading *= cmath.rect(1.0, tuning.slip_weight * rear_slip_rad * car.handedness)
+        delay_s = car.steering_delay_ticks * model.tick_s
         guess = car.station * len(plan) // track.stations
         here = _index(plan, track, guess - 5)
-        for k in range(guess - 4, guess + 4):
+        for k in range(guess - 4, guess + 4 + int(car.speed_mps * delay_s / plan[0].step_m)):
             point = plan[_index(plan, track, k)]
             if ((axle - point.position) / point.heading).real >= 0:
                 here = _index(plan, track, k)
@@ -100,17 +125,27 @@ def _drive(
 
         # Pure pursuit cuts corners. So feed the line's curvature forward, and subtract what pure
         # pursuit would ask of a car that is exactly on the line.
-        lead_s = tuning.lead_s + car.steering_delay_ticks * model.tick_s
+        lead_s = tuning.lead_s + tuning.swing_rad / _steering_rate_radps(car, model)
+        ahead_s = 2 * lead_s + tuning.lag_lookahead * delay_s
+        lead_s += car.steering_delay_ticks % model.ticks_per_step * model.tick_s
         ideal_position, ideal_heading, _ = _along(plan, track, here, past_m)
         lookahead_m = tuning.lookahead_m + tuning.lookahead_s * car.speed_mps
         lookahead_m += _REJOIN_M_PER_M * abs(axle - ideal_position)
-        target, _, _ = _along(plan, track, here, past_m + lookahead_m + 2 * lead_s * car.speed_mps)
+        target, _, _ = _along(plan, track, here, past_m + lookahead_m + ahead_s * car.speed_mps)
         _, _, curvature_per_m = _along(plan, track, here, past_m + lead_s * car.speed_mps)
         on_line_per_m = _arc_curvature(target, ideal_position, ideal_heading)
         curvature_per_m += _arc_curvature(target, axle, heading) - on_line_per_m
-        wheels_rad = math.atan(curvature_per_m * (model.front_axle_m + model.rear_axle_m))
+        lacking_per_m = curvature_per_m - yaw_rate_radps / max(car.speed_mps, 2.0)
+        steered_per_m = curvature_per_m + tuning.yaw_damping * lacking_per_m * car.speed_mps / 10
+        wheels_rad = math.atan(steered_per_m * (model.front_axle_m + model.rear_axle_m))
         actions[i, 0] = clip(wheels_rad * car.handedness / model.lock_rad, -1.0, 1.0)
-        actions[i, 1] = _pedal(car, plan, track, here, past_m, curvature_per_m, model, tuning)
+        now_m = past_m - car.speed_mps * STEP_S * (car.steering_delay_ticks // model.ticks_per_step)
+        actions[i, 1] = _pedal(present[i], plan, track, here, now_m, curvature_per_m, model, tuning)
+
+
+@inner
+def _steering_rate_radps(car: Record, model: Car) -> float:
+    return model.steering_rate_radps * (1 + car.mismatch.steering_rate)
 
 
 @inner
@@ -148,22 +183,29 @@ def _pedal(
 ) -> float:  # fmt: skip
     """A backward pass, from one braking distance ahead, gives the highest safe speed now."""
     grip_mps2 = tuning.grip_share * car.friction * GRAVITY_MPS2
+    downforce_per_m = tuning.grip_share * car.friction * model.downforce_kg_per_m / car.mass_kg
     brakes_mps2 = min(grip_mps2, 0.9 * model.brake_n / car.mass_kg)
     speed_mps = car.speed_mps
     horizon = int((speed_mps + 2) ** 2 / brakes_mps2 / plan[here].step_m) + 4
-    ahead_m = past_m + speed_mps * (STEP_S + model.pedal_delay_s)
+    response_s = STEP_S + car.pedal_delay_ticks * model.tick_s
+    ahead_m = past_m + speed_mps * response_s
+    steering_radps = tuning.steering_rate_share * _steering_rate_radps(car, model)
     squared = model.top_speed_mps**2
-    for k in range(horizon, int(ahead_m / plan[here].step_m) - 1, -1):
+    for k in range(horizon, math.floor(ahead_m / plan[here].step_m) - 1, -1):
         point = plan[_index(plan, track, here + k)]
-        spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - (squared * point.body_curvature_per_m) ** 2))
+        needed_per_m = max(point.body_curvature_per_m - downforce_per_m, 1e-9)
+        spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - (squared * needed_per_m) ** 2))
         still_ahead = clip(k + 1 - ahead_m / plan[here].step_m, 0.0, 1.0)
         squared += 2 * min(spare_mps2, brakes_mps2) * point.step_m * still_ahead
-        squared = min(squared, grip_mps2 / point.body_curvature_per_m, point.max_speed_mps**2)
+        steerable_mps = steering_radps * point.m_per_steering_rad
+        squared = min(squared, grip_mps2 / needed_per_m, steerable_mps**2)
 
     # Corrections to the line come before acceleration, but not before braking.
     lateral_mps2 = speed_mps**2 * max(abs(curvature_per_m), plan[here].body_curvature_per_m)
+    grip_mps2 += downforce_per_m * speed_mps**2
     spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - lateral_mps2**2))
-    wanted_mps2 = (math.sqrt(squared) - speed_mps) / (STEP_S + model.pedal_delay_s)
+    spare_mps2 *= model.driven_weight_share
+    wanted_mps2 = (math.sqrt(squared) - speed_mps) / response_s
     force_n = car.mass_kg * clip(wanted_mps2, -brakes_mps2, spare_mps2) + model.rolling_n
     force_n += car.drag_kg_per_m * speed_mps**2
     return clip(force_n / (model.drive_n if force_n > 0 else model.brake_n), -1.0, 1.0)

@@ -9,14 +9,14 @@ from scipy.spatial import KDTree
 
 from rlexp.envs.racing.cars.car import Car
 from rlexp.envs.racing.tracks.geometry import to_xy
-from rlexp.envs.racing.tracks.track import HIT_HALF_LENGTH_M, HIT_HALF_WIDTH_M, SPACING_M, Track
+from rlexp.envs.racing.tracks.track import SPACING_M, Track
 
 _STEP_M = 0.75
 _NEIGHBOURS = 10  # cones that each point of the line must clear
 _FADE_M = 0.5  # a cone this far ahead of or behind the body no longer counts
 _PENALTY = 6.0  # the weight of a metre of constraint violation, against a curvature of 1/m
 _ITERATIONS = 60
-_SWEPT_WIDTH_M = 2.5  # what the hit box sweeps in a corner
+_SWEPT_M = 0.4  # by which each side of the hit box sweeps wider in a corner
 _START_MARGIN_M, _START_M = 0.6, 15.0  # a car starts off the line, and needs room to join it
 
 
@@ -63,7 +63,8 @@ class _Problem:
         self.room_m = np.minimum(sampled(track.widths_m) / 2, track.half_width_m + 0.5) - 0.6
         from_start_m = np.minimum(at, stations - at if track.closed else at) * SPACING_M
         narrowest_m = sampled(track.widths_m)[from_start_m < _START_M].min()
-        extra_m = np.clip((narrowest_m - _SWEPT_WIDTH_M) / 2 - margin_m, 0, _START_MARGIN_M)
+        spare_m = narrowest_m / 2 - model.hit_half_width_m - _SWEPT_M
+        extra_m = np.clip(spare_m - margin_m, 0, _START_MARGIN_M)
         self.margin_m = margin_m + extra_m * (1 - from_start_m[:, None] / _START_M).clip(0)
         self.normals = 1j * self._shape(self.centre).headings
         cones = track.cones @ [1, 1j] - origin
@@ -83,8 +84,8 @@ class _Problem:
         line, model = self.line(offsets_m), self.model
         body = line.points + model.rear_axle_m * line.headings
         cones = (self.cones - body[:, None]) / line.headings[:, None]
-        alongside = 1 - (np.abs(cones.real) - HIT_HALF_LENGTH_M - self.margin_m) / _FADE_M
-        intrusion_m = (HIT_HALF_WIDTH_M + self.margin_m - self.sides * cones.imag).clip(0)
+        alongside = 1 - (np.abs(cones.real) - model.hit_half_length_m - self.margin_m) / _FADE_M
+        intrusion_m = (model.hit_half_width_m + self.margin_m - self.sides * cones.imag).clip(0)
         intrusion_m *= alongside.clip(0, 1)
         tightest_per_m = np.tan(model.lock_rad) / (model.front_axle_m + model.rear_axle_m)
         violations = [

@@ -4,7 +4,8 @@ import math
 from itertools import pairwise
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
+from typing_extensions import Self
 
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.plugins import load_class
@@ -15,6 +16,8 @@ from rlexp.envs.racing.cars.car import STEP_S, Car, Delay
 from rlexp.envs.racing.cars.dynamic import Dynamic
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.cars.reference import Reference
+from rlexp.envs.racing.events import EventName
+from rlexp.envs.racing.mismatch import Mismatch, MismatchRanges
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm
 from rlexp.envs.racing.tracks.sets import TrackSource
 
@@ -38,7 +41,11 @@ Spread = Annotated[NonNegative, Field(lt=1)]
 
 class Sensor(Settings):
     range_m: Annotated[Positive, Field(le=100)] = 15.0
-    """Range of the cone sensor, measured from the car's centre."""
+    """Range of the cone sensor."""
+    ahead_m: Annotated[Number, Field(ge=-5, le=5)] = 0.0
+    """Distance from the centre of mass forward to the sensor."""
+    colour_range_m: Annotated[NonNegative, Field(le=100)] = 100.0
+    """Range beyond which the sensor detects a cone but not its colour."""
     field_of_view_deg: Annotated[Positive, Field(le=360)] = 180.0
     """Field of view of the cone sensor: 180 means 90 degrees to each side."""
     noise: bool = True
@@ -81,6 +88,8 @@ class Observation(Settings):
     """How cones are encoded: grid (a grid for each colour) or nearest (three of each colour)."""
     memory_s: NonNegative = 1.5
     """Longest time that dead reckoning tracks an unseen cone; 0 keeps only the last scan."""
+    range_m: Annotated[Positive, Field(le=100)] | None = None
+    """Range beyond which the policy is shown no cone; null for that of the sensor in training."""
     ahead_m: GridLines = (-1.7, 0.3, 1.8, 3.5, 6.0, 9.5, 15.0)
     """Distances ahead of the car's centre at which the cone grid has its rows."""
     aside_m: GridLines = (-10.0, -4.5, -2.2, -1.1, 0.0, 1.1, 2.2, 4.5, 10.0)
@@ -123,6 +132,15 @@ class Training(Settings):
     """Whether a training episode ends when the car gains less than 2 m in 12 s."""
     edge_half_widths: Positive | None = None
     """Offset, in half track widths, that ends a training episode; null for the usual rules."""
+
+
+class DriverSettings(Settings):
+    """What stands between the policy and the car, in the simulator and in an export alike."""
+
+    smoothing_s: Annotated[NonNegative, Field(le=1)] | None = None
+    """Time constant of the steering's low-pass filter; null for 0.06 s, or none in plain laps."""
+    speed_cap_mps: Annotated[Number, Field(ge=1)] | None = None
+    """Speed that the driver stays below; null for no cap."""
 
 
 class Tracks(Settings):
@@ -177,7 +195,13 @@ class RacingSettings(Task):
     sensor: Sensor = Sensor()
     randomisation: RandomisationRanges = RandomisationRanges()
     training: Training = Training()
+    driver: DriverSettings = DriverSettings()
+    mismatch: Mismatch = Mismatch()
 
+    event: EventName = "lap"
+    """What the test suites drive. Training and validation always drive laps."""
+    training_mismatch: MismatchRanges = Field(default={})
+    """Keys of env.mismatch as KEY: [low, high]. Half the training episodes draw each."""
     extra_rewards: RewardTerms = Field(default={})
     """Reward terms of your own, as NAME: {_target_: module.Class}. reward.NAME is the weight."""
     missing_cones: Share = 0.0
@@ -196,6 +220,36 @@ class RacingSettings(Task):
     """Delay from a steering command to the first movement of the wheels."""
     low_grip: Spread = 0.0
     """Fraction of the tyres' friction that is lost, as on a wet track."""
+
+    @model_validator(mode="after")
+    def _check_event(self) -> Self:
+        if self.event in ("acceleration", "skidpad") and self.obs.memory_s == 0:
+            raise InputError(
+                f"env.event={self.event} needs cones to be remembered, and this policy has "
+                "env.obs.memory_s=0. Use one that was trained with env/obs=grid."
+            )
+        ranges = (name for name, ends in self.training_mismatch.items() if any(ends))
+        for name in {*self.mismatch.model_dump(exclude_defaults=True), *ranges}:
+            if name in ("rear_grip", "tyre_stiffness") and self.car.is_kinematic:
+                raise InputError(
+                    f"The mismatch {name} needs a car with tyres. Add env/car=dynamic, or set it to 0."
+                )
+        return self
+
+    @property
+    def is_for_a_car(self) -> bool:
+        """Whether even plain laps need the exported driver's filters and supervisor."""
+        has_mismatch = bool(self.training_mismatch) or self.mismatch != Mismatch()
+        return has_mismatch or self.driver != DriverSettings()
+
+    @property
+    def shown_range_m(self) -> float:
+        return self.obs.range_m or self.sensor.range_m
+
+    @property
+    def reach_m(self) -> float:
+        """Beyond this distance from the sensor a detection is dropped. It allows for noise."""
+        return self.shown_range_m + 4 * self.sensor.range_noise_m
 
     @property
     def reward_terms(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -7,20 +7,23 @@ import numpy as np
 
 from rlexp.core.jit import Record, inner
 from rlexp.core.prefetch import prefetch
-from rlexp.core.streams import draw_chance, draw_index, draw_uniform
+from rlexp.core.streams import draw_bits, draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
 from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
+from rlexp.envs.racing.events import Event
 from rlexp.envs.racing.maths import cos_sin
+from rlexp.envs.racing.odometry import clean_readings
 from rlexp.envs.racing.packed_tracks import PackedTracks, follow_centreline
-from rlexp.envs.racing.perception import ObservationSpec, perceive
-from rlexp.envs.racing.rules import TERMS, Rules, apply_rules, driving_terms, is_out_of_time
+from rlexp.envs.racing.perception import ObservationSpec, last_move, perceive
+from rlexp.envs.racing.rules import TERMS, TIME_LIMIT, Rules, apply_rules, driving_terms, is_out_of_time, keep_telemetry
 from rlexp.envs.racing.settings import PROBES, Sensor
 
 allow_in_kernels(cos_sin)
 
 _SPAWN_TRIES = 8
 _RUN_UP_M = (15.0, 38.0)  # from the start of a retry to the crash
+_SPIKE_STEPS = 100
 _NO_TERMS = np.zeros(1, TERMS)
 
 # Where a car last crashed. Hard corners are rare, so training returns there.
@@ -39,7 +42,9 @@ class Randomisation(NamedTuple):
     drag: float
     start_offset_m: float
     start_speed_mps: float
-    probes: np.ndarray  # one record of PROBE_LEVELS
+    probes: np.ndarray  # records of PROBE_LEVELS: one, or one for each case of the suite
+    mismatches: np.ndarray  # likewise, a row with the fields of `Mismatch`
+    mismatch_ranges: np.ndarray  # rows of a field's index, and the ends of its range
 
 
 class World(NamedTuple):
@@ -50,13 +55,17 @@ class World(NamedTuple):
     sensor: Sensor
     spec: ObservationSpec
     rules: Rules
+    event: Event
 
 
 class Batch(NamedTuple):
     """The state of every car, with a row for each."""
 
     cars: np.ndarray
+    mismatches: np.ndarray  # the same memory as `cars.mismatch`, as rows of numbers
     cone_memories: np.ndarray
+    odometries: np.ndarray
+    has_signalled: np.ndarray  # the finish of an event
     crashes: np.ndarray
     cone_status: np.ndarray
     nearby: np.ndarray
@@ -70,18 +79,23 @@ class Batch(NamedTuple):
 def begin(
     slots: np.ndarray, cases: np.ndarray, randomisation: Randomisation, world: World, batch: Batch
 ) -> None:
-    """Start an episode in each of `slots`, whose cars are all zeros."""
-    streams, model, probes = batch.streams, world.model, randomisation.probes[0]
+    """Start an episode in each of `slots`, whose cars and odometries are all zeros."""
+    streams, model, has_variants = batch.streams, world.model, len(randomisation.probes) > 1
     for i in slots:
         car = batch.cars[i]
         drawn_track = draw_index(streams, i, len(world.tracks.headers))
-        car.track = cases[i] if cases[i] >= 0 else drawn_track
+        batch.has_signalled[i] = False
+        car.track = cases[i] if cases[i] >= 0 and not has_variants else drawn_track
+        variant = max(cases[i], 0) if has_variants else 0
+        probes, mismatch = randomisation.probes[variant], car.mismatch
+        _draw_mismatch(randomisation, variant, batch.mismatches[i], streams, i)
         car.handedness = -1.0 if draw_chance(streams, i, randomisation.mirror_probability) else 1.0
         crash = batch.crashes[i]
         if crash.retries > 0:
             crash.retries -= 1
             car.is_retry, car.track, car.handedness = 1, crash.track, crash.handedness
         car.mass_kg = model.mass_kg * _factor(randomisation.mass, streams, i)
+        car.mass_kg *= 1 + mismatch.mass
         car.drag_kg_per_m = model.drag_kg_per_m * _factor(randomisation.drag, streams, i)
         car.friction = model.friction * _factor(randomisation.friction, streams, i)
         car.friction *= 1 - _level(probes.low_grip, streams, i)
@@ -92,10 +106,17 @@ def begin(
         car.false_cones = _level(probes.false_cones, streams, i)
         car.sensor_rate_hz = _level(probes.sensor_rate_hz, streams, i)
         car.sensor_delay_steps = round(_level(probes.sensor_delay_s, streams, i) / STEP_S)
-        steering_delay_s = _level(probes.steering_delay_s, streams, i)
+        steering_delay_s = _level(probes.steering_delay_s, streams, i) + mismatch.steering_delay_s
         car.steering_delay_ticks = round(steering_delay_s / model.tick_s)
+        pedal_delay_s = model.pedal_delay_s + mismatch.pedal_delay_s
+        car.pedal_delay_ticks = int(pedal_delay_s / model.tick_s + 0.5)
+        car.hit_half_length_m = model.hit_half_length_m + mismatch.body_m / 2
+        car.hit_half_width_m = model.hit_half_width_m + mismatch.body_m / 2
+        if mismatch.acceleration_spike_mps2 > 0:
+            car.spike_step = draw_index(streams, i, _SPIKE_STEPS)
         lag_m = car.sensor_delay_steps * STEP_S * model.top_speed_mps
-        car.reach_m = max(world.sensor.range_m + lag_m, 3.0)
+        seen_m = world.sensor.range_m + abs(world.sensor.ahead_m + mismatch.sensor_ahead_m)
+        car.reach_m = max(seen_m + lag_m, car.hit_half_length_m + car.hit_half_width_m + 0.5)
 
         cones.reset(car, world.tracks, batch.cone_status[i], streams, i)
         _spawn(i, randomisation.start_offset_m, world, batch)
@@ -103,6 +124,8 @@ def begin(
         car.progress_m = 0.0
         memory = batch.cone_memories[i]
         memory.count, memory.steps, memory.peak_mps2 = 0, 0, 0.0
+        memory.recent_mps2[0] = memory.since_scan_s = memory.since_cones_s = 0.0
+        memory.recent_mps2[1] = memory.unmatched_share = 0.0
         _observe(i, world, batch)
 
 
@@ -123,10 +146,10 @@ def advance(
             cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
         pose = car.poses[car.steps % HISTORY]
         cones.to_car_frame(nearby, car.nearby, pose, batch.local)
-        proximity = cones.proximity(nearby, car.nearby, batch.local)
+        proximity = cones.proximity(car, nearby, batch.local)
         edge, orange = 0, 0
         if proximity >= 1:
-            edge, orange = cones.knock_over(nearby, car.nearby, batch.local, batch.cone_status[i])
+            edge, orange = cones.knock_over(car, nearby, batch.local, batch.cone_status[i])
             if edge + orange > 0:
                 cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
                 cones.to_car_frame(nearby, car.nearby, pose, batch.local)
@@ -141,7 +164,8 @@ def advance(
         track, terms = world.tracks.headers[car.track], batch.terms[i]
         terms.cone, terms.orange_cone = edge, orange
         driving_terms(car, track, alignment, proximity, terms)
-        over = apply_rules(car, track, world.rules, terms)
+        keep_telemetry(car, world.model.lock_rad)
+        over = apply_rules(car, track, world.rules, world.event, batch.has_signalled[i], terms)
         success[i] = terms.lap > 0
         crashed = car.cones_hit > 0 or (over and not success[i])
         if crashed and track.closed and not car.is_retry:
@@ -150,7 +174,21 @@ def advance(
             crash.station, crash.retries = car.station, world.rules.retries
         terminated[i] = over and (world.rules.finish_is_final or not success[i])
         truncated[i] = not terminated[i] and (over or is_out_of_time(car, track, world.rules))
+        if truncated[i] and not over:
+            car.failure = TIME_LIMIT
         _observe(i, world, batch)
+
+
+@inner
+def _draw_mismatch(
+    randomisation: Randomisation, variant: int, mismatch: np.ndarray, streams: np.ndarray, i: int
+) -> None:
+    for k in range(len(mismatch)):
+        mismatch[k] = randomisation.mismatches[variant, k]
+    ranges = randomisation.mismatch_ranges
+    for row in range(len(ranges)):
+        if draw_chance(streams, i, 0.5):
+            mismatch[int(ranges[row, 0])] = draw_uniform(streams, i, ranges[row, 1], ranges[row, 2])
 
 
 @inner
@@ -187,8 +225,8 @@ def _spawn(i: int, max_offset_m: float, world: World, batch: Batch) -> None:
         cones.gather(car, tracks, batch.cone_status[i], world.sensor, nearby)
         _record_pose(car)
         cones.to_car_frame(nearby, car.nearby, car.poses[0], batch.local)
-        is_clear = cones.proximity(nearby, car.nearby, batch.local) < 0.5
-        if is_clear and not cones.blocks_path(car.nearby, batch.local, world.rules.clear_ahead_m):
+        is_clear = cones.proximity(car, nearby, batch.local) < 0.5
+        if is_clear and not cones.blocks_path(car, batch.local, world.rules.clear_ahead_m):
             break
 
 
@@ -197,7 +235,9 @@ def _prefetch_car(i: int, tracks: PackedTracks, batch: Batch) -> None:
     """Prefetch a car's data, since that of thousands of cars does not fit the CPU's caches."""
     car, memory = batch.cars[i], batch.cone_memories[i]
     prefetch(tracks.stations[tracks.headers[car.track].first_station + car.station], 32)
-    prefetch(memory.moves, memory.moves.size + 8)
+    prefetch(memory.velocity, 4)
+    prefetch(memory.moves[last_move(memory)], 8)
+    prefetch(batch.odometries[i:], 1)
     for row in range(len(memory.cones)):
         prefetch(memory.cones[row], 24)
     for row in range(batch.nearby.shape[1]):
@@ -225,5 +265,36 @@ def _observe(i: int, world: World, batch: Batch) -> None:
             old_pose = car.poses[(car.steps - age_steps) % HISTORY]
             cones.to_car_frame(nearby, car.nearby, old_pose, batch.local)
         detected = cones.scan(car, nearby, batch.local, world.sensor, batch.streams, i)
-    memory, obs = batch.cone_memories[i], batch.frame[i]
-    perceive(memory, car, batch.local, detected, age_steps, world.spec, world.model, obs)
+    memory, odometry, obs = batch.cone_memories[i], batch.odometries[i], batch.frame[i]
+    _measure(car, odometry)
+    if world.spec.calibrates:
+        _add_errors(car, odometry, batch.streams, i)
+        clean_readings(odometry, STEP_S)
+    age_s = age_steps * STEP_S
+    perceive(memory, odometry, batch.local, detected, age_s, STEP_S, world.spec, world.model, obs)
+
+
+@inner
+def _measure(car: Record, odometry: Record) -> None:
+    odometry.speed_mps, odometry.slip_rad = car.speed_mps, car.slip_rad
+    odometry.yaw_rate_radps, odometry.steering_rad = car.yaw_rate_radps, car.steering_rad
+    odometry.forward_mps2, odometry.lateral_mps2 = car.forward_mps2, car.lateral_mps2
+    odometry.steering_command, odometry.pedal_command = car.steering_command, car.pedal_command
+
+
+@inner
+def _add_errors(car: Record, odometry: Record, streams: np.ndarray, i: int) -> None:
+    mismatch = car.mismatch
+    odometry.speed_mps *= 1 + mismatch.speed_reading
+    odometry.yaw_rate_radps += mismatch.yaw_rate_bias_radps
+    odometry.steering_rad -= mismatch.steering_offset_rad
+    if car.steps == car.spike_step:
+        odometry.lateral_mps2 += mismatch.acceleration_spike_mps2
+    speed_mps, yaw_rate_radps = mismatch.speed_noise_mps, mismatch.yaw_rate_noise_radps
+    if speed_mps + yaw_rate_radps + mismatch.acceleration_noise_mps2 > 0:
+        bits = np.int64(draw_bits(streams, i) >> np.uint64(1))
+        odometry.speed_mps = max(0.0, odometry.speed_mps + speed_mps * cones.normal(bits))
+        odometry.slip_rad += speed_mps * cones.normal(bits >> 12) / max(car.speed_mps, 1.0)
+        odometry.yaw_rate_radps += yaw_rate_radps * cones.normal(bits >> 24)
+        odometry.forward_mps2 += mismatch.acceleration_noise_mps2 * cones.normal(bits >> 36)
+        odometry.lateral_mps2 += mismatch.acceleration_noise_mps2 * cones.normal(bits >> 48)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlexp.envs.racing.cars.car import HISTORY
+from rlexp.envs.racing.mismatch import MISMATCH
 
 COMMANDS_KEPT = 2 * HISTORY
 MAX_MODEL_STATES = 8
@@ -34,6 +35,10 @@ _FIELDS = [
     ("sensor_rate_hz", "f8"),
     ("sensor_delay_steps", "i8"),
     ("steering_delay_ticks", "i8"),
+    ("pedal_delay_ticks", "i8"),
+    ("hit_half_length_m", "f8"),
+    ("hit_half_width_m", "f8"),
+    ("spike_step", "i8"),
     # The latest step.
     ("steering_command", "f8"),
     ("pedal_command", "f8"),
@@ -52,11 +57,24 @@ _FIELDS = [
     ("furthest_m", "f8"),
     ("stall_mark_m", "f8"),
     ("off_course_steps", "i8"),
+    ("lane_half_width_m", "f8"),  # beside the car
+    ("is_outside", "i8"),  # with all four wheels
+    ("excursions", "i8"),
+    ("reversals", "i8"),
+    ("steering_extreme", "f8"),  # of the command, since it last reversed
+    ("steering_direction", "f8"),
+    ("failure", "i8"),  # an index into rules.FAILURES
+    # An event so far.
+    ("gates", "i8"),  # crossed
+    ("gate_s", "f8"),  # when the last one was
+    ("timed_s", "f8"),
+    ("has_overrun", "i8"),
     # The list of nearby cones: its length, and where it was made.
     ("nearby", "i8"),
     ("gathered_x_m", "f8"),
     ("gathered_y_m", "f8"),
     ("reach_m", "f8"),  # within which cones can be seen or hit
+    ("mismatch", MISMATCH),
     # Ring buffers, for delays.
     ("commands", "f4", (COMMANDS_KEPT, 2)),
     ("poses", "f4", (HISTORY, 4)),

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Box
 from pydantic import TypeAdapter, ValidationError
+from typing_extensions import Self
 
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, NotFiniteError
 from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
-from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings
-from rlexp.envs.racing.tracks.sets import (
-    TrackSource,
-    competition_installed,
-    fingerprints,
-    load_tracks,
-)
+from rlexp.envs.racing.event_tracks import event_tracks
+from rlexp.envs.racing.events import CIRCUIT, EVENTS
+from rlexp.envs.racing.mismatch import ROBUSTNESS
+from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, Sensor
+from rlexp.envs.racing.tracks.sets import TrackSource, competition_installed, fingerprints
 
 if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _TEST_EPISODES = 40
 _VALIDATION_EPISODES = 256  # over all tracks
+_ROBUSTNESS_EPISODES = 140  # of each change, over all tracks
 _TRIAL_STEPS = 200
 
 
@@ -38,16 +39,9 @@ class Racing(RacingSettings):
     heavy_modules = ("rlexp.envs.racing.env",)
     augmentations = ("mirror", "warp", *PROBES)
     baselines: ClassVar = {"pursuit": "knows the map, its true pose and the friction"}
-    metrics: ClassVar = {
-        "success": Metric("Laps", "higher", percent=True),
-        "cones": Metric("Cones", "lower"),
-        "speed_kmh": Metric("Speed (km/h)", "higher"),
-        "lap_time_s": Metric("Lap (s)", "lower"),
-        "penalised_time_s": Metric("Lap + 2 s a cone (s)", "lower"),
-    }
     score_label = "Penalised speed (km/h)"
     sketched_suites = ("test", "competition")
-    test_settings = ("tracks.test",)
+    test_settings = ("tracks.test", "event")
     path_settings = ("tracks.train", "tracks.validation")
     reward_settings = ("extra_rewards",)
     commands: ClassVar = {
@@ -55,6 +49,20 @@ class Racing(RacingSettings):
             "rlexp.envs.racing.tracks.command", "fetch, show, generate or convert racing tracks"
         )
     }
+
+    @property
+    def metrics(self) -> dict[str, Metric]:  # type: ignore[override]
+        is_lap = self.event == "lap"
+        return {
+            "success": Metric("Laps" if is_lap else "Valid runs", "higher", percent=True),
+            "cones": Metric("Cones", "lower"),
+            "speed_kmh": Metric("Speed (km/h)", "higher"),
+            "lap_time_s": Metric("Lap (s)", "lower"),
+            "penalised_time_s": Metric("With penalties (s)", "lower"),
+            "clean": Metric("Clean", "higher", percent=True),
+            "off_course": Metric("Off course", "lower"),
+            "reversals_per_s": Metric("Reversals (1/s)", "lower"),
+        }
 
     def frame_interface(self) -> Interface:
         motion = ["speed", "lateral_speed", "yaw_rate", "steering_angle", "forward_acceleration",
@@ -84,11 +92,31 @@ class Racing(RacingSettings):
         return self._suite("validation", source, episodes)
 
     def test_suites(self) -> list[Suite]:
+        if EVENTS[self.event].layout != CIRCUIT:
+            return [self._suite("test", self.tracks.test, _TEST_EPISODES)]
         suites = self._three_suites(self.tracks.test, "test", "")
         if competition_installed():
             real = self._three_suites("competition", "competition", "competition_")
             suites += [] if real[0].trained_on else real
         return suites
+
+    def optional_suites(self) -> dict[str, Callable[[], Suite]]:
+        return super().optional_suites() | {"robustness": self._robustness_suite}
+
+    def as_trained(self, settings: Mapping[str, Any]) -> Self:
+        """A policy is shown no cones beyond the range that it learnt with, as in `Driver`."""
+        trained_m = settings.get("sensor", {}).get("range_m", Sensor().range_m)
+        if self.obs.range_m or self.sensor.range_m == trained_m:
+            return self
+        return self.model_copy(update={"obs": self.obs.model_copy(update={"range_m": trained_m})})
+
+    def export_notes(self) -> list[str]:
+        if not self.car.is_kinematic:
+            return []
+        return [
+            f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, and "
+            "is unlikely to finish a lap on tyres. Train one with: python -m rlexp +experiment=onboard"
+        ]
 
     def score(self, episodes: Columns) -> np.ndarray:
         """Speed with the cone penalty, or 0 without a lap. It does not depend on the reward."""
@@ -126,9 +154,14 @@ class Racing(RacingSettings):
         return RacingScene(env)
 
     def sketches(self, suite: Suite, steps: Columns, policy: Policy) -> list[Sketch]:
-        from rlexp.envs.racing.sketches import track_maps
+        from rlexp.envs.racing.sketches import traces, track_maps
 
-        return track_maps(suite, steps)
+        return [*track_maps(suite, steps), *traces(self, suite, steps)]
+
+    def failure_sketches(self, suite: Suite, episodes: Columns) -> list[Sketch]:
+        from rlexp.envs.racing.sketches import failure_maps
+
+        return failure_maps(suite, episodes)
 
     def _try_own_code(self) -> None:
         """A short random rollout finds most faults in a user's term or car before training."""
@@ -141,6 +174,13 @@ class Racing(RacingSettings):
             own = " and ".join(name for name in self.modules() if not name.startswith("rlexp."))
             raise InputError(f"A trial before training failed: {cause} Mend {own}.") from error
 
+    def _robustness_suite(self) -> Suite:
+        """Its cases are changes to the car, and each episode draws one of the test tracks."""
+        suite = self._suite("robustness", self.tracks.test, _ROBUSTNESS_EPISODES)
+        cases, options = tuple(ROBUSTNESS), {**suite.options, "changes": ROBUSTNESS}
+        trained_on = cases if suite.trained_on else ()
+        return replace(suite, cases=cases, trained_on=trained_on, options=options, is_itemised=True)
+
     def _three_suites(self, source: TrackSource, name: str, prefix: str) -> list[Suite]:
         return [
             self._suite(name, source, _TEST_EPISODES),
@@ -152,7 +192,13 @@ class Racing(RacingSettings):
         trained: set[str] = set()
         with suppress(InputError):  # a saved agent can be scored without its training tracks
             trained = set(self.data_digests())
-        cases, digests = tuple(track.name for track in load_tracks(source)), fingerprints(source)
+        event = "lap" if name == "validation" else self.event
+        cases = tuple(track.name for track in event_tracks(event, source))
+        if source == "builtin" and EVENTS[event].layout != CIRCUIT:
+            return Suite(name, cases, episodes, options={"tracks": source, "event": event})
+        digests = fingerprints(source)
         trained_on = tuple(case for case, d in zip(cases, digests, strict=True) if d in trained)
         definition = {"tracks": source, "digests": digests, **options}
+        if event != "lap":
+            definition["event"] = event
         return Suite(name, cases, episodes, trained_on, definition)

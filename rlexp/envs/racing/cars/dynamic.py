@@ -2,7 +2,7 @@
 
 import math
 
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, CarState, Tyres
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, CarState, Tyres, rear_drive
 from rlexp.envs.racing.maths import atan, clip, cos_sin
 
 # Below this speed the slip angle is ill-defined, so tyres act as dampers.
@@ -10,6 +10,8 @@ _SLIP_FLOOR_MPS = 2.0
 
 
 class Dynamic(Car):
+    has_driven_axle = True
+
     @property
     def ticks_per_step(self) -> int:
         """Euler steps are stable only if they are shorter than the tyres' time constant."""
@@ -30,16 +32,22 @@ class Dynamic(Car):
         elif car.speed_mps >= self.top_speed_mps:
             force_n = 0.0
 
-        # Load, drive and braking are shared between the axles as the weight is.
+        # Load and braking are shared between the axles as the weight is.
         grip_n = car.friction * (car.mass_kg * GRAVITY_MPS2 + self.downforce_kg_per_m * vx**2)
         front_share = rear_m / (front_m + rear_m)
+        front_grip_n = grip_n * front_share
+        rear_grip_n = (grip_n - front_grip_n) * (1 + car.mismatch.rear_grip)
+        front_n = force_n * front_share * (1 - rear_drive(self, car) * (force_n > 0))
+        stiffness = self.tyres.stiffness * (1 + car.mismatch.tyre_stiffness)
+
         front_vy = vy + front_m * yaw_rate
         along, across = vx * cos_steer + front_vy * sin_steer, front_vy * cos_steer - vx * sin_steer
-        push, side = _tyre_force(self.tyres, force_n / grip_n, along, across)
-        front_x = grip_n * front_share * (push * cos_steer - side * sin_steer)
-        front_y = grip_n * front_share * (push * sin_steer + side * cos_steer)
-        push, side = _tyre_force(self.tyres, force_n / grip_n, vx, vy - rear_m * yaw_rate)
-        rear_x, rear_y = grip_n * (1 - front_share) * push, grip_n * (1 - front_share) * side
+        push, side = _tyre_force(self.tyres, stiffness, front_n / front_grip_n, along, across)
+        front_x = front_grip_n * (push * cos_steer - side * sin_steer)
+        front_y = front_grip_n * (push * sin_steer + side * cos_steer)
+        push = (force_n - front_n) / rear_grip_n
+        push, side = _tyre_force(self.tyres, stiffness, push, vx, vy - rear_m * yaw_rate)
+        rear_x, rear_y = rear_grip_n * push, rear_grip_n * side
 
         resistance_n = car.drag_kg_per_m * vx * abs(vx) + self.rolling_n * direction
         car.forward_mps2 = (front_x + rear_x - resistance_n) / car.mass_kg
@@ -57,10 +65,10 @@ class Dynamic(Car):
 
 
 def _tyre_force(
-    tyres: Tyres, push: float, along_mps: float, across_mps: float
+    tyres: Tyres, stiffness: float, push: float, along_mps: float, across_mps: float
 ) -> tuple[float, float]:
     """An axle's longitudinal and lateral force, as fractions of its grip."""
-    slip = tyres.stiffness * atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
+    slip = stiffness * atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
     _, side = cos_sin(-tyres.shape * atan(slip - tyres.curvature * (slip - atan(slip))))
     scale = 1 / math.sqrt(max(1.0, push**2 + side**2))
     return push * scale, side * scale

@@ -2,12 +2,13 @@
 
 import math
 
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car, CarState
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car, CarState, rear_drive
 from rlexp.envs.racing.maths import atan, clip, cos_sin, tan
 
 
 class Grip(Car):
     is_kinematic = True
+    has_driven_axle = True
 
     @property
     def is_explicit(self) -> bool:
@@ -37,6 +38,10 @@ def kinematic_bicycle(model: Car, car: CarState, force_n: float) -> tuple[float,
     curvature_per_m = tan(car.steering_rad) / (model.front_axle_m + model.rear_axle_m)
     slip_tangent = model.rear_axle_m * curvature_per_m
     yaw_rate = car.speed_mps * curvature_per_m / math.sqrt(1 + slip_tangent**2)
+    moved = rear_drive(model, car)
+    if moved > 0:
+        driven_share = 1 - moved * model.rear_axle_m / (model.front_axle_m + model.rear_axle_m)
+        force_n = min(force_n, driven_share * car.friction * car.mass_kg * GRAVITY_MPS2)
     forward = (force_n - car.drag_kg_per_m * car.speed_mps**2) / car.mass_kg
     return curvature_per_m, atan(slip_tangent), yaw_rate, forward
 
