@@ -83,7 +83,13 @@ class ActionAdapter:
 
     def joint_mask(self, mask: Any) -> np.ndarray:
         """Which combinations are allowed, given that or the mask of each dimension in turn."""
-        flat = np.concatenate([np.ravel(part) for _, part in leaves(mask, "")]) != 0
+        entries = np.concatenate([*_mask_parts(self.space, mask)])
+        flat = entries == 1
+        if entries.dtype != bool and not (flat | (entries == 0)).all():
+            raise InputError(
+                f"An action mask holds {entries[~flat & (entries != 0)][0]}. Give it a 1 for each "
+                "choice that is allowed, and a 0 for each other."
+            )
         if len(self.choices) > 1 and len(flat) == self.choices.sum():
             firsts = self.choices.cumsum() - self.choices
             return flat[self._digits + firsts].all(axis=1)
@@ -155,6 +161,25 @@ def random_actions(
     if space.is_bounded():
         return rng.uniform(space.low, space.high, shape).astype(np.float32)
     return rng.normal(size=shape).clip(space.low, space.high).astype(np.float32)
+
+
+def _mask_parts(space: Any, mask: Any) -> Iterator[np.ndarray]:
+    """In the order of the space, which has sorted its keys, and not in that of the mask's own."""
+    if isinstance(mask, Mapping):
+        keys = list(space) if isinstance(space, spaces.Dict) else []
+        if mask.keys() != set(keys):
+            raise InputError(
+                f"An action mask has the keys {list(mask)}, but the actions are {space}. Give it "
+                "the same keys, or make it one array."
+            )
+        for key in keys:
+            yield from _mask_parts(space[key], mask[key])
+    elif isinstance(mask, tuple | list) and not all(map(np.isscalar, mask)):
+        is_matched = isinstance(space, spaces.Tuple) and len(space) == len(mask)
+        for k, part in enumerate(mask):
+            yield from _mask_parts(space[k] if is_matched else space, part)
+    else:
+        yield np.ravel(mask)
 
 
 def _choices(leaf: Any) -> np.ndarray:

@@ -10,10 +10,12 @@ import numpy as np
 from rlexp.core.agent import Learner
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
+from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.folder import RunFolder, find_start
-from rlexp.experiment.identity import task_settings
+from rlexp.experiment.identity import data_inputs, task_settings
 from rlexp.experiment.saved_agent import SavedAgent
+from rlexp.experiment.summary import Summary
 
 Row = dict[str, float]  # of progress.csv
 
@@ -38,6 +40,7 @@ class Start(NamedTuple):
         summary = saved.folder.read_summary()
         budget = min(summary.steps, summary.earlier_budget + saved.config.train.steps)
         is_same_task = task_settings(saved.config) == task_settings(config)
+        is_same_task = is_same_task and not _has_task_changed(summary, config)
         return cls(saved, summary.steps, budget, is_same_task)
 
     def prepare(self, learner: Learner) -> None:
@@ -53,6 +56,13 @@ class Start(NamedTuple):
             counted = (row | {"steps": int(row["steps"])} for row in numbers)
             return [row for row in counted if 0 < row["steps"] <= self.steps]
         return []
+
+
+def _has_task_changed(summary: Summary, config: RunConfig) -> bool:
+    """Whether its code or data is no longer what the run had. rlexp's own code does not count."""
+    changes = Catalogue().changes(summary, data_inputs(config.env))
+    own = summary.inputs.get("task", {})
+    return any(key in own and not key.startswith("rlexp:") for key in changes)
 
 
 def is_still_rising(rows: Sequence[Row]) -> bool:

@@ -18,6 +18,7 @@ class LoadedAgent:
         self._policy, self._frame, self._stack = policy, task.frame_interface(), task.frame_stack
         self._actions = self._frame.action_adapter
         self._history: np.ndarray | None = None  # the stacked frames; NaN where a row starts anew
+        self._gets_batches_of_states = False  # as long as a one-hot row, which one may look like
 
     def __call__(self, obs: Any, action_mask: Any = None) -> Any:
         """If the agent learnt with masks, give the task's own, unless `obs` holds it."""
@@ -50,7 +51,10 @@ class LoadedAgent:
         if array.ndim not in (1, 2) or array.shape[-1] not in widths:
             return False
         if isinstance(space, spaces.Discrete):  # a one-hot row, or a batch of as many states?
-            return array.ndim == 2 or array.dtype.kind == "f" or _is_one_hot(array)
+            if array.ndim == 2 or array.dtype.kind == "f":
+                return True
+            self._gets_batches_of_states |= not _is_one_hot(array)
+            return not self._gets_batches_of_states
         return not space.shape or array.shape[-len(space.shape) :] != space.shape
 
     def _with_masks(self, rows: np.ndarray, given: Any, is_single: bool) -> np.ndarray:

@@ -11,10 +11,11 @@ from gymnasium import spaces
 
 from rlexp.core.errors import InputError
 from rlexp.envs.gym.seeding import is_foreign, layers
-from rlexp.envs.gym.spaces import SpaceAdapter
+from rlexp.envs.gym.spaces import MAX_NAMED_ENTRIES, SpaceAdapter
 
 # Of a range of real numbers. Physics often overshoots its declared bounds a little, harmlessly.
 _TOLERATED_EXCESS = 0.25
+_WHOLE = "observation"
 
 
 def check_resets(task_id: str, env: gymnasium.Env) -> None:
@@ -51,7 +52,7 @@ def check_steps(task_id: str, env: gymnasium.Env, action: Any) -> None:
 
 
 def check_observation(adapter: SpaceAdapter, observation: Any) -> None:
-    for fault in _faults("observation", adapter.observations, observation):
+    for fault in _faults(_WHOLE, adapter.observations, observation):
         raise InputError(
             f"env.id={adapter.task_id} gives an observation outside its observation_space: "
             f"{fault}. Correct the space or the observation. If it does no harm, give "
@@ -90,7 +91,9 @@ def _faults(name: str, space: Any, value: Any) -> Iterator[str]:
     numbers, is_real = numbers.ravel(), space.dtype.kind == "f"
     span = np.where(np.isfinite(high - low), high - low, 1.0)
     margin = _TOLERATED_EXCESS * span if is_real else 0.0
-    is_fraction = not is_real and not isinstance(space, spaces.Box) and numbers % 1 > 0
+    # Only a short Box that stands alone keeps its fractions on the way to the agent.
+    is_cut = not isinstance(space, spaces.Box) or name != _WHOLE or len(numbers) > MAX_NAMED_ENTRIES
+    is_fraction = not is_real and is_cut and numbers % 1 > 0
     for k in np.flatnonzero((numbers < low - margin) | (numbers > high + margin) | is_fraction)[:1]:
         entry = f"entry {k} of {name}" if len(numbers) > 1 else name
         whole = "" if is_real else "whole numbers from "

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from rlexp.core.batched import LENGTH, BatchedEnv
+from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError
 from rlexp.core.task import Columns, Setup
 from rlexp.envs.gym.env_group import EnvGroup, RemoteEnvGroup
@@ -39,7 +39,7 @@ class GymEnv(BatchedEnv):
         self.groups: list[Any] = [*own, *remotes]
         self._pending: list[tuple[Any, np.ndarray]] | None = None
         self._has_no_limit, self._has_curves = not task.step_limit, bool(task.curves)
-        self.own_returns = np.zeros(self.num_envs)
+        self.own_returns, self.own_steps = np.zeros((2, self.num_envs))
         self.info_summaries = np.zeros((len(_SUMMARIES), self.num_envs, len(task.info)))
         self.metric_tally = np.zeros((2, 1 + len(task.info)))  # sums and counts, for the curves
 
@@ -71,7 +71,8 @@ class GymEnv(BatchedEnv):
             if self.task.info:
                 self._summarise(share, numbers[:, terms:])
             for i, ending in ends.items():
-                self.terminated[i], self.truncated[i], self.success[i], self.own_returns[i] = ending
+                self.terminated[i], self.truncated[i], self.success[i] = ending[:3]
+                self.own_returns[i], self.own_steps[i] = ending[3:]
             ended += ends
         if ended and self._has_curves:
             values = np.array([self.own_returns, *self._info_metrics().values()])[:, ended]
@@ -80,7 +81,7 @@ class GymEnv(BatchedEnv):
     def episode_metrics(self) -> Columns:
         metrics = {"own_return": self.own_returns.copy()} | self._info_metrics()
         if self._has_no_limit:
-            is_at_limit = self.totals[:, LENGTH] >= self.task.give_up_steps
+            is_at_limit = self.own_steps >= self.task.give_up_steps
             metrics["cut"] = (is_at_limit & ~self.terminated).astype(int)
         return metrics
 

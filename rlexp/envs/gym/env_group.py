@@ -26,7 +26,8 @@ from rlexp.core.errors import InputError
 from rlexp.envs.gym.spaces import SpaceAdapter
 
 MakeEnv = Callable[..., gymnasium.Env]
-EpisodeEnd = tuple[bool, bool, bool, float]  # terminated, truncated, success, and its own return
+# Terminated, truncated, success, and the return and the steps that the task itself counted.
+EpisodeEnd = tuple[bool, bool, bool, float, int]
 
 _CLOSE_TIMEOUT_S = 2.0
 
@@ -77,9 +78,15 @@ class EnvGroup:
             if self.info_keys:
                 numbers[k, 1:] = [info_number(info, *each) for each in self.info_keys]
             if terminated or truncated:
-                own_return = env.get_wrapper_attr("own_return")
+                own_return, own_steps = map(env.get_wrapper_attr, ("own_return", "own_steps"))
                 success = info.get("is_success", own_return >= self._threshold)
-                ends[slot] = (bool(terminated), bool(truncated), bool(success), own_return)
+                ends[slot] = (
+                    bool(terminated),
+                    bool(truncated),
+                    bool(success),
+                    own_return,
+                    own_steps,
+                )
         return frames, numbers, ends
 
     def close(self) -> None:

@@ -65,8 +65,7 @@ def probe(task: GymSettings) -> Findings:
     """Other exceptions than InputError are the task's own, and are left for its job to report."""
     one_copy = {"agent": {"num_envs": 1}} if task.exists_once else {}
     moves: list[Move] = []
-    search_limit = {"max_episode_steps": _MAX_SEARCH_STEPS} if not task.step_limit else {}
-    with files_restored(), closing(task.make_one(**search_limit)) as env:
+    with files_restored(), closing(_make_copy(task)) as env:
         contract.check_resets(task.id, env)
         observation, info = env.reset(seed=0)
         masks = task.action_masks
@@ -84,17 +83,32 @@ def probe(task: GymSettings) -> Findings:
             yield {}
             if len(moves) >= _MIN_MOVES and sum(each.seconds for each in moves) > _PLAY_S:
                 break
+        if not masks and "action_masks" not in task.model_fields_set:
+            _refuse_late_mask(task, env, moves)
         if not task.exists_once:
             yield from _check_repeats(task, env, adapter, len(moves))
         yield from _check_info(task, random_play(env, adapter))
         if not task.step_limit:
-            yield from _raise_limit(task, random_play(env, adapter))
+            yield from _raise_limit(task, env, adapter)
     yield pace.limits(task.id, _pace(task, moves)) | one_copy
+
+
+def _make_copy(task: GymSettings) -> gymnasium.Env:
+    """Without a time limit, its episodes may outlast `give_up_steps`."""
+    return task.make_one(**({} if task.step_limit else {"max_episode_steps": _MAX_SEARCH_STEPS}))
 
 
 def _random_action(adapter: SpaceAdapter, frame: np.ndarray, rng: np.random.Generator) -> Any:
     actions = random_actions(adapter.actions.plain, 1, rng, adapter.interface.masks(frame[None]))
     return adapter.actions.each_native(actions)[0]
+
+
+def _refuse_late_mask(task: GymSettings, env: gymnasium.Env, moves: list[Move]) -> None:
+    if any(find_mask(env, None, move.info) is not None for move in moves):
+        raise InputError(
+            f"env.id={task.id} gives an action mask after `step`, but none after `reset`. Return "
+            "it in the info of `reset` too, or give env.action_masks=false to train without it."
+        )
 
 
 def _check_repeats(
@@ -112,7 +126,7 @@ def _check_repeats(
 
     def play_afresh(beside: Iterable[Move] = ()) -> Generator[Any, None, np.ndarray]:
         try:
-            env = task.make_one()
+            env = _make_copy(task)
         except InputError as error:
             cause = describe(error.__cause__ or error)
             raise InputError(
@@ -166,11 +180,13 @@ def _check_info(task: GymSettings, moves: Iterator[Move]) -> Findings:
         )
 
 
-def _raise_limit(task: GymSettings, moves: Iterator[Move]) -> Findings:
+def _raise_limit(task: GymSettings, env: gymnasium.Env, adapter: SpaceAdapter) -> Findings:
     """Where episodes do end, but only after `give_up_steps`, it becomes ten times their length."""
     lengths: list[int] = []
-    for move in _search(moves):
-        lengths += [move.steps] * (any(move.endings) and move.steps < _MAX_SEARCH_STEPS)
+    for move in _search(random_play(env, adapter)):
+        # The limit counts the task's own steps, of which a wrapper may take several at once.
+        if any(move.endings) and (steps := env.get_wrapper_attr("own_steps")) < _MAX_SEARCH_STEPS:
+            lengths.append(steps)
         if lengths and (lengths[-1] < task.give_up_steps or len(lengths) == _LONG_EPISODES):
             break
         yield from [{}] * (move.steps % 100 == 0)

@@ -52,7 +52,10 @@ class Seeded(gymnasium.Wrapper):
         self._globals, self._quiet_steps = generators, 0.0
         inner: Any = env.unwrapped
         # For a task that samples its spaces, or does not pass its seed to `super().reset`.
-        self._shared = inner.np_random = np.random.Generator(generators.bits)
+        self._shared = np.random.Generator(generators.bits)
+        # One that it has made itself may be a RandomState, or lent to a helper; it counts as held.
+        if inner._np_random is None:
+            inner.np_random = self._shared
         own_spaces = (inner.observation_space, inner.action_space)
         self._spaces = [leaf for _, leaf in leaves(own_spaces, "")]
         kinds = (np.random.Generator, np.random.RandomState, random.Random)

@@ -159,16 +159,17 @@ class GymSettings(Task):
 
 
 class RecordOwnReturn(gymnasium.Wrapper):
-    """Sums an episode's rewards as the task pays them, below any wrapper that changes them."""
+    """Sums an episode's rewards and steps, below any wrapper that changes or skips them."""
 
-    own_return = 0.0
+    own_return, own_steps = 0.0, 0
 
     def reset(self, **arguments: Any) -> Any:
-        self.own_return = 0.0
+        self.own_return, self.own_steps = 0.0, 0
         return self.env.reset(**arguments)
 
     def step(self, action: Any) -> Any:
         outcome = self.env.step(action)
         reward: Any = outcome[1]
+        self.own_steps += 1
         self.own_return += reward.item() if hasattr(reward, "item") else reward
         return outcome

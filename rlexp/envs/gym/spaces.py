@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import gymnasium
@@ -13,7 +15,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.pictures import MAX_GRID_SIDE, picture_layout
 from rlexp.core.task import MASK, Feature, Interface
 
-_MAX_NAMED_ENTRIES = 64  # in an array; a larger one is a single feature
+MAX_NAMED_ENTRIES = 64  # in an array; a larger one is a single feature
 _MIN_PICTURE_SIDE = 5  # a narrower array is a table of numbers
 _MAX_TILE_CODE = 31  # bytes that never exceed this are tile codes, as in MiniGrid
 
@@ -36,6 +38,8 @@ class SpaceAdapter:
             parts = [(k, v) for k, v in observations.items() if not (masks and k == MASK)]
             observations = spaces.Dict([(k, v) for k, v in parts if _is_numeric(v)])
         self.observations = observations
+        is_bare = isinstance(observations, spaces.Discrete)  # which `flatten` checks
+        self._one_hot_parts = [] if is_bare else list(_one_hot_parts(observations))
         features = tuple(self._features("obs", observations, is_top=True))
         if not features:
             raise InputError(f"env.id={task_id} observes no numbers. Add a wrapper that does.")
@@ -51,10 +55,7 @@ class SpaceAdapter:
         if isinstance(space, spaces.Box):
             flat = np.asarray(observation).ravel()
         elif isinstance(space, spaces.Discrete) and not 0 <= observation - space.start < space.n:
-            raise InputError(
-                f"env.id={self.task_id} gave the observation {observation}, which is outside its "
-                f"space {space}. Make the two agree."
-            )
+            raise self._outside(observation, space)
         else:
             flat = np.asarray(spaces.flatten(space, observation))
         if flat.size != self.width:
@@ -66,6 +67,8 @@ class SpaceAdapter:
 
     def frame(self, env: gymnasium.Env, observation: Any, info: Any, has_ended: bool) -> np.ndarray:
         """The row that the agent gets."""
+        if self._one_hot_parts and not has_ended:  # a clock often runs out of range at the very end
+            self._check_one_hot_parts(observation)
         flat = self.flatten(observation)
         if not self.masks:
             return flat
@@ -80,6 +83,20 @@ class SpaceAdapter:
                 )
             allowed = np.ones(self.actions.choices.prod(), bool)
         return np.concatenate([flat, allowed])
+
+    def _check_one_hot_parts(self, observation: Any) -> None:
+        """A value out of range would silently set another value's entry."""
+        for keys, space, ranges in self._one_hot_parts:
+            value = reduce(getitem, keys, observation)
+            numbers = np.asarray(value).ravel().tolist()
+            if not all(low <= x < end for x, (low, end) in zip(numbers, ranges, strict=False)):
+                raise self._outside(value, space)
+
+    def _outside(self, value: Any, space: spaces.Space) -> InputError:
+        return InputError(
+            f"env.id={self.task_id} gave the observation {value}, which is outside its space "
+            f"{space}. Make the two agree."
+        )
 
     def _mask_feature(self) -> Feature:
         if not isinstance(self.actions.plain, spaces.Discrete):
@@ -117,7 +134,7 @@ class SpaceAdapter:
             flat: Any = spaces.flatten_space(space)
             kind: Any = "real" if flat.dtype.kind == "f" else "integer"
             lows, highs = flat.low.astype(float).tolist(), flat.high.astype(float).tolist()
-            if len(lows) > _MAX_NAMED_ENTRIES:
+            if len(lows) > MAX_NAMED_ENTRIES:
                 array = Feature(name, min(lows), max(highs), len(lows), kind)
                 yield _as_picture(array, space.shape)
             else:
@@ -138,6 +155,17 @@ def find_mask(env: gymnasium.Env, observation: Any, info: Mapping[str, Any]) -> 
         masks = env.get_wrapper_attr("action_masks")
         return masks() if callable(masks) else masks
     return info.get(MASK, info.get("action_masks"))
+
+
+def _one_hot_parts(space: Any, *keys: Any) -> Iterator[tuple[tuple, spaces.Space, list]]:
+    """The keys that lead to each, its space, and the start and end of each entry's range."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+            yield from _one_hot_parts(part, *keys, key)
+    elif isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
+        starts = np.ravel(space.start).astype(int)
+        counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec).astype(int)
+        yield keys, space, np.column_stack([starts, starts + counts]).tolist()
 
 
 def _as_picture(array: Feature, shape: tuple[int, ...]) -> Feature:
