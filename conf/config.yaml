@@ -4,3 +4,4 @@ defaults:
   - env: fsracing
   - agent: sac
   - reward: null
+  - logger: null

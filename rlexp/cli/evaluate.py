@@ -112,7 +112,7 @@ def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
     """A run's config with other test conditions."""
     files = composer.files
     for override in sorted(overrides, key=lambda o: not files.is_group(o)):
-        if override.key.startswith(("hydra", "experiment")):
+        if override.key.startswith(("hydra", "experiment", "logger")):
             raise InputError(f"{override}: eval takes no {override.key}. Leave it out.")
         is_group = files.is_group(override)
         change = _preset(composer, override) if is_group else {override.key.split(".")[0]: None}

@@ -21,6 +21,7 @@ from rlexp.config.search_path import SearchPath
 from rlexp.config.sweeps import list_requests
 from rlexp.core.errors import InputError, suggest
 from rlexp.experiment.config import RunConfig
+from rlexp.experiment.loggers.settings import build_logger
 
 _USAGE = """\
 rlexp: reinforcement-learning studies in minutes, with numbers you can defend.
@@ -98,11 +99,14 @@ def print_usage(files: SearchPath) -> None:
 
 
 def print_options(composer: Composer, overrides: list[Override]) -> None:
-    config = run_config(composer.compose(overrides).tree)
+    config = run_config(whole := composer.compose(overrides).tree)
     tree = config.dump()
     for key, plugin in (("env", config.env), ("agent", config.agent)):
         print(f"{key}={plugin.name}")
         print(*describe_options(plugin, tree[key], f"{key}."), sep="\n")
+    if logger := build_logger(whole.get("logger")):
+        options = describe_options(logger, logger.model_dump(), "logger.")
+        print(f"logger={logger.service}", *options, sep="\n")
     print("Reward weights", *(f"  reward.{k}={v:g}" for k, v in config.reward.items()), sep="\n")
     print("Features", "  " + ", ".join(f.name for f in config.env.interface().features), sep="\n")
     print("The run", *describe_options(RunConfig, tree), *describe_options(Launch), sep="\n")

@@ -26,6 +26,7 @@ from rlexp.core.text import slug
 from rlexp.experiment.folder import walk_runs
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import default_workers, launch
+from rlexp.experiment.loggers.process import LoggerProcess
 from rlexp.reports.files.report_folder import check_report_folder
 
 
@@ -56,7 +57,8 @@ def run(arguments: CommandLine) -> int:
         if job.status() == "finished":
             job.adopt()
     if not is_sweep:
-        return run_here(jobs[0], settings.jobs)
+        with LoggerProcess(jobs):
+            return run_here(jobs[0], settings.jobs)
 
     # One variant's report goes in a folder of its own.
     is_part = any(sweep[0].key == "variant" for sweep in sweeps)
@@ -69,13 +71,14 @@ def run(arguments: CommandLine) -> int:
         for key, command in follow_ups(tree).items()
         if tree[key] is not None
     ]
-    failures = run_sweep(jobs, settings.jobs, cluster)
-    if settings.evals and not failures:
-        failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs)
-    _report(jobs, subfolder)
-    print_if_still_rising(jobs)
-    for follow_up in () if failures else afterwards:
-        follow_up()
+    with LoggerProcess(jobs):
+        failures = run_sweep(jobs, settings.jobs, cluster)
+        if settings.evals and not failures:
+            failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs)
+        _report(jobs, subfolder)
+        print_if_still_rising(jobs)
+        for follow_up in () if failures else afterwards:
+            follow_up()
     return int(failures > 0)
 
 
@@ -99,11 +102,14 @@ def _search(
         raise invalid[0].error
     check_turns(checked, settings.jobs, None)
     check_report_folder(checked[0].study / "report")
-    with Trials(composer, requests[0], settings.search) as trials:
-        workers = settings.jobs or default_workers(checked)
-        launch(trials.pending(), workers, trials, checked[0].heavy_modules())
-    _report(checked[:1], is_search=True)
-    print(trials.write_winner())
+    trials = Trials(composer, requests[0], settings.search)
+    with LoggerProcess(trials.ended_earlier() if checked[0].logger else ()) as logger:
+        with trials:
+            workers = settings.jobs or default_workers(checked)
+            pending = map(logger.follow, trials.pending())
+            launch(pending, workers, trials, checked[0].heavy_modules())
+        _report(checked[:1], is_search=True)
+        print(trials.write_winner())
     return int(trials.status_counts["failed"] > 0)
 
 

@@ -134,7 +134,7 @@ class Composer:
     def _listed_groups(self) -> set[str]:
         """Those in the primary config's defaults list."""
         if not {"--config-name", "--config-path"} & set(self.files.flags):
-            return {"env", "agent", "reward"}
+            return {"env", "agent", "reward", "logger"}
         listing = self.files.loader.compute_defaults_list(
             self.files.config_name, [], RunMode.MULTIRUN
         )
@@ -151,6 +151,7 @@ class Composer:
             return self._load(plain)
         tree, made = without_hydra(config), config.hydra.runtime.choices
         choices = {k: str(v) for k, v in made.items() if v and not k.startswith("hydra/")}
+        choices.pop("logger", None)  # it is no part of a run
         choices |= dict(re.findall(r"^\+?([\w/]+)=(\[.*])$", "\n".join(arguments), re.MULTILINE))
         if isinstance(tree.get("reward"), dict) and tree["reward"].keys() & {"env", "reward"}:
             raise InputError(f"Start reward/{choices.get('reward')}.yaml with: # @package _global_")

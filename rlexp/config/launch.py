@@ -66,3 +66,5 @@ class Launch(JobOptions):
     variants: dict[str, list[str] | None] = Field(default_factory=dict)
     search: Search | None = None
     evals: tuple[Evals, ...] = ()
+    logger: Any = None
+    """wandb or mlflow: send the config, the curves and the results there too."""

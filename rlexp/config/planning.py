@@ -23,10 +23,11 @@ from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.config import RunConfig, build_config, plugin_class
 from rlexp.experiment.folder import find_group, find_run, find_start
 from rlexp.experiment.jobs import STALL_S, Job, TrainJob
+from rlexp.experiment.loggers.settings import build_logger
 from rlexp.experiment.watchdog import Activity, report_activity
 
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
-_NOT_REPEATED = (*JobOptions.model_fields, "search.", "hydra/launcher", "hydra.launcher")
+_NOT_REPEATED = (*JobOptions.model_fields, "search.", "logger", "hydra/launcher", "hydra.launcher")
 
 
 class Invalid(NamedTuple):
@@ -78,6 +79,7 @@ def plan(
         checked[seedless] = TrainJob(*own, catalogue, stall_s=stall_s, yaml_files=yaml_files)
     job = copy(checked[seedless])
     job.config, job.label, job.command, job.choices = own
+    job.logger = build_logger(tree.get("logger"))
     job.place(catalogue)
     return job
 
@@ -116,6 +118,9 @@ def plan_all(
         duplicate = jobs.setdefault(identity, job)
         if duplicate.suite_keys != job.suite_keys:
             problem = "It differs from another job only in how it is tested. Use eval -m for that."
+            invalid.append(Invalid(str(request), InputError(problem)))
+        elif duplicate.logger != job.logger and duplicate.label == job.label:
+            problem = "It differs from another job only in its logger. Give a command for each."
             invalid.append(Invalid(str(request), InputError(problem)))
         elif duplicate is not job:
             if job.config.variant and job.config.variant == job.config.baseline:

@@ -35,6 +35,7 @@ _NO_SUCH_GROUP = (
     "This task or config has no such group. To add one, start with +; to switch augmentations "
     "off, give +aug=none."
 )
+_SINGLE_CHOICE_GROUPS = ("env", "agent", "experiment", "logger", "hydra")
 _GLOBAL_GROUPS = ("experiment/", "tuned/")
 
 
@@ -129,7 +130,7 @@ class SearchPath:
                     f"{override}: there is no {name}. {suggest(name, self.options(group))} Files "
                     f"of your own go in DIR/{group}/, with --config-dir DIR."
                 )
-        if len(names) != 1 and group.split("/")[0] in ("env", "agent", "experiment", "hydra"):
+        if len(names) != 1 and group.split("/")[0] in _SINGLE_CHOICE_GROUPS:
             raise InputError(f"{override}: choose one. To sweep, add -m and drop the brackets.")
         return override._replace(value=names[0] if len(names) == 1 else names)
 

@@ -35,7 +35,11 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"This needs {error.name}, which is not installed. "
-            f'In the rlexp checkout, run: pip install ".[{extra}]"'
-        ) from error
+        raise missing_extra(str(error.name), extra) from error
+
+
+def missing_extra(module: str, extra: str) -> InputError:
+    return InputError(
+        f"This needs {module}, which is not installed. "
+        f'In the rlexp checkout, run: pip install ".[{extra}]"'
+    )

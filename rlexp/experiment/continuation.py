@@ -11,11 +11,9 @@ from rlexp.core.agent import Learner
 from rlexp.core.archive import load_tree
 from rlexp.core.errors import InputError
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.folder import RunFolder, find_start
+from rlexp.experiment.folder import Row, RunFolder, find_start
 from rlexp.experiment.identity import task_settings
 from rlexp.experiment.saved_agent import SavedAgent
-
-Row = dict[str, float]  # of progress.csv
 
 _MIN_GAIN = 0.05  # over the second half of training, as a share of the range of all scores
 _MIN_LAST_GAIN = 0.25  # of the last validation alone, over all before it
@@ -47,11 +45,9 @@ class Start(NamedTuple):
 
     def curves(self) -> list[Row]:
         """Its curves, if they measure the same thing as the new run's."""
-        with suppress(InputError, ValueError, KeyError):
-            rows = self.saved.folder.read_rows("progress.csv") if self.is_same_task else []
-            numbers = ({k: float(v) for k, v in row.items() if v} for row in rows)
-            counted = (row | {"steps": int(row["steps"])} for row in numbers)
-            return [row for row in counted if 0 < row["steps"] <= self.steps]
+        with suppress(InputError):
+            rows = self.saved.folder.read_curves() if self.is_same_task else []
+            return [row for row in rows if row["steps"] <= self.steps]
         return []
 
 

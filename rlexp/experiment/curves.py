@@ -11,8 +11,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from rlexp.core.text import dotted
 from rlexp.experiment.config import RunConfig
-from rlexp.experiment.continuation import Row
-from rlexp.experiment.folder import RunFolder
+from rlexp.experiment.folder import Row, RunFolder
 
 
 class Curves:
@@ -35,9 +34,9 @@ class Curves:
         self.rows.append(row)
         self._append([self._event(row)])
 
-    def add_scores(self, steps: int, suites: Mapping[str, Mapping[str, float | None]]) -> None:
-        """The test results, for the HParams tab."""
-        scores = {f"{s}/{k}": v for s in suites for k, v in suites[s].items() if v is not None}
+    def add_scores(self, steps: int, scores: dict[str, float]) -> None:
+        """The test results. The HParams tab sorts by tag, so a capital puts a copy first."""
+        scores = scores | {f"Results/{tag}": value for tag, value in scores.items()}
         now = {"steps": steps, "wall_seconds": time.time() - self._began}
         self._append([self._event(now | scores)])
 

@@ -22,7 +22,9 @@ from rlexp.core.files import read_limited, write_text
 from rlexp.core.limits import FastLoader, check_size
 from rlexp.experiment.summary import Summary
 
-_SUBFOLDERS = ("checkpoints", "code", "evals")
+Row = dict[str, float]  # of progress.csv
+
+_SUBFOLDERS = ("checkpoints", "code", "evals", "loggers")
 _MAX_UNCHECKED_YAML_CHARS = 5000
 
 
@@ -121,6 +123,16 @@ class RunFolder:
             return list(csv.DictReader(io.StringIO(text, newline="")))
         except (OSError, ValueError, csv.Error) as error:
             raise unreadable(self.path / name, error) from error
+
+    def read_curves(self) -> list[Row]:
+        """The rows of progress.csv, without their empty cells."""
+        try:
+            rows = self.read_rows("progress.csv")
+            numbers = ({key: float(text) for key, text in row.items() if text} for row in rows)
+            counted = (row | {"steps": int(row["steps"])} for row in numbers)
+            return [row for row in counted if row["steps"] > 0]
+        except (ValueError, KeyError) as error:
+            raise unreadable(self.path / "progress.csv", error) from error
 
     def write_rows(self, name: str, rows: Sequence[Mapping[str, Any]]) -> None:
         write_text(self.path / name, csv_text(rows))

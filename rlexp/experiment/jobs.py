@@ -20,6 +20,7 @@ from rlexp.experiment.config import RunConfig
 from rlexp.experiment.continuation import Start
 from rlexp.experiment.folder import RunFolder
 from rlexp.experiment.identity import Inputs, digest
+from rlexp.experiment.loggers.settings import Logger
 from rlexp.experiment.merges import Merges
 from rlexp.experiment.progress import Progress
 from rlexp.experiment.rollout_digest import MIN_ROLLOUT_STEPS
@@ -73,6 +74,7 @@ class TrainJob(Job):
     """Call `place` before any other method. Until then, a job can be copied for another seed."""
 
     yaml_files: dict[Path, str] = field(default_factory=dict, kw_only=True)  # the user's own
+    logger: Logger | None = field(default=None, kw_only=True)
 
     def __post_init__(self, catalogue: Catalogue) -> None:
         config = self.config

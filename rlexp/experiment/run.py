@@ -69,7 +69,7 @@ def _train_and_score(log: RunLog, notify: Notify, stop: Stop) -> None:
         best = load_tree(log.folder.checkpoint("best"))
         log.summary.validation = {"steps": best["steps"], **best["validation"]}
         _score_missing_suites(log, log.summary)
-        curves.add_scores(log.summary.steps, log.summary.suites)
+        curves.add_scores(log.summary.steps, log.summary.scores)
     except BaseException as error:
         _record_failure(log, error)
         raise

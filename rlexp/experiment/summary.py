@@ -87,6 +87,12 @@ class Summary(BaseModel):
         return self.inputs.get("agent", {}) | self.inputs.get("task", {})
 
     @property
+    def scores(self) -> dict[str, float]:
+        """The test results, under names such as `test/return`."""
+        suites = self.suites.items()
+        return {f"{s}/{k}": v for s, means in suites for k, v in means.items() if v is not None}
+
+    @property
     def suite_keys(self) -> dict[str, str]:
         return {name: details.key for name, details in self.suite_details.items()}
 

@@ -21,6 +21,8 @@ from rlexp.core.task import Player
 from rlexp.experiment.catalogue import Catalogue
 from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import TrainJob
+from rlexp.experiment.loggers.process import LoggerProcess
+from rlexp.experiment.loggers.settings import build_logger
 from rlexp.experiment.progress import Interrupted, Stop
 from rlexp.experiment.provenance import RunLog
 from rlexp.games.task import RIVAL, in_duel
@@ -80,12 +82,13 @@ def run(arguments: CommandLine) -> int:
 
     from rlexp.experiment.run import execute  # slow, and planning does not need it
 
-    with Display(2) as display:
-        _train_together(sides, options.rounds, display)
-    for side in sides:
-        execute(side, lambda progress: None, Stop())
-        print(f"\n{side.title}", end="")
-        print_job(side)
+    with LoggerProcess(sides):
+        with Display(2) as display:
+            _train_together(sides, options.rounds, display)
+        for side in sides:
+            execute(side, lambda progress: None, Stop())
+            print(f"\n{side.title}", end="")
+            print_job(side)
     hold_tournament(composer, [str(side.folder.path) for side in sides], TournamentOptions())
     return 0
 
@@ -113,7 +116,9 @@ def _plan(
     words += [label_of(o) for o in typed if o.key == "rounds"]
     command = command_line(composer, ["duel", *agents], typed)
     label, yaml_files = " ".join(words), composer.files.own_files()
-    return DuelJob(config, label, command, composition.choices, catalogue, yaml_files=yaml_files)
+    own_job = (config, label, command, composition.choices, catalogue)
+    logger = build_logger(composition.tree.get("logger"))
+    return DuelJob(*own_job, yaml_files=yaml_files, logger=logger)
 
 
 def _train_together(sides: Sequence[DuelJob], rounds: int, display: Display) -> None:

@@ -92,7 +92,9 @@ def test_each_job_has_one_thread_and_hparams_show_both_agents(spawn, workdir):
         context.hparams_from_data_provider(request, "", None),
     )  # fmt: skip
     assert {"agent.epsilon.end", "agent.clip_range"} <= {k.name for k in experiment.hparam_infos}
-    assert "test/return" in {metric.name.tag for metric in experiment.metric_infos}
+    tags = [metric.name.tag for metric in experiment.metric_infos]
+    assert "test/return" in tags
+    assert tags[:3] == [f"Results/test/{metric}" for metric in ("length", "return", "success")]
 
 
 def write_experiment(workdir, **keys):

@@ -68,7 +68,13 @@ class Trials(Display):
             self.study = self._open(name := digest(name))
         self.study.sampler = optuna.samplers.TPESampler(seed=search.seed + len(self.study.trials))
 
-    def pending(self) -> Iterator[Job]:
+    def ended_earlier(self) -> list[TrainJob]:
+        """The trials that earlier commands scored."""
+        catalogue = Catalogue()
+        scored = (t for t in self.study.trials if t.state.name in ("COMPLETE", "PRUNED"))
+        return [self._plan(trial.params, catalogue) for trial in scored]
+
+    def pending(self) -> Iterator[TrainJob]:
         """First the trials that an earlier command left unfinished, then new ones."""
         for earlier in self.study.get_trials():
             if not earlier.state.is_finished():
@@ -137,11 +143,9 @@ class Trials(Display):
 
     def _is_outdated(self) -> bool:
         """Whether the study holds scores from before a change to an input."""
-        catalogue = Catalogue()
-        scored = (t for t in self.study.trials if t.state.name in ("COMPLETE", "PRUNED"))
-        return any(self._plan(trial.params, catalogue).status() == "new" for trial in scored)
+        return any(job.status() == "new" for job in self.ended_earlier())
 
-    def _start(self, trial: Any) -> Job:
+    def _start(self, trial: Any) -> TrainJob:
         present, space = dotted(self.base.config.dump()), self.search.space
         job = self._plan({k: _draw(trial, k, span, present.get(k)) for k, span in space.items()})
         self._running[job] = trial
