@@ -1,4 +1,6 @@
+import gc
 import json
+import multiprocessing.forkserver
 import os
 import re
 import signal
@@ -10,19 +12,84 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import settings
+from matplotlib import rc_context
+from matplotlib.figure import Figure
 
 from rlexp.cli.main import execute
 from rlexp.config.composer import Composer
 from rlexp.config.overrides import parse_single
 from rlexp.config.planning import run_config
-from rlexp.config.search_path import SearchPath, use_modules_in
+from rlexp.config.search_path import SearchPath, YamlSource, use_modules_in
+from rlexp.core.files import bundled
 
 OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+USED_BY_MANY_JOBS = [
+    *(f"rlexp.agents.{name}" for name in ("dqn", "ppo", "q", "sac", "q_table", "stock.learner")),
+    *(f"rlexp.agents.deep.{kind}_policy" for kind in ("off", "on")),
+    *(
+        f"rlexp.envs.{name}.{part}"
+        for name in ("gym", "pong", "racing")
+        for part in ("env", "task")
+    ),
+]
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True)
 settings.load_profile("quick")
 use_modules_in(OWN)
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.set_threshold(20_000)
+    gc.freeze()  # the libraries' objects live on, so no later collection need scan them
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_set_up():
+    """Spares a test the work that an earlier one has done. Spawned commands get none of this."""
+    preload = multiprocessing.forkserver.set_forkserver_preload
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SearchPath, "load", once_per_choice(SearchPath.load))
+        patch.setattr(SearchPath, "preset", once_per_choice(SearchPath.preset))
+        # The first sweep's fork server serves all later ones, whose jobs would each import torch.
+        patch.setattr(
+            "multiprocessing.forkserver.set_forkserver_preload",
+            lambda modules: preload([*USED_BY_MANY_JOBS, *modules]),
+        )
+        patch.setattr(os, "fsync", lambda descriptor: None)  # no test cuts the power
+        yield
+
+
+@pytest.fixture(autouse=True)
+def quick_pdf_fonts(request, monkeypatch):
+    """Embedding TrueType fonts takes half of a figure's time. The tests of reports still do."""
+    if request.path.parent.name != "reports" and "cli" in request.fixturenames:
+        monkeypatch.setattr(Figure, "savefig", rc_context({"pdf.fonttype": 3})(Figure.savefig))
+
+
+def once_per_choice(read):
+    """Hydra composes the same YAML files once, unless a test has written some of its own."""
+    known = {}
+
+    def remembered(files, *choice):
+        key = repr((files._folders, files.config_name, choice))
+        if not {bundled("conf"), OWN}.issuperset(files._folders) or "hydra" in repr(choice):
+            return read(files, *choice)
+        if key not in known:
+            earlier = dict(YamlSource.loaded)
+            YamlSource.loaded.clear()
+            try:
+                known[key] = read(files, *choice), dict(YamlSource.loaded)
+            finally:
+                YamlSource.loaded.update(earlier)
+        result, texts = known[key]
+        YamlSource.loaded.update(texts)
+        if not isinstance(result, dict):
+            result.hydra.runtime.cwd = str(Path.cwd())
+        return result
+
+    return remembered
 
 
 @dataclass

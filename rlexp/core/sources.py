@@ -2,17 +2,19 @@
 
 import ast
 import hashlib
+import json
 import os
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from rlexp.core.files import PACKAGE_DIR
+from rlexp.core.files import PACKAGE_DIR, cache_dir, write_text
 
 # rlexp's modules of these names only show, load or export things, and so change no result.
 _NO_EFFECT = {
@@ -23,6 +25,7 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _SITE, _DIST = (f"{os.sep}{name}-packages{os.sep}" for name in ("site", "dist"))
 _PROSE = re.compile(r"[A-Za-z]\W* | \W*[A-Za-z]")
 _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
+_OWN_SOURCE = Path(__file__).read_bytes()  # an edit here may change every digest
 
 
 def code_digest(*modules: str) -> str:
@@ -113,7 +116,23 @@ def _reachable(modules: tuple[str, ...]) -> Iterator[tuple[str, Path]]:
 
 @cache
 def _parse(source: bytes, is_rlexps: bool) -> tuple[str, tuple[str, ...]]:
-    """The digest of a file's syntax tree, and the modules that the file may import."""
+    """The digest of a file's syntax tree, and the modules that the file may import.
+
+    Every command and job needs those of rlexp's own files, so they are cached on disk.
+    """
+    if not is_rlexps:
+        return _walk(source, is_rlexps)
+    path = cache_dir() / "sources" / hashlib.sha256(_OWN_SOURCE + source).hexdigest()[:32]
+    with suppress(OSError, ValueError):  # not there yet
+        digest, imports = json.loads(path.read_bytes())
+        return digest, tuple(imports)
+    found = _walk(source, is_rlexps)
+    with suppress(OSError):  # without a cache it is only slower
+        write_text(path, json.dumps(found))
+    return found
+
+
+def _walk(source: bytes, is_rlexps: bool) -> tuple[str, tuple[str, ...]]:
     words: list[str] = []
     imports: list[str] = []
 
