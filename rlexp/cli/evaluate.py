@@ -22,6 +22,7 @@ from rlexp.experiment.identity import digest
 from rlexp.experiment.jobs import EvalJob, Job
 from rlexp.experiment.saved_agent import stored_tree
 from rlexp.reports.files.report_folder import check_report_folder
+from rlexp.reports.files.view_choice import choose_view
 
 USAGE = """\
 python -m rlexp eval RUN [overrides]      score a saved agent again
@@ -73,12 +74,13 @@ def run(arguments: CommandLine) -> int:
         raise refusal(invalid, jobs)
     directory = Path(options.out or words[0]).expanduser()
     check_report_folder(directory / "report")
+    choice = choose_view(directory / "report")
     failures = run_sweep(jobs, options.jobs)
 
     from rlexp.cli.report import report_runs
 
     folders = [*find_runs(words[0]), *walk_runs(directory)]
-    report_runs(folders, directory, [job.folder for job in jobs], with_evals=True)
+    report_runs(folders, directory, [job.folder for job in jobs], with_evals=True, choice=choice)
     return int(failures > 0)
 
 

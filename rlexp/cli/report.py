@@ -5,19 +5,23 @@ from pathlib import Path
 from rlexp.cli.views.terminal import print_table
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
-from rlexp.core.settings import Settings
+from rlexp.core.settings import Settings, absolute
 from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs
-from rlexp.reports.data.study import Study
+from rlexp.reports.data.benchmark import Benchmark
+from rlexp.reports.data.study import load_studies
 from rlexp.reports.files.report_folder import check_report_folder
-from rlexp.reports.report import Report
-from rlexp.reports.statistics import Statistic, StatisticName
+from rlexp.reports.files.view_choice import ViewChoice, choose_view
+from rlexp.reports.files.view_file import read_view
+from rlexp.reports.report import Report, Subject
 from rlexp.reports.tables.table import Table
+from rlexp.reports.view import StatisticName, View
 
 USAGE = """\
-python -m rlexp report DIR [options]
+python -m rlexp report DIR... [options]
 
 Writes DIR/report/: tables as CSV and LaTeX, figures as PDF and PNG, and index.html with them all.
+Several folders give one report, in the first.
 """
 _MAX_PRINTED_ROWS = 100
 _MAX_PRINTED_RANKS = 10
@@ -25,6 +29,10 @@ _MAX_PRINTED_NOTES = 20
 
 
 class Options(Settings):
+    view: str | None = None
+    """A YAML file that says what to show, and how. Each report writes one, ready to edit."""
+    scores: str | None = None
+    """A CSV file of task,low,high: the scores that are normalised to 0 and 1 across tasks."""
     statistic: StatisticName = "interval"
     """Statistic over seeds: mean and 95% interval, mean and standard deviation, or IQM."""
     figures: bool = True
@@ -35,43 +43,68 @@ class Options(Settings):
 
 def run(arguments: Arguments) -> None:
     words, options = arguments.words, arguments.options(Options, USAGE)
-    if len(words) != 1:
-        raise InputError("report takes one folder of runs: python -m rlexp report DIR")
-    report = Report(find_runs(words[0]), Statistic(options.statistic))
-    if not report.studies:
-        _print_notes(report)
-        raise InputError(f"{words[0]} holds no run that can be read.")
+    if not words:
+        raise InputError("report takes one folder of runs, or more: python -m rlexp report DIR")
+    runs = [folder for word in words for folder in find_runs(word)]
     path = Path(options.out or Path(words[0], "report")).expanduser()
     check_report_folder(path)
+    typed = None if options.view is None else read_view(Path(options.view).expanduser())
+    choice = choose_view(path, typed)
+    changes = {} if options.scores is None else {"scores": absolute(options.scores)}
+    changes |= options.model_dump(include=options.model_fields_set & {"statistic"})
+    studies, unread = load_studies(runs)
+    if not studies:
+        _print_notes(list(unread.values()))
+        raise InputError(f"{listed(words)} holds no run that can be read.")
+    report = Report(studies, unread, choice._replace(view=choice.view.model_copy(update=changes)))
     report.write(path, with_figures=options.figures)
-    _print(report, report.studies, path, with_evals=False)
+    _print(report, list(report.studies), path, with_evals=False)
 
 
 def report_runs(
-    runs: list[RunFolder], directory: Path, own: list[RunFolder], *, with_evals: bool = False
-) -> None:
+    runs: list[RunFolder], directory: Path, own: list[RunFolder], *, with_evals: bool = False,
+    choice: ViewChoice | None = None,
+) -> None:  # fmt: skip
     """The report at the end of a sweep. The terminal shows the tasks of the sweep's `own` jobs."""
-    paths = {folder.path for folder in own}
-    report = Report([*runs, *own], Statistic(), paths)
-    report.write(directory / "report")
+    paths, path = {folder.path for folder in own}, directory / "report"
+    choice = choice or choose_view(path)
+    try:
+        report = Report(*load_studies([*runs, *own], paths), choice._replace(is_strict=False))
+    except InputError as error:  # a view must not cost a sweep its report
+        plain = choice._replace(view=View(), note=f"This report has the default view. {error}")
+        report = Report(*load_studies([*runs, *own], paths), plain)
+    report.write(path)
     shown = [s for s in report.studies if any(r.folder.path in paths for r in s.version.records)]
     if others := [study.task for study in report.studies if shown and study not in shown]:
         report.extra_notes.append(f"The report also holds: {listed(others)}.")
-    _print(report, shown or report.studies, directory / "report", with_evals=with_evals)
+    _print(report, list(shown or report.studies), path, with_evals=with_evals)
 
 
-def _print(report: Report, studies: list[Study], path: Path, *, with_evals: bool) -> None:
-    for study in studies:
+def _print(report: Report, subjects: list[Subject], path: Path, *, with_evals: bool) -> None:
+    """It ends with the answer: the one across tasks, if there is one."""
+    for subject in [*subjects, *filter(None, [report.benchmark])]:
         max_rows = {"Summary": _MAX_PRINTED_ROWS, "Grid search": _MAX_PRINTED_RANKS}
         if with_evals:
             max_rows |= dict.fromkeys(["Probes", "Evals"], _MAX_PRINTED_ROWS)
-        if study.labels_are_cut and len(study.groups) <= _MAX_PRINTED_RANKS:
+        if isinstance(subject, Benchmark):
+            _print_table(report.tables[subject][0], _MAX_PRINTED_ROWS)
+        elif subject.labels_are_cut and len(subject.groups) <= _MAX_PRINTED_RANKS:
             max_rows["Settings"] = _MAX_PRINTED_ROWS
-        for table in report.tables[study]:
+        for table in report.tables[subject]:
             if table.section.title in max_rows:
                 _print_table(table, max_rows[table.section.title])
-    _print_notes(report)
+        if subject is report.benchmark or not report.benchmark:
+            _print_answer(report, subject)
+    _print_notes(report.notes)
     print(f"\nReport: {path / 'index.html'}")
+
+
+def _print_answer(report: Report, subject: Subject) -> None:
+    if answer := report.answer(subject):
+        print("", *answer, sep="\n")
+    verdict = report.verdicts[subject]
+    if verdict and verdict.open_comparisons and (command := verdict.open_comparisons[0].command):
+        print("To run those seeds:", *command.splitlines(), sep="\n  ")
 
 
 def _print_table(table: Table, max_rows: int) -> None:
@@ -84,15 +117,15 @@ def _print_table(table: Table, max_rows: int) -> None:
         previous = row.subheading
     print(f"\n{table.title}")
     if rows:
-        header = ["Suite"] * has_suites + table.header
+        header = ["" if table.fits_a_column else "Suite"] * has_suites + table.header
         print_table(header, rows, text_columns=has_suites + len(table.name_headings))
     if len(table.rows) > max_rows:
         print(f"... and {len(table.rows) - max_rows:,} more rows in {table.name}.csv")
     print("", *(note.replace("Bold:", "*:") for note in table.footnotes), sep="\n")
 
 
-def _print_notes(report: Report) -> None:
-    for note in report.notes[:_MAX_PRINTED_NOTES]:
+def _print_notes(notes: list[str]) -> None:
+    for note in notes[:_MAX_PRINTED_NOTES]:
         print(note)
-    if len(report.notes) > _MAX_PRINTED_NOTES:
-        print(f"... and {len(report.notes) - _MAX_PRINTED_NOTES:,} more such notes.")
+    if len(notes) > _MAX_PRINTED_NOTES:
+        print(f"... and {len(notes) - _MAX_PRINTED_NOTES:,} more such notes.")

@@ -16,8 +16,9 @@ from rlexp.cli.launching.execution import (
     run_here,
     run_sweep,
 )
+from rlexp.cli.launching.sweep_views import SweepViews
 from rlexp.config.composer import Composer
-from rlexp.config.launch import Launch
+from rlexp.config.launch import Evals, Launch
 from rlexp.config.overrides import parse
 from rlexp.config.planning import follow_ups, plan_all, refusal
 from rlexp.config.sweeps import Request, list_requests
@@ -26,7 +27,6 @@ from rlexp.core.text import slug
 from rlexp.experiment.folder import walk_runs
 from rlexp.experiment.jobs import TrainJob
 from rlexp.experiment.launcher import default_workers, launch
-from rlexp.reports.files.report_folder import check_report_folder
 
 
 def run(arguments: CommandLine) -> int:
@@ -43,8 +43,9 @@ def run(arguments: CommandLine) -> int:
     if not is_sweep and (len(requests) > 1 or settings.search or cluster):
         what = "a search" if settings.search else f"a study of {len(requests)} jobs"
         raise InputError(f"This is {what}. Add -m to run it: python -m rlexp -m ...")
+    views = SweepViews(settings.view, first, has_report=is_sweep)
     if settings.search:
-        return _search(composer, requests, settings, cluster)
+        return _search(composer, requests, settings, cluster, views)
 
     jobs, invalid = plan_all(composer, requests, settings.stall_s)
     check_evals(composer, list({job.label: job for job in jobs}.values()), settings)
@@ -62,7 +63,7 @@ def run(arguments: CommandLine) -> int:
     is_part = any(sweep[0].key == "variant" for sweep in sweeps)
     subfolder = f"only-{slug(str(jobs[0].config.variant))}" if is_part else ""
     for study in {job.study for job in jobs}:
-        check_report_folder(study / subfolder / "report")
+        views.check(study / subfolder)
     tree = composer.compose(first.overrides).tree
     afterwards = [
         importlib.import_module(command.module).after_sweep(composer, jobs, tree[key])
@@ -72,7 +73,11 @@ def run(arguments: CommandLine) -> int:
     failures = run_sweep(jobs, settings.jobs, cluster)
     if settings.evals and not failures:
         failures = run_sweep(plan_evals(composer, jobs, settings.evals), settings.jobs)
-    _report(jobs, subfolder)
+    if views.show_last_checkpoints and not failures:
+        learners = [job for job in jobs if job.folder.read_summary().steps]
+        last = Evals(overrides=("checkpoint=last",))
+        failures = run_sweep(plan_evals(composer, learners, [last]), settings.jobs)
+    _report(jobs, views, subfolder)
     print_if_still_rising(jobs)
     for follow_up in () if failures else afterwards:
         follow_up()
@@ -80,8 +85,9 @@ def run(arguments: CommandLine) -> int:
 
 
 def _search(
-    composer: Composer, requests: list[Request], settings: Launch, cluster: Cluster | None
-) -> int:
+    composer: Composer, requests: list[Request], settings: Launch, cluster: Cluster | None,
+    views: SweepViews,
+) -> int:  # fmt: skip
     from rlexp.cli.launching.search import Trials, check_comparable, extreme_requests
 
     assert settings.search is not None
@@ -98,21 +104,24 @@ def _search(
     if invalid:
         raise invalid[0].error
     check_turns(checked, settings.jobs, None)
-    check_report_folder(checked[0].study / "report")
+    views.check(checked[0].study)
     with Trials(composer, requests[0], settings.search) as trials:
         workers = settings.jobs or default_workers(checked)
         launch(trials.pending(), workers, trials, checked[0].heavy_modules())
-    _report(checked[:1], is_search=True)
+    _report(checked[:1], views, is_search=True)
     print(trials.write_winner())
     return int(trials.status_counts["failed"] > 0)
 
 
-def _report(jobs: Sequence[TrainJob], subfolder: str = "", *, is_search: bool = False) -> None:
+def _report(
+    jobs: Sequence[TrainJob], views: SweepViews, subfolder: str = "", *, is_search: bool = False
+) -> None:
     """Reports on every run of each study, so that a follow-up sweep adds to the report."""
     from rlexp.cli.report import report_runs
 
     for study in dict.fromkeys(job.study for job in jobs):
         own = [] if is_search else [job.folder for job in jobs if job.study == study]
-        report_runs([] if subfolder else list(walk_runs(study)), study / subfolder, own)
+        runs, directory = [] if subfolder else list(walk_runs(study)), study / subfolder
+        report_runs(runs, directory, own, choice=views.choice(directory))
     for hint in dict.fromkeys(hint for job in jobs for hint in job.config.env.hints()):
         print(hint)

@@ -66,3 +66,5 @@ class Launch(JobOptions):
     variants: dict[str, list[str] | None] = Field(default_factory=dict)
     search: Search | None = None
     evals: tuple[Evals, ...] = ()
+    view: Any = None
+    """What the report of a sweep shows, and how: the keys of a view, or the path of a view file."""

@@ -26,7 +26,7 @@ from rlexp.experiment.jobs import STALL_S, Job, TrainJob
 from rlexp.experiment.watchdog import Activity, report_activity
 
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
-_NOT_REPEATED = (*JobOptions.model_fields, "search.", "hydra/launcher", "hydra.launcher")
+_NOT_REPEATED = (*JobOptions.model_fields, "search.", "view", "hydra/launcher", "hydra.launcher")
 
 
 class Invalid(NamedTuple):

@@ -8,19 +8,21 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rlexp.core.plugins import describe
 from rlexp.core.text import listed
 from rlexp.reports import figures
+from rlexp.reports.data.benchmark import Benchmark
 from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.groups import Group
 from rlexp.reports.data.study import Study
-from rlexp.reports.plot_style import DOTS_PER_INCH, STYLE
+from rlexp.reports.plot_style import DOTS_PER_INCH, figure_style
 from rlexp.reports.tables.notes import budgets, scored
 from rlexp.reports.tables.table import Section
+
+_OTHER_FUNCTION = {"charts": "benchmark_charts", "benchmark_charts": "charts"}
 
 
 class Chart(NamedTuple):
@@ -30,24 +32,27 @@ class Chart(NamedTuple):
     figure: Figure
 
 
-def draw_charts(study: Study) -> list[tuple[Chart, dict[str, bytes]]]:
+def draw_charts(subject: Study | Benchmark) -> list[tuple[Chart, dict[str, bytes]]]:
     """Each chart, with the content of its PNG and PDF files."""
-    drawn = []
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+    drawn, function = [], "charts" if isinstance(subject, Study) else "benchmark_charts"
+    with figure_style(subject.view.width), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for module in pkgutil.iter_modules(figures.__path__):
+        for name in (module.name for module in pkgutil.iter_modules(figures.__path__)):
             try:
-                charts = importlib.import_module(f"{figures.__name__}.{module.name}").charts(study)
-                drawn += [(chart, _render(chart.figure, study.task)) for chart in charts]
+                module = importlib.import_module(f"{figures.__name__}.{name}")
+                if hasattr(module, function) or not hasattr(module, _OTHER_FUNCTION[function]):
+                    charts = getattr(module, function)(subject)
+                    drawn += [(chart, _render(chart.figure, subject.title)) for chart in charts]
             except Exception as error:  # a new figure's fault must not cost the tables
-                study.notes.append(f"Left out: figures/{module.name}.py failed. {describe(error)}")
+                subject.notes.append(f"Left out: figures/{name}.py failed. {describe(error)}")
     return drawn
 
 
 def _render(figure: Figure, title: str) -> dict[str, bytes]:
     """The title is drawn too, since a figure is often copied without its caption."""
-    figure.set_figheight(figure.get_figheight() + 0.2)
-    figure.suptitle(textwrap.fill(title, int(15 * figure.get_figwidth())), size=8.5)
+    if title:
+        figure.set_figheight(figure.get_figheight() + 0.2)
+        figure.suptitle(textwrap.fill(title, int(15 * figure.get_figwidth())), size=8.5)
     # Lay it out once, and not twice for each format.
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)
@@ -64,6 +69,6 @@ def conditions(blocks: Iterable[Block], groups: Sequence[Group]) -> str:
     return f"{scored(blocks)} {budgets(groups)}{gaps}"
 
 
-def selection(shown: int, total: int) -> str:
+def selection(shown: int, total: int, how: str = "on validation") -> str:
     """For a caption: says so, if some groups are not shown."""
-    return f" Of {total:,} groups, the {shown} best on validation." if shown < total else ""
+    return f" Of {total:,} groups, the {shown} best {how}." if shown < total else ""

@@ -1,55 +1,79 @@
 """A report: every table as CSV and LaTeX, every figure as PNG and PDF, and one page."""
 
-import base64
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
-
-import jinja2
 
 from rlexp.core.csv_writer import csv_text
 from rlexp.core.text import listed, slug
-from rlexp.experiment.folder import RunFolder
+from rlexp.reports.data.benchmark import Benchmark, find_benchmark
 from rlexp.reports.data.groups import group_by
+from rlexp.reports.data.selection import select
 from rlexp.reports.data.series import curve_rows
-from rlexp.reports.data.study import Study, load_studies
+from rlexp.reports.data.shared_names import share_names
+from rlexp.reports.data.study import Study
 from rlexp.reports.files import latex
-from rlexp.reports.files.report_folder import ReportFolder, report_lock
-from rlexp.reports.statistics import Statistic
-from rlexp.reports.tables import ablation, matrices, ranking, scores
-from rlexp.reports.tables.table import Section, Table
+from rlexp.reports.files.page import Image, Part, render_page
+from rlexp.reports.files.report_folder import VIEW, ReportFolder, report_lock
+from rlexp.reports.files.view_choice import SWEEP_VIEW, ViewChoice
+from rlexp.reports.files.view_file import view_text
+from rlexp.reports.tables import ablation, across_tasks, matrices, ranking, scores
+from rlexp.reports.tables.table import Table
+from rlexp.reports.tables.verdicts import Verdict, verdict_across_tasks, verdict_on_task
+
+Subject = Study | Benchmark
 
 _TABLE_MODULES = (scores, ablation, ranking, matrices)
-_SHARED_BY_TASKS = ("summary", "settings")  # the tables of all tasks go in one file
-_LIBRARIES = ("python", "rlexp", "torch", "stable-baselines3", "gymnasium", "numba", "numpy")
-
-
-class Image(NamedTuple):
-    section: Section
-    name: str
-    caption: str
-    files: dict[str, bytes]  # by suffix
+_SHARED_BY_TASKS = ("summary", "settings", "more_seeds")  # the tables of all tasks go in one file
+_MAX_TASKS_DRAWN_APART = 4
 
 
 class Report:
     def __init__(
-        self, runs: Sequence[RunFolder], statistic: Statistic, up_to_date: Collection[Path] = ()
+        self, studies: Sequence[Study], unread: dict[Path, str], choice: ViewChoice
     ) -> None:
-        self.studies, self._unread = load_studies(runs, statistic, up_to_date)
-        self.tables = {study: self._tables(study) for study in self.studies}
-        self.extra_notes: list[str] = []
+        self._unread, self._choice = unread, choice
+        share_names(studies)
+        self._selection = select(studies, choice.view, is_strict=choice.is_strict)
+        self.studies = self._selection.studies
+        self._task_count = sum(study.is_first for study in self.studies)
+        self.benchmark = find_benchmark(self.studies, self._selection.view)
+        self.verdicts: dict[Subject, Verdict | None] = {}
+        self.tables: dict[Subject, list[Table]] = {}
+        if benchmark := self.benchmark:
+            self.verdicts[benchmark] = verdict_across_tasks(benchmark)
+            self.tables[benchmark] = list(across_tasks.tables(benchmark))
+            self.tables[benchmark] += self._more_seeds(benchmark, "all")
+            for task in benchmark.tasks:
+                task.study.is_in_grids = len(benchmark.tasks) > _MAX_TASKS_DRAWN_APART
+        for study in self.studies:
+            self.verdicts[study] = verdict_on_task(study)
+            self.tables[study] = self._tables(study)
+        self.extra_notes = [choice.note] if choice.note else []
 
     @property
     def notes(self) -> list[str]:
         """What was left out, and why."""
-        of_studies = (note for study in self.studies for note in study.notes)
-        return [*self._unread.values(), *of_studies, *self.extra_notes]
+        own = (note for subject in self.tables for note in subject.notes)
+        return [*self._unread.values(), *self._selection.notes, *own, *self.extra_notes]
+
+    def answer(self, subject: Subject) -> list[str]:
+        """A few sentences on which group leads, and how surely."""
+        sentences = list(verdict.sentences()) if (verdict := self.verdicts[subject]) else []
+        if isinstance(subject, Benchmark):
+            sentences += filter(None, [across_tasks.omissions(subject)])
+            if not subject.complete:
+                sentences.append("No group has every task. Choose the shared tasks in a view.")
+        return sentences
 
     def write(self, path: Path, *, with_figures: bool = True) -> None:
         """Without figures, those of the earlier report stay."""
         files = dict(self._table_files())
-        images = {s: list(self._draw(s)) if with_figures else [] for s in self.studies}
+        images = {s: list(self._draw(s)) if with_figures else [] for s in self.tables}
+        if not self._choice.keeps_file:
+            files[VIEW] = view_text(self._selection.view, self._selection.choices)
+        if self._choice.of_sweep is not None:
+            files[SWEEP_VIEW] = view_text(self._choice.of_sweep, self._selection.choices)
         with report_lock(path):
             folder = ReportFolder(path)
             if kept := [] if with_figures else folder.figures():
@@ -57,24 +81,36 @@ class Report:
                     f"Kept from an earlier report, and possibly out of date: {listed(kept)}. "
                     "Leave out figures=false to draw them again."
                 )
-            files["index.html"] = self._page(path, images, kept)
+            parts = [Part(s, self.answer(s), self.tables[s], images[s]) for s in self.tables]
+            earlier = [path / name for name in kept if name.endswith(".png")]
+            files["index.html"] = render_page(
+                path.resolve().parent.name, parts, lambda: self.notes, earlier, with_figures
+            )
             contents = {name: text.encode(errors="replace") for name, text in files.items()}
             for image in (image for own in images.values() for image in own):
                 contents |= {f"{image.name}.{suffix}": file for suffix, file in image.files.items()}
-            folder.replace_report(contents, kept)
+            folder.replace_report(contents, [*kept, SWEEP_VIEW])
 
     def _tables(self, study: Study) -> list[Table]:
         tables = [table for module in _TABLE_MODULES for table in module.tables(study)]
         uses: Counter[str] = Counter()
         for table in tables:
-            table.title = f"{study.task}: {table.title}"
             table.data = [{"task": study.task} | row for row in table.data]
+        for table in (tables := tables + self._more_seeds(study, study.task)):
+            table.title = f"{study.title}: {table.title}"
             if table.name not in _SHARED_BY_TASKS:
                 table.name = self._file_name(study, table.name, uses)
             if table.name == "summary" and self._unread:
                 names = ["/".join(path.parts[-2:]) for path in self._unread]
                 table.notes.append(f"Missing, or cannot be read: {listed(names)}.")
         return sorted(tables, key=lambda table: table.section)
+
+    def _more_seeds(self, subject: Subject, task: str) -> list[Table]:
+        if not (verdict := self.verdicts[subject]) or not verdict.open_comparisons:
+            return []
+        table = verdict.table()
+        table.data = [{"task": task} | row for row in table.data]
+        return [table]
 
     def _table_files(self) -> Iterator[tuple[str, str]]:
         every = [table for own in self.tables.values() for table in own]
@@ -83,59 +119,23 @@ class Report:
             yield f"{name}.tex", latex.fragment(tables)
             yield f"{name}.csv", csv_text([row for table in tables for row in table.data])
         for study in self.studies:
-            if rows := curve_rows(study.task, study.curves):
+            if rows := curve_rows(study.task, study.logged_curves):
                 yield f"{self._file_name(study, 'curves', Counter())}.csv", csv_text(rows)
 
-    def _draw(self, study: Study) -> Iterator[Image]:
+    def _draw(self, subject: Subject) -> Iterator[Image]:
         from rlexp.reports.charts import draw_charts  # Matplotlib is slow to import
 
         uses: Counter[str] = Counter()
-        for chart, files in draw_charts(study):
-            name = self._file_name(study, chart.name, uses)
-            yield Image(chart.section, name, f"{study.task}: {chart.caption}", files)
+        for chart, files in draw_charts(subject):
+            caption = f"{subject.title}: {chart.caption}" if subject.title else chart.caption
+            yield Image(chart.section, self._file_name(subject, chart.name, uses), caption, files)
 
-    def _page(self, folder: Path, images: dict[Study, list[Image]], kept: list[str]) -> str:
-        """One HTML page, which needs no other file and runs no script."""
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent / "files"),
-            autoescape=True,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
-        return templates.get_template("page.html").render(
-            title=folder.resolve().parent.name,
-            tables=self.tables,
-            images=images,
-            notes=self.notes,
-            earlier=[folder / name for name in kept if name.endswith(".png")],
-            provenance=_provenance,
-        )
-
-    def _file_name(self, study: Study, name: str, uses: Counter[str]) -> str:
+    def _file_name(self, subject: Subject, name: str, uses: Counter[str]) -> str:
         """Unique, and needs no escaping in LaTeX or a shell."""
-        if sum(each.is_first for each in self.studies) > 1:
-            name = f"{study.task} {name}"
-        elif not study.is_first:
-            name = f"version {study.version.name} {name}"
+        if isinstance(subject, Study) and self._task_count > 1:
+            name = f"{subject.task} {name}"
+        elif isinstance(subject, Study) and not subject.is_first:
+            name = f"version {subject.version.name} {name}"
         plain = slug(name.replace(".", " ").replace("+", " "), 100)
         uses[plain.lower()] += 1
         return plain + (f"-{uses[plain.lower()]}" if uses[plain.lower()] > 1 else "")
-
-
-def _provenance(study: Study) -> list[str]:
-    """What the results cost, and on what they were made."""
-    runs = [run.summary for group in study.groups for run in group.finished]
-    evals = [record.summary for group in study.groups for record in group.evals]
-    cpu_minutes = sum(run.cpu_seconds for run in runs) / 60
-    lines = [
-        f"Groups: {len(study.groups):,}. Finished runs: {len(runs):,}, which took "
-        f"{cpu_minutes:,.1f} CPU-minutes. Evals: {len(evals):,}."
-    ]
-    for each in runs or evals:
-        parts = [each.hardware.get("processor"), each.hardware.get("gpu")]
-        parts += [f"{name} {each.versions[name]}" for name in _LIBRARIES if name in each.versions]
-        parts += [f"git commit {each.git_commit}"] * bool(each.git_commit)
-        lines.append(", ".join(str(part) for part in parts if part))
-    return list(dict.fromkeys(lines))

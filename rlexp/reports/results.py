@@ -12,8 +12,8 @@ from rlexp.experiment.folder import find_runs
 from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.frames import read_episodes, read_progress
 from rlexp.reports.data.records import Record
+from rlexp.reports.data.shared_names import share_names
 from rlexp.reports.data.study import load_studies
-from rlexp.reports.statistics import Statistic
 from rlexp.reports.tables.notes import version_notes
 
 _NAMES = ["task", "group", "hash", "seed"]
@@ -36,7 +36,8 @@ class Results(NamedTuple):
 
 def load_results(directory: str | Path) -> Results:
     """Holds the runs that a report would, under the same labels. Warns of what it leaves out."""
-    studies, unread = load_studies(find_runs(directory), Statistic())
+    studies, unread = load_studies(find_runs(directory))
+    share_names(studies)
     notes = [*unread.values(), *(note for study in studies for note in study.notes)]
     notes += [f"{study.task}: {note}" for study in studies for note in version_notes(study)]
     keys = {

@@ -3,17 +3,21 @@
 Student's t is used because a bootstrap over three seeds covers the truth only three times in four.
 """
 
+import bisect
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple, Self, TypeVar
+from functools import lru_cache
+from typing import NamedTuple, Self, TypeVar
 
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from rlexp.core.task import Metric
+from rlexp.reports.view import StatisticName
 
 K = TypeVar("K")
-StatisticName = Literal["interval", "deviation", "iqm"]
 MIN_SEEDS_FOR_IQM = 8
+MAX_SEEDS_TO_RESOLVE = 1000
+POWER = 0.8
 ALL_EQUAL = "(=)"
 
 
@@ -86,7 +90,7 @@ class Estimate(NamedTuple):
         """
         if self.degrees_of_freedom == 0 or self.standard_error == 0:
             return None
-        return float(stdtrit(self.degrees_of_freedom, 0.975)) * self.standard_error
+        return _students_t(self.degrees_of_freedom) * self.standard_error
 
     def interval(self, *, is_proportion: bool = False) -> tuple[float, float] | None:
         """For a proportion it is Korn and Graubard's (1998), which stays between 0 and 1.
@@ -126,9 +130,11 @@ class Statistic(NamedTuple):
     def estimate(self, values: Sequence[float]) -> Estimate:
         return interquartile_mean(values) if self.name == "iqm" else mean(values)
 
-    def interval(self, values: Sequence[float], metric: MetricFormat) -> tuple[float, float] | None:
+    def interval(
+        self, values: Sequence[float], metric: MetricFormat, estimate: Estimate | None = None
+    ) -> tuple[float, float] | None:
         """The 95% interval, or one standard deviation to each side."""
-        estimate, is_proportion = self.estimate(values), metric.is_proportion(values)
+        estimate, is_proportion = estimate or self.estimate(values), metric.is_proportion(values)
         if self.name != "deviation":
             return estimate.interval(is_proportion=is_proportion)
         if (deviation := standard_deviation(values)) is None:
@@ -171,6 +177,37 @@ def significant_best(estimates: Mapping[K, Estimate], better: str | None) -> K |
     leader, *others = sorted(estimates, key=lambda k: estimates[k].value, reverse=better != "lower")
     leads = (difference([estimates[leader]], [estimates[other]]) for other in others)
     return leader if all(lead.excludes_zero for lead in leads) else None
+
+
+def seeds_to_resolve(ours: Estimate, theirs: Estimate) -> int | None:
+    """The seeds that each side needs for the interval of their difference to exclude zero.
+
+    That is with probability `POWER`, if the true difference and spreads are the observed ones.
+    None where they cannot tell, or where it takes more than `MAX_SEEDS_TO_RESOLVE`.
+    """
+
+    def grown(now: Estimate, seeds: int) -> Estimate:
+        seeds = max(seeds, now.seeds)
+        error = now.standard_error * math.sqrt(now.seeds / seeds)
+        return Estimate(
+            now.value, error, now.degrees_of_freedom * (seeds - 1) / (now.seeds - 1), seeds
+        )
+
+    def suffices(seeds: int) -> bool:
+        change = difference([grown(ours, seeds)], [grown(theirs, seeds)])
+        t = _students_t(change.degrees_of_freedom) + _students_t(change.degrees_of_freedom, POWER)
+        return abs(change.value) >= t * change.standard_error
+
+    if (now := difference([ours], [theirs])).margin is None:
+        return None
+    counts = range(now.seeds + 1, MAX_SEEDS_TO_RESOLVE + 1)
+    first = bisect.bisect_left(counts, True, key=suffices)
+    return counts[first] if first < len(counts) else None
+
+
+@lru_cache(maxsize=256)
+def _students_t(degrees_of_freedom: float, quantile: float = 0.975) -> float:
+    return float(stdtrit(degrees_of_freedom, quantile))
 
 
 def _trimmed_mean(values: Sequence[float], cut: int) -> Estimate:

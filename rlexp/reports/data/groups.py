@@ -1,5 +1,6 @@
 """Gathers the seeds of each config into a group, so that only like things are averaged."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from rlexp.reports.data import labels
+from rlexp.reports.data.looks import Look
 from rlexp.reports.data.records import Record, created
 from rlexp.reports.data.versions import Version
 
@@ -26,6 +28,8 @@ class Group:
     code: Version  # of its agent
     copies: list[Record]  # of those runs, in other folders, scored with other test settings
     label: str = ""
+    name: str = ""  # by which a view knows it; the same on every task
+    look: Look = field(default_factory=Look)
     score_column: str = "score"  # of validation, by which it is ranked
     factors: labels.Factors = field(default_factory=dict)
 
@@ -80,6 +84,12 @@ class Group:
         return chosen | {"aug": "+".join(self.augmentations) or "none"}
 
     @cached_property
+    def typed_keys(self) -> set[str]:
+        """Those that its command sets. The others have the task's or the experiment's values."""
+        keys = re.findall(r"[ ']\+*([\w./]+)=", self.newest.summary.command)
+        return {re.sub(r"\.\d+$", "", key) for key in keys}
+
+    @cached_property
     def variant(self) -> str | None:
         return self._named("variant")
 
@@ -128,11 +138,11 @@ def label_groups(studies: Sequence[list[Group]]) -> None:
     In each version, the first group has the current version of the agent's code.
     """
     every = [group for groups in studies for group in groups]
-    for group, name in zip(every, labels.make_labels(_factors(every)), strict=True):
-        group.label = name or group.variant or group.choices["agent"]
+    for group, name in zip(every, make_group_labels(every, factors_of(every)), strict=True):
+        group.label = name
     for groups in studies:
         current = groups[0].code
-        for group, factors in zip(groups, _factors(groups), strict=True):
+        for group, factors in zip(groups, factors_of(groups), strict=True):
             group.factors = factors
             group.label += f" (code {group.code.name})" if group.code is not current else ""
         # Groups with equal settings are told apart by their commands' labels, or else by hash.
@@ -141,6 +151,27 @@ def label_groups(studies: Sequence[list[Group]]) -> None:
             for group, hint in zip(alike, hints, strict=True) if len(alike) > 1 else ():
                 group.label += f" ({hint if hints.count(hint) == 1 else group.hash})"
         _sort(groups, current)
+
+
+def factors_of(groups: Sequence[Group], with_variants: bool = True) -> list[labels.Factors]:
+    variants = ({"variant": g.variant} if g.variant and with_variants else {} for g in groups)
+    pairs = zip(groups, variants, strict=True)
+    return labels.find_factors([labels.Config(g.choices | own, g.settings) for g, own in pairs])
+
+
+def make_group_labels(groups: Sequence[Group], factors: Sequence[labels.Factors]) -> list[str]:
+    """A key that is not set goes unsaid: `dqn` beside `dqn continued`, or `dqn layout=0`."""
+    factors = [{key: value for key, value in own.items() if value is not None} for own in factors]
+    if not all(factors):
+        heads = (
+            {"variant": g.variant} if g.variant else {"agent": g.choices["agent"]} for g in groups
+        )
+        factors = [head | own for head, own in zip(heads, factors, strict=True)]
+    started = [(g, own) for g, own in zip(groups, factors, strict=True) if "init_from" in own]
+    rests = {(g.newest.task, repr(own | {"init_from": ""})) for g, own in started}
+    for _, own in started if len(rests) == len(started) else ():  # no path is needed to tell apart
+        own["init_from"] = labels.CONTINUED
+    return labels.make_labels(factors)
 
 
 def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -177,12 +208,6 @@ def _final_evals(evals: list[Record], runs: list[Record], notes: list[str]) -> l
         else:
             notes.append(f"Left out: {record.folder.path} scored a run that was not finished.")
     return kept
-
-
-def _factors(groups: Sequence[Group]) -> list[labels.Factors]:
-    choices = (g.choices | ({"variant": g.variant} if g.variant else {}) for g in groups)
-    configs = [labels.Config(own, g.settings) for own, g in zip(choices, groups, strict=True)]
-    return labels.find_factors(configs)
 
 
 def _sort(groups: list[Group], current: Version) -> None:

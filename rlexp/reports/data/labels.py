@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeGuard
 Factors = dict[str, Any]
 """The keys, as they are typed, that set a config apart from others, with its values."""
 
+CONTINUED = "continued"  # stands for a value of init_from
 _MAX_LABEL_KEYS = 4
 _BY_VALUE = ("variant", "env", "agent")  # a label gives only their values
 _ALSO_SETS = {"agent": ("train.",), "env": ("agent.", "train.", "reward.")}  # through tuned/
@@ -124,6 +125,7 @@ def natural_key(value: Any) -> tuple[int, Any]:
 def _label(factors: Factors) -> str:
     texts = {key: format_value(value) for key, value in factors.items()}
     words = [text if key in _BY_VALUE else f"{key}={text}" for key, text in texts.items()]
+    words = [CONTINUED if word == f"init_from={CONTINUED}" else word for word in words]
     if factors.keys() & _BY_VALUE:  # `sac` beside `sac aug=mirror` is clear enough
         words = [word for word in words if word not in ("aug=none", "reward=default")]
     return " ".join(words)

@@ -1,6 +1,7 @@
 """The summary and the config of one run or eval."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -44,6 +45,11 @@ class Record:
         return self.summary.validation.get("score") == self.summary.validation.get("return")
 
     @property
+    def has_own_score(self) -> bool:
+        """Whether its task is known to judge agents by something other than the return."""
+        return "return" in self.summary.validation and not self.is_scored_by_return
+
+    @property
     def reward_settings(self) -> dict[str, Any]:
         return self.settings_in("reward.", *self.summary.reward_settings)
 
@@ -70,6 +76,11 @@ def canonical(value: Any) -> str:
 def is_comparable(metric: str, records: Iterable[Record]) -> bool:
     """Returns are not, if the rewards differ."""
     return metric != "return" or len({canonical(each.reward_settings) for each in records}) <= 1
+
+
+def common_folder(records: Iterable[Record]) -> Path:
+    """The innermost folder that holds all their groups."""
+    return Path(os.path.commonpath([record.folder.path.absolute().parent for record in records]))
 
 
 def created(record: Record) -> datetime:

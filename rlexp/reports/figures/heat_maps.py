@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from rlexp.reports.charts import Chart, conditions
 from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.study import MAX_PLOTTED_SUITES, Study
-from rlexp.reports.plot_style import subplots
+from rlexp.reports.plot_style import fitting_columns, subplots
 from rlexp.reports.statistics import MetricFormat
 from rlexp.reports.tables.matrices import MATRICES, Matrix, find_matrices
 from rlexp.reports.tables.notes import budgets
@@ -61,7 +61,9 @@ def _heat_map(study: Study, matrix: Matrix, block: Block | None = None, key: str
 
 def _draw(maps: Sequence[HeatMap], metric: MetricFormat) -> Figure:
     """On one colour scale, with each value written in its cell."""
-    figure, grid = subplots(len(maps), 3 if len(maps) != 4 else 2, 2.1, margin_in=0.2)
+    figure, grid = subplots(
+        len(maps), fitting_columns(3 if len(maps) != 4 else 2, 2.0), 2.1, margin_in=0.2
+    )
     every = np.concatenate([each.values.ravel() for each in maps])
     colours = "viridis_r" if metric.better == "lower" else "viridis"
     for axes, (title, matrix, values) in zip(grid, maps, strict=True):
@@ -77,7 +79,7 @@ def _draw(maps: Sequence[HeatMap], metric: MetricFormat) -> Figure:
         axes.set_xticks(np.arange(len(matrix.columns)) + 0.5, matrix.columns, size=size)
         axes.set_yticks(np.arange(len(matrix.rows)) + 0.5, matrix.rows, size=size)
         axes.set(ylabel=matrix.keys[0], xlabel=matrix.keys[1], ylim=(len(matrix.rows), 0))
-        axes.set_title(textwrap.fill(title, 30), size=7.5)
+        axes.set_title(textwrap.fill(title or metric.heading, 30), size=7.5)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     label = textwrap.fill(metric.heading, 32)

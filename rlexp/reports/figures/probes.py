@@ -23,7 +23,7 @@ def charts(study: Study) -> Iterator[Chart]:
             for name, metric in study.main_metrics.items():
                 series = {g.label: _curve(study, key, levels, g, name) for g in groups}
                 panels.append(Panel(series, metric.heading, key, title))
-        palette = plot_style.palette(study, groups)
+        palette = plot_style.palette(groups)
         figure = plot_style.draw_lines(panels, palette, len(study.main_metrics), markers=True)
         caption = (
             f"Trained agents at each level of {key}. {study.statistic.legend} "

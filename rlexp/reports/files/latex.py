@@ -39,14 +39,21 @@ _ACCENTS = {
     for example, command in zip("àáâãāăżäåőčç", "`'^~=u.\"rHvc", strict=True)
 }
 
+_REQUIREMENTS = r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit."
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=15mm]{geometry}
 \usepackage{booktabs,graphicx}
 \setlength{\parindent}{0pt}
-% Shrinks a table that is wider than the page.
-\newcommand{\fit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}}
 \begin{document}
 \small"""
+_SHRINK_TO_FIT = r"""\noindent\ifdim\wd0>\linewidth\ifdefined\resizebox
+\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}
+"""
+_STACK_TO_FIT = r"""\small\def\score#1#2{#1\,#2}\sbox0{\body}%
+\ifdim\wd0>\linewidth % too wide, so each interval goes below its value
+\footnotesize\setlength{\tabcolsep}{3pt}\def\arraystretch{1.15}%
+\def\score#1#2{\begin{tabular}[t]{@{}c@{}}#1\\[-3pt]#2\end{tabular}}\sbox0{\body}\fi
+"""
 
 
 def escape(text: str) -> str:
@@ -62,7 +69,7 @@ def fragment(tables: Sequence[Table]) -> str:
         + _notes(table)
         for table in tables
     ]
-    return "% Needs \\usepackage{booktabs}.\n" + "\\bigskip\n".join(parts)
+    return f"{_REQUIREMENTS}\n" + "\\bigskip\n".join(parts)
 
 
 def document(tables: Sequence[Table]) -> str:
@@ -70,7 +77,7 @@ def document(tables: Sequence[Table]) -> str:
     lines = [_PREAMBLE]
     for table in tables:
         lines.append(f"\\subsection*{{{escape(table.title)}}}")
-        lines += [f"\\fit{{{tabular.strip()}}}\\par\\smallskip" for tabular in _tabulars(table)]
+        lines += [f"{tabular}\\par\\smallskip" for tabular in _tabulars(table)]
         lines.append(_notes(table))
     return "\n".join([*lines, "\\mbox{}\\end{document}\n"])
 
@@ -78,10 +85,11 @@ def document(tables: Sequence[Table]) -> str:
 def _tabulars(table: Table) -> Iterator[str]:
     names = len(table.name_headings)
     # Each value has two columns, so that the ± signs line up.
-    columns = "l" * names + "r" * table.has_seeds + r"r@{\,}l" * len(table.headings)
+    span, format_ = (1, "c") if table.fits_a_column else (2, r"r@{\,}l")
+    columns = "l" * names + "r" * table.has_seeds + format_ * len(table.headings)
     header = [*map(_heading, table.header[: names + table.has_seeds])]
-    header += [rf"\multicolumn{{2}}{{c}}{{{_heading(text)}}}" for text in table.headings]
-    width = names + table.has_seeds + 2 * len(table.headings)
+    header += [rf"\multicolumn{{{span}}}{{c}}{{{_heading(text)}}}" for text in table.headings]
+    width = names + table.has_seeds + span * len(table.headings)
     for page in _pages(table.rows):
         lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", " & ".join(header) + r" \\"]
         subheading = None
@@ -91,9 +99,13 @@ def _tabulars(table: Table) -> Iterator[str]:
                 title = rf"\multicolumn{{{width}}}{{l}}{{\textit{{{escape(subheading)}}}}} \\"
                 lines += [r"\midrule", title] if subheading else [r"\midrule"]
             cells = [*map(escape, row.names), *[str(row.seeds)] * table.has_seeds]
-            cells += [_cell(cell, row) for cell in row.cells]
+            cells += [_cell(cell, row, table.fits_a_column) for cell in row.cells]
             lines.append(" & ".join(cells) + r" \\")
-        yield "\n".join([*lines, r"\bottomrule", "\\end{tabular}\n"])
+        tabular = "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+        if table.fits_a_column:
+            yield f"{{\\def\\body{{%\n{tabular}}}%\n{_STACK_TO_FIT}{_SHRINK_TO_FIT}"
+        else:
+            yield f"{{\\sbox0{{%\n{tabular}}}%\n{_SHRINK_TO_FIT}"
 
 
 def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -118,11 +130,12 @@ def _heading(text: str) -> str:
     return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\end{{tabular}}" if lines[1:] else stacked
 
 
-def _cell(cell: Cell, row: Row) -> str:
+def _cell(cell: Cell, row: Row, is_stackable: bool) -> str:
     value = escape(cell.text.replace("-", "−"))
     value = rf"\textbf{{{value}}}" if cell.bold else value
     remark = escape(row.remark(cell)).replace(" ", r"\,")
-    return f"{value} & " + (rf"{{\scriptsize {remark}}}" if remark else "")
+    remark = remark and rf"{{\scriptsize {remark}}}"
+    return rf"\score{{{value}}}{{{remark}}}" if is_stackable else f"{value} & {remark}"
 
 
 def _notes(table: Table) -> str:

@@ -11,6 +11,7 @@ from rlexp.core.errors import InputError
 from rlexp.core.files import atomic_write, read_limited
 from rlexp.core.outputs import OutputFolder
 
+VIEW = "view.yaml"
 _LOCK = ".rlexp.lock"
 _ALWAYS_WRITTEN = ("summary.csv", "summary.tex", "tables.tex", "index.html")
 
@@ -36,12 +37,15 @@ class ReportFolder(OutputFolder):
 
 
 def check_report_folder(path: Path) -> None:
-    """Raise InputError now, before any training, for a file that a report would have to replace."""
+    """Raise InputError now, before any training, for a file that a report would have to replace.
+
+    An edited view is not among them: see `choose_view`.
+    """
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is in the way of the report's folder. Move it.")
     with report_lock(path) if (path / _LOCK).exists() else nullcontext():
         folder = ReportFolder(path)
-        folder.check_replaceable([*_ALWAYS_WRITTEN, *folder.names()])
+        folder.check_replaceable([*_ALWAYS_WRITTEN, *(n for n in folder.names() if n != VIEW)])
 
 
 def report_lock(path: Path) -> FileLock:

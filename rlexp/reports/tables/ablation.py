@@ -44,7 +44,7 @@ def find_effects(study: Study) -> dict[Block, dict[Group, dict[str, Effect]]]:
     return {
         block: {group: contrast(study, block, [group], [base]) for group, base in pairs.items()}
         for block in study.blocks
-        if (pairs := _pairs(block))
+        if (pairs := baseline_pairs(block))
     }
 
 
@@ -73,7 +73,7 @@ def _table(study: Study, block: Block, effects: dict[Group, dict[str, Effect]]) 
     name, title = f"ablation {block.title}", f"Differences from the baseline on {block.title}"
     table = Table(ABLATION, name, title, ["Variant", *GROUP_HEADINGS[1:]], study.headings)
     table.bold_means = EXCLUDES_ZERO
-    pairs, columns = _pairs(block), []
+    pairs, columns = baseline_pairs(block), []
     for key, metric in study.metrics.items():
         scores = {baseline: block.values(baseline, key) for baseline in pairs.values()}
         changes = {g: own[key].cell() for g, own in effects.items() if key in own}
@@ -101,7 +101,7 @@ def _table(study: Study, block: Block, effects: dict[Group, dict[str, Effect]]) 
     return table
 
 
-def _pairs(block: Block) -> dict[Group, Group]:
+def baseline_pairs(block: Block) -> dict[Group, Group]:
     """Each variant's baseline. Where a sweep gave several, the one that shares its settings."""
     baselines = [group for group in block.records if group.is_baseline]
 

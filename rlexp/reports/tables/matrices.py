@@ -59,7 +59,7 @@ def find_matrices(study: Study) -> list[list[Matrix]]:
 
     If the others have many levels, only at the levels of the best group on validation.
     """
-    groups = [g for g in study.groups if g.finished and g.code is study.groups[0].code]
+    groups = [g for g in study.groups if g.finished and g.code is study.code]
     levels = dict(zip(groups, _levels(groups), strict=True))
     ranks = {group: rank for rank, group in enumerate(study.ranked)}
     words = {g: {k: f"{k}={format_value(v)}" for k, v in own.items()} for g, own in levels.items()}

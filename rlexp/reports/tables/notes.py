@@ -12,8 +12,13 @@ from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.groups import Group, group_by
 from rlexp.reports.data.labels import format_steps
 from rlexp.reports.data.records import Record, created
+from rlexp.reports.data.series import MIN_SEEDS_FOR_BAND
 from rlexp.reports.data.study import Study
+from rlexp.reports.statistics import Statistic
+from rlexp.reports.tables.table import Section
+from rlexp.reports.view import View
 
+LEARNING_CURVES = Section(60, "Learning curves")
 UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
 GROUP_HEADINGS = ["Group", "Training steps"]
 _CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last checkpoint"}
@@ -76,7 +81,7 @@ def version_notes(study: Study) -> list[str]:
         notes.append(f"Another version of the task, which differs in {_words(task.differences)}.")
     elif task.outdated:
         notes.append(f"Changed since these runs: {_words(task.outdated)}.")
-    facts = task.facts | study.groups[0].code.facts
+    facts = task.facts | study.code.facts
     if values := [k.partition(":")[2] + v for k, v in facts.items() if v.startswith("=")]:
         notes.append(f"Trained with {listed(values)}.")
     codes = group_by(study.groups, lambda group: group.code)
@@ -105,13 +110,27 @@ def command_for(records: Sequence[Record]) -> str:
     ordered = sorted(records, key=lambda record: record.summary.seed)
     if len(ordered) < 2 or ordered[0].summary.is_eval:
         return "\n".join(record.summary.command for record in ordered)
-    try:
-        words = shlex.split(max(records, key=created).summary.command)
-    except ValueError:
-        return ""
-    words = [word for word in words if not re.fullmatch(r"seed=\d+", word)]
     seeds = ",".join(str(record.summary.seed) for record in ordered)
-    return shlex.join([*words[:3], "-m", *words[3:], f"seed={seeds}"])
+    return shlex.join(sweep_command(records, seeds))
+
+
+def sweep_command(runs: Sequence[Record], seeds: str) -> list[str]:
+    """The words of the newest run's command, as a sweep over `seeds`."""
+    try:
+        words = shlex.split(max(runs, key=created).summary.command)
+    except ValueError:
+        return []
+    words = [word for word in words if not re.fullmatch(r"seed=\d+", word)]
+    return words and [*words[:3], "-m", *words[3:], f"seed={seeds}"]
+
+
+def curve_legend(view: View) -> str:
+    """For the caption of learning curves."""
+    smoothing = f" Smoothed over {100 * view.smoothing:g}% of a run." * bool(view.smoothing)
+    return (
+        f"{Statistic(view.statistic).legend} With fewer than {MIN_SEEDS_FOR_BAND} seeds, thin "
+        f"lines show each seed in place of the band.{smoothing}"
+    )
 
 
 def _unfinished(groups: Iterable[Group]) -> list[str]:

@@ -29,8 +29,8 @@ def tables(study: Study) -> Iterator[Table]:
         yield _case_table(study, block)
 
 
-def case_name_and_title(block: Block) -> tuple[str, str]:
-    if block.newest.summary.is_eval:
+def case_name_and_title(study: Study, block: Block) -> tuple[str, str]:
+    if block not in study.blocks:
         return f"eval cases {block.title}", f"Each case of {block.title}, scored again"
     return f"cases {block.title}", f"Each case of {block.title}"
 
@@ -53,7 +53,7 @@ def _score_table(
 
 
 def _case_table(study: Study, block: Block) -> Table:
-    table = Table(CASES, *case_name_and_title(block), GROUP_HEADINGS, study.headings)
+    table = Table(CASES, *case_name_and_title(study, block), GROUP_HEADINGS, study.headings)
     for case, samples in study.cases[block].items():
         _add_rows(table, study, block, samples, case)
     groups = list(next(iter(study.cases[block].values())))

@@ -57,6 +57,8 @@ class Table:
     data: list[CsvRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     bold_means: str = "ahead of every other by more than the 95% interval of the difference"
+    hides_seeds: bool = False  # its notes give their number instead
+    fits_a_column: bool = False  # in LaTeX, spreads move below their values where space is short
 
     @property
     def header(self) -> list[str]:
@@ -64,7 +66,7 @@ class Table:
 
     @property
     def has_seeds(self) -> bool:
-        return bool(self.headings)
+        return bool(self.headings) and not self.hides_seeds
 
     @property
     def footnotes(self) -> list[str]:

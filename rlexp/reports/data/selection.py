@@ -1,0 +1,137 @@
+"""Applies a view to studies: chooses, orders, labels and colours their tasks and groups."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rlexp.core.errors import InputError, suggest
+from rlexp.core.text import listed
+from rlexp.reports.data.groups import Group, group_by
+from rlexp.reports.data.looks import COLOURS, Look, assign_looks
+from rlexp.reports.data.study import Study
+from rlexp.reports.view import Entry, GroupEntry, TaskEntry, View, find
+
+
+class Selection(NamedTuple):
+    studies: list[Study]
+    view: View  # with every shown group and task spelled out
+    choices: dict[str, list[str]]  # the names of all metrics and suites
+    notes: list[str]
+
+
+def select(studies: Sequence[Study], view: View, *, is_strict: bool) -> Selection:
+    """Unless it is strict, a view may name what no run has, as when part of a sweep has run."""
+    known = {
+        "groups": [[name] for name in ordered_names(studies)],
+        "tasks": [study.names for study in studies],
+        "metrics": [[key, m.heading] for s in studies for key, m in s.all_metrics.items()],
+        "suites": [[block.suite] for s in studies for block in (*s.blocks, *s.eval_blocks)],
+    }
+    notes: list[str] = []
+    entries = {
+        kind: _resolve(view, kind, aliases, None if is_strict else notes)
+        for kind, aliases in known.items()
+    }
+    view = view.model_copy(update=entries)
+    looks = _looks(studies, view)
+    groups = view.groups or dict.fromkeys(ordered_names(studies), GroupEntry())
+    by_task = {study.task: study for study in studies}
+    shown = []
+    for task, entry in (view.tasks or dict.fromkeys(by_task, TaskEntry())).items():
+        study, by_name = by_task[task], {group.name: group for group in by_task[task].groups}
+        chosen = [by_name[name] for name in view.groups or by_name if name in by_name]
+        for group in chosen:
+            label = groups[group.name].label
+            group.label = label if label and label != group.name else group.label
+            group.look = looks[group.name]
+        if chosen:
+            title = entry.label if entry.label != short_titles(studies)[study] else None
+            shown.append(replace(study, groups=chosen, view=view, title=title or study.task))
+    if studies and not shown:
+        raise InputError(f"{view.place('groups')}: none of these groups ran on these tasks.")
+
+    names = [name for name in groups if any(g.name == name for s in shown for g in s.groups)]
+    hidden = [name for name in ordered_names(studies) if name not in groups]
+    hidden += [task for task in by_task if all(study.task != task for study in shown)]
+    notes += [f"Left out by the view: {listed(hidden)}."] * bool(hidden)
+    short = {study.task: title for study, title in short_titles(studies).items()}
+    spelled_out = {
+        "groups": {
+            name: GroupEntry(label=groups[name].label or name[:200], colour=looks[name].colour)
+            for name in names
+        },
+        "tasks": {
+            s.task: TaskEntry(
+                label=(s.title if s.title != s.task else short[s.task])[:200], metric=s.headline
+            )
+            for s in shown
+        },
+    }
+    view = view.model_copy(update=spelled_out)
+    _check_labels(view)
+    choices = {kind: list(dict.fromkeys(own[0] for own in known[kind])) for kind in known}
+    return Selection(shown, view, choices, notes)
+
+
+def ordered_names(studies: Sequence[Study]) -> list[str]:
+    """In the order of the study that has the most groups."""
+    fullest = sorted(studies, key=lambda study: (not study.is_first, -len(study.groups)))
+    return list(dict.fromkeys(group.name for study in fullest for group in study.groups))
+
+
+def short_titles(studies: Sequence[Study]) -> dict[Study, str]:
+    """`Hopper-v5` for `gym Hopper-v5`, unless two tasks would then read alike."""
+    alike = group_by(studies, lambda study: study.names[1] if study.is_first else study.task)
+    return {s: short if len(own) == 1 else s.task for short, own in alike.items() for s in own}
+
+
+def _resolve(
+    view: View, kind: str, known: Sequence[Sequence[str]], notes: list[str] | None
+) -> dict[str, Entry]:
+    """The view's entries of one kind, under the first of each thing's names."""
+    entries: Mapping[str, Entry] = getattr(view, kind)
+    matches = group_by(known, lambda names: find(entries, names))
+    resolved = {}
+    for key, entry in entries.items():
+        candidates = list(dict.fromkeys(names[0] for names in matches.get(key, ())))
+        if key in candidates or len(candidates) == 1:
+            resolved[key if key in candidates else candidates[0]] = entry
+            continue
+        advice = suggest(key, candidates or (names[0] for names in known))
+        problem = "several have" if candidates else "none has"
+        message = f"{view.place(kind, key)}: of the {kind}, {problem} the name `{key}`. {advice}"
+        if notes is None:
+            raise InputError(message)
+        notes.append(message)
+    return resolved
+
+
+def _looks(studies: Sequence[Study], view: View) -> dict[str, Look]:
+    """Hiding or moving a group changes no other's colour."""
+    names = ordered_names(studies)
+    if len(names) > len(COLOURS):  # the groups that figures show get the distinct colours
+        tops: list[list[Group]] = [study.top_groups(len(COLOURS)) for study in studies]
+        best = (group.name for group in itertools.chain(*itertools.zip_longest(*tops)) if group)
+        names = [*best, *names]
+    looks = assign_looks(names)
+    chosen = {name: entry.colour for name, entry in view.groups.items() if entry.colour}
+    taken = {colour for name, colour in chosen.items() if colour != looks[name].colour}
+    free = [c for c in reversed(COLOURS) if c not in taken | {x.colour for x in looks.values()}]
+    for name, look in looks.items():
+        if name in chosen and chosen[name] != look.colour:
+            looks[name] = look._replace(colour=chosen[name], pattern=0)
+        elif name not in chosen and look.colour in taken:
+            looks[name] = look._replace(colour=free.pop()) if free else look._replace(pattern=1)
+    return looks
+
+
+def _check_labels(view: View) -> None:
+    for kind in ("groups", "tasks"):
+        entries = getattr(view, kind)
+        for label, names in group_by(entries, lambda name: entries[name].label).items():  # noqa: B023
+            if len(names) > 1:
+                raise InputError(
+                    f"{view.place(kind, names[1])}: {names[0]} and {names[1]} would both be "
+                    f"called `{label}`. Give one another label."
+                )
