@@ -104,7 +104,7 @@ def _print_answer(report: Report, subject: Subject) -> None:
         print("", *answer, sep="\n")
     verdict = report.verdicts[subject]
     if verdict and verdict.open_comparisons and (command := verdict.open_comparisons[0].command):
-        print("To run those seeds:", *command.splitlines(), sep="\n  ")
+        print("Run those seeds, and then the report again:", *command.splitlines(), sep="\n  ")
 
 
 def _print_table(table: Table, max_rows: int) -> None:

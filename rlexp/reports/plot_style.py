@@ -71,7 +71,7 @@ def max_width_in() -> float:
 
 
 def subplots(
-    count: int, columns: int, height_in: float, width_in: float = 3.2, margin_in: float = 0.3
+    count: int, columns: int, height_in: float, width_in: float = 3.15, margin_in: float = 0.3
 ) -> tuple[Figure, list[Axes]]:
     """A grid of panels of this size, narrowed if need be to fit a page."""
     columns = min(columns, count)
@@ -164,7 +164,7 @@ def add_legend(figure: Figure, order: Sequence[str] = ()) -> None:
     handles: dict[str, Any] = dict.fromkeys(order)
     for axes in figure.axes:
         artists, names = axes.get_legend_handles_labels()
-        handles |= zip(names, artists, strict=True)
+        handles |= {k: v for k, v in zip(names, artists, strict=True) if handles.get(k) is None}
     if handles := {name: artist for name, artist in handles.items() if artist is not None}:
         names = [shorten(name, min(70, int(figure.get_figwidth() * 14))) for name in handles]
         fitting = int(figure.get_figwidth() * 16 / (max(map(len, names)) + 7))

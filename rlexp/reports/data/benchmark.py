@@ -55,8 +55,8 @@ class BenchmarkTask:
     def is_comparable(self) -> bool:
         return self.block.is_comparable(self.key, self.groups.values())
 
-    def normalise(self, scores: Sequence[float] | np.ndarray) -> np.ndarray:
-        return (np.asarray(scores) - self.low) / (self.high - self.low)
+    def worst_and_best(self, scores: Sequence[float]) -> tuple[float, float]:
+        return (min(scores), max(scores)) if self.sign > 0 else (max(scores), min(scores))
 
     def curve(self, label: str, x: str = "steps") -> Series | None:
         """Of its metric on validation."""
@@ -124,7 +124,9 @@ class Benchmark:
         return {label: curve for label, curve in found if curve}
 
     def scores(self, label: str) -> list[np.ndarray]:
-        return [task.normalise(task.samples[label]) for task in self.normalised_tasks]
+        return [
+            (np.array(t.samples[label]) - t.low) / (t.high - t.low) for t in self.normalised_tasks
+        ]
 
     def groups(self, label: str) -> list[Group]:
         return [task.groups[label] for task in self.tasks if label in task.groups]
@@ -145,15 +147,24 @@ class Benchmark:
         chosen = sorted(among, key=rank, reverse=True)[:count]
         return [label for label in among if label in chosen]
 
+    @cached_property
+    def _curve_ranges(self) -> dict[BenchmarkTask, tuple[float, float]]:
+        """Without a scores file they span the curves, which start far below any finished run."""
+        ranges = {}
+        for task in self.normalised_tasks:
+            runs = [c.runs for k in task.groups if (c := task.curve(k)) and c.runs is not None]
+            points = [extreme(own) for own in runs for extreme in (np.nanmin, np.nanmax)]
+            ends = task.low * task.metric.scale, task.high * task.metric.scale
+            ranges[task] = ends if self.view.scores else task.worst_and_best([*points, *ends])
+        return ranges
+
     def _curve(self, label: str) -> Series | None:
         """It has a point only where every seed on every task has one."""
         lines = []
-        for task in self.normalised_tasks:
+        for task, (low, high) in self._curve_ranges.items():
             if (curve := task.curve(label)) is None or curve.runs is None:
                 return None
-            lines.append(
-                (100 * curve.x / curve.x[-1], task.normalise(curve.runs / task.metric.scale))
-            )
+            lines.append((100 * curve.x / curve.x[-1], (curve.runs - low) / (high - low)))
         start, count = max(x[0] for x, _ in lines), max(len(x) for x, _ in lines)
         grid = np.unique(np.linspace(start, 100, min(count, _MAX_CURVE_POINTS)))
         strata = [np.array([_within(grid, x, run) for run in runs]) for x, runs in lines]
@@ -198,7 +209,7 @@ def _own_ranges(tasks: Sequence[BenchmarkTask]) -> Iterator[tuple[float, float]]
     """From the worst run to the best."""
     for task in tasks:
         scores = [score for sample in task.samples.values() for score in sample] or [0.0]
-        worst, best = sorted([min(scores), max(scores)], key=lambda score: task.sign * score)
+        worst, best = task.worst_and_best(scores)
         yield worst, worst if np.isclose(worst, best, rtol=1e-12, atol=0) else best
 
 

@@ -1,9 +1,11 @@
 """A folder's CSV files as pandas frames, checked against its summary."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rlexp.core.errors import InputError
@@ -25,13 +27,16 @@ def read_episodes(record: Record) -> pd.DataFrame:
     path = record.folder.path / "episodes.csv"
     # Only a blank is a missing value: a case may well be called NA, or 007.
     episodes = _read(path, dtype=dict.fromkeys(_NAMES, "category"), keep_default_na=False)
-    if not set(_NAMES) <= set(episodes) or not _is_numeric(episodes.drop(columns=_NAMES)):
+    if not set(_NAMES) <= set(episodes) or not _is_numeric(episodes, except_for=_NAMES):
         raise InputError(f"{path} is damaged.")
+    suites = episodes["suite"].array  # a report reads thousands of these, and value_counts is slow
+    sizes = np.bincount(suites.codes + 1, minlength=len(suites.categories) + 1)[1:]
+    counts = dict(zip(map(_unguarded, suites.categories), sizes, strict=True))
     for column in _NAMES:
-        if any(name.startswith("'") for name in episodes[column].cat.categories):
+        if any(name.startswith("'") for name in episodes[column].array.categories.tolist()):
             episodes[column] = episodes[column].str.replace(_FORMULA_GUARD, "", regex=True)
-    episodes.columns = [re.sub(_FORMULA_GUARD, "", name) for name in episodes]
-    counts = episodes["suite"].value_counts()
+    if (names := list(map(_unguarded, episodes))) != list(episodes):
+        episodes.columns = names
     for name, suite in record.summary.suite_details.items():
         if counts.get(name) != suite.cases * suite.episodes:
             raise InputError(f"{path} is damaged: it does not hold the episodes of {name}.")
@@ -75,5 +80,10 @@ def _read(path: Path, **options: Any) -> pd.DataFrame:
         raise unreadable(path, error) from error
 
 
-def _is_numeric(frame: pd.DataFrame) -> bool:
-    return frame.empty or all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+def _unguarded(name: str) -> str:
+    return re.sub(_FORMULA_GUARD, "", name)
+
+
+def _is_numeric(frame: pd.DataFrame, except_for: Collection[str] = ()) -> bool:
+    types = (dtype for name, dtype in frame.dtypes.items() if name not in except_for)
+    return frame.empty or all(map(pd.api.types.is_numeric_dtype, types))

@@ -123,7 +123,7 @@ def natural_key(value: Any) -> tuple[int, Any]:
 
 
 def _label(factors: Factors) -> str:
-    texts = {key: format_value(value) for key, value in factors.items()}
+    texts = {k: value if k in _BY_VALUE else format_value(value) for k, value in factors.items()}
     words = [text if key in _BY_VALUE else f"{key}={text}" for key, text in texts.items()]
     words = [CONTINUED if word == f"init_from={CONTINUED}" else word for word in words]
     if factors.keys() & _BY_VALUE:  # `sac` beside `sac aug=mirror` is clear enough

@@ -17,7 +17,7 @@ def benchmark_charts(benchmark: Benchmark) -> Iterator[Chart]:
     labels = benchmark.top(MAX_PLOTTED_GROUPS, benchmark.labels)
     for x, name in _NAMES.items():
         panels = [
-            Panel(series, task.metric.heading, title=task.label)
+            Panel(series, f"Validation: {task.metric.heading}", title=task.label)
             for task in benchmark.tasks
             if (series := {label: curve for label in labels if (curve := task.curve(label, x))})
         ]
@@ -34,7 +34,7 @@ def benchmark_charts(benchmark: Benchmark) -> Iterator[Chart]:
         title = f"Validation over {counted(benchmark.normalised_tasks)}"
         panel = Panel(curves, "Normalised IQM", "Share of training (%)", title)
         caption = f"{title}: the IQM of the smoothed curves, with {INTERVALS} "
-        caption += normalisation(benchmark)
+        caption += normalisation(benchmark, "score at any time")
         caption += (
             f"{selection(len(curves), len(benchmark.aggregates), 'by IQM')} {budgets(benchmark)}"
         )

@@ -17,6 +17,7 @@ from rlexp.reports.tables.notes import budgets
 from rlexp.reports.tables.ranking import GRID_SEARCH
 
 _MAX_HEAT_MAPS = 9
+_CELL_WIDTH_IN = 0.24  # holds four digits at 6 pt
 
 
 class HeatMap(NamedTuple):
@@ -61,15 +62,15 @@ def _heat_map(study: Study, matrix: Matrix, block: Block | None = None, key: str
 
 def _draw(maps: Sequence[HeatMap], metric: MetricFormat) -> Figure:
     """On one colour scale, with each value written in its cell."""
-    figure, grid = subplots(
-        len(maps), fitting_columns(3 if len(maps) != 4 else 2, 2.0), 2.1, margin_in=0.2
-    )
+    width_in = max(2.0, 0.8 + _CELL_WIDTH_IN * max(len(each.matrix.columns) for each in maps))
+    columns = fitting_columns(3 if len(maps) != 4 else 2, width_in)
+    figure, grid = subplots(len(maps), columns, 2.1, max(width_in + 0.6, 3.15), margin_in=0.2)
     every = np.concatenate([each.values.ravel() for each in maps])
     colours = "viridis_r" if metric.better == "lower" else "viridis"
     for axes, (title, matrix, values) in zip(grid, maps, strict=True):
         mesh = axes.pcolormesh(values, cmap=colours, edgecolors="white", linewidth=0.5)
         mesh.set_clim(np.nanmin(every), np.nanmax(every))
-        size = min(8, 34 / len(matrix.columns) * (1 if len(maps) > 2 else 1.4))
+        size = 6 if len(matrix.columns) > 3 else 8
         digits = min(metric.digits, 1) if np.any(abs(values) >= 10) else metric.digits
         for row, column in np.argwhere(~np.isnan(values)):
             red, green, blue, _ = mesh.to_rgba(values[row, column])

@@ -45,9 +45,9 @@ def aggregate_interval(name: str, estimate: Estimate) -> tuple[float, float] | N
     return (max(ends[0], 0.0), ends[1]) if ends and name == "optimality_gap" else ends
 
 
-def normalisation(benchmark: Benchmark) -> str:
+def normalisation(benchmark: Benchmark, of: str = "run") -> str:
     """For a caption or a note: how scores were normalised, and over which tasks."""
-    ends = "its worst run and 1 its best"
+    ends = f"its worst {of} and 1 its best"
     if benchmark.view.scores:
         ends = "the low and 1 the high reference score"
     text = f"Normalised on each task, so that 0 is {ends}."
@@ -166,7 +166,8 @@ def _improvement_table(benchmark: Benchmark) -> Table:
     labels = list(dict.fromkeys(label for label, _ in benchmark.improvements))
     title = f"Probability of improvement over {counted(benchmark.comparable_tasks)}"
     table = Table(ACROSS_TASKS, "improvement", title, ["Group"], [f"over {k}" for k in labels])
-    table.bold_means, table.hides_seeds = "the interval lies above one half", True
+    table.bold_means = "the interval lies above one half"
+    table.hides_seeds = table.fits_a_column = True
     metric, cells = aggregate_format(benchmark, "mean"), {}
     for (label, other), (value, ends) in benchmark.improvements.items():
         marks, spread = marks_of([benchmark.failures(label)]), metric.bracket(ends) if ends else ""
