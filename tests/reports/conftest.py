@@ -94,6 +94,27 @@ class Lab:
     def seeds(self, settings, gains, **more):
         return [self.run(settings, seed, gain=gain, **more) for seed, gain in enumerate(gains)]
 
+    def tasks(self, gains, **more):
+        """`gains` has, for each task and agent, the return of each seed."""
+        for task, own in gains.items():
+            for agent, values in own.items():
+                for seed, gain in enumerate(values):
+                    command = f"python -m rlexp env={task} agent={agent} seed={seed}"
+                    curve = [
+                        {"steps": s, "wall_seconds": s, "validation/return": gain * s / 1000}
+                        for s in (500, 1000)
+                    ]
+                    extras = {"progress": curve, "cases": ("a",), "summary": {"command": command}}
+                    self.run(
+                        {"env.name": task, "agent.name": agent}, seed, gain=gain, **extras | more
+                    )
+
+    def file(self, name, content):
+        """Writes a file of the user's, and gives the option that names it."""
+        path = self.root.parent / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return f"{path.stem}={path}"
+
     def eval(self, run, overrides, *, path=None, steps=900, **results):
         path = path or run.path / "evals" / f"eval{next(self._minutes)}"
         parent = run.read_summary()
@@ -138,6 +159,22 @@ def _nested(settings, tree=None):
             node = node.setdefault(parent, {})
         node[last] = value
     return tree
+
+
+@pytest.fixture
+def charts(monkeypatch):
+    """The figures of a report by their task and name, drawn but not written."""
+    from rlexp.reports import charts as module
+
+    found, draw = {}, module.draw_charts
+
+    def keep(subject):
+        found.update({(subject.title, chart.name): chart for chart, _ in draw(subject)})
+        return []
+
+    monkeypatch.setattr(module, "_render", lambda figure, title: {})
+    monkeypatch.setattr(module, "draw_charts", keep)
+    return found
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import pytest
 
 from rlexp.cli.main import execute
 from rlexp.reports import figures
-from rlexp.reports.data.series import Series
+from rlexp.reports.data.looks import assign_looks
+from rlexp.reports.data.series import Series, learning_curve, moving_average
 from rlexp.reports.figures.bars import draw_bars
-from rlexp.reports.figures.learning_curves import draw_curves
-from rlexp.reports.plot_style import Panel
+from rlexp.reports.plot_style import Panel, draw_curves
+from rlexp.reports.statistics import Statistic
 
 MANUAL = Path(__file__).parents[2] / "docs/reports.md"
 
@@ -19,13 +20,38 @@ MANUAL = Path(__file__).parents[2] / "docs/reports.md"
 def test_curves_of_very_unlike_lengths_share_a_logarithmic_axis(longest, scale):
     ones = np.ones(2)
     curves = {f"{end}": Series(np.array([end / 2, end]), *[ones] * 4) for end in (1e3, longest)}
-    assert draw_curves([Panel(curves, "Return")], list(curves)).axes[0].get_xscale() == scale
+    assert (
+        draw_curves([Panel(curves, "Return")], assign_looks(curves)).axes[0].get_xscale() == scale
+    )
 
 
 def test_a_bars_interval_is_drawn_whole():
     series = Series(*np.array([[0.0], [146], [-106], [398], [3]]))
-    low, high = draw_bars([Panel({"a": series}, "Return")], ["a"], ["test"]).axes[0].get_ylim()
+    low, high = (
+        draw_bars([Panel({"a": series}, "Return")], assign_looks("a"), ["test"]).axes[0].get_ylim()
+    )
     assert low <= -106 and high >= 398
+
+
+@pytest.mark.parametrize("seeds", [2, 4, 5])
+def test_few_seeds_are_drawn_themselves_and_a_band_is_drawn_whole(seeds):
+    logs = [{"steps": np.array([1, 2]), "y": np.array([0, 10.0**k])} for k in range(seeds)]
+    curve = learning_curve(logs, "steps", "y", Statistic())
+    axes = draw_curves([Panel({"a": curve}, "Return")], assign_looks("a")).axes[0]
+    (drawn,), (bottom, top) = axes.collections, axes.get_ylim()
+    heights = np.concatenate([path.vertices[:, 1] for path in drawn.get_paths()])
+    expected = {0, *10.0 ** np.arange(seeds)} if seeds < 5 else {0, curve.low[1], curve.high[1]}
+    assert set(heights) == expected
+    assert bottom <= heights.min() and heights.max() <= top < 1.2 * heights.max()
+    assert axes.get_title() == "Return"
+
+
+def test_smoothing_is_a_centred_moving_average_that_keeps_a_straight_line():
+    noisy, line = np.random.default_rng(0).normal(size=40), np.arange(40.0)
+    expected = np.convolve(noisy, np.ones(5) / 5, "valid")
+    np.testing.assert_allclose(moving_average(noisy, 0.1)[2:-2], expected, atol=1e-12)
+    np.testing.assert_allclose(moving_average(line, 0.5), line)
+    np.testing.assert_array_equal(moving_average(noisy, 0), noisy)
 
 
 def test_the_manuals_figure_takes_only_its_own_file(lab, tmp_path, monkeypatch):

@@ -85,7 +85,8 @@ def test_hostile_names_stay_text_in_the_page_and_in_csv(lab):
     parser.handle_data = texts.append
     parser.feed(lab.text("index.html"))
     assert set(HOSTILE) <= set(texts)
-    assert "script" not in dict(tags)
+    # Plotly, the page's own script, and the curves' data: no name has opened another.
+    assert [tag for tag, _ in tags].count("script") == 3
     links = [attributes[k] for _, attributes in tags for k in ("src", "href") if k in attributes]
     assert any(link.startswith("data:image/png") for link in links)
     assert all(link.startswith(("data:", "#")) for link in links)
@@ -203,7 +204,7 @@ def test_damaged_curves_and_sketches_cost_only_their_figures(lab, capsys):
 
 
 def test_a_sweeps_report_says_what_is_missing(lab, capsys, monkeypatch):
-    monkeypatch.setattr("rlexp.reports.charts.draw_charts", lambda study: [])
+    monkeypatch.setattr("rlexp.reports.charts.draw_charts", lambda subject: [])
     unscored = {"suites": {}, "suite_details": {}, "validation": {}}
     runs = [
         lab.run(),

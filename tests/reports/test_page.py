@@ -46,7 +46,8 @@ class Browser:
 
     def _receive(self):
         while b"\0" not in self._unread:
-            assert (chunk := self.process.stdout.read(1 << 20)), "Chromium ended"
+            chunk = self.process.stdout.read(1 << 20)
+            assert chunk, "Chromium ended"
             self._unread += chunk
         text, _, self._unread = self._unread.partition(b"\0")
         return json.loads(text)

@@ -77,6 +77,7 @@ def _curves(subject: Study | Benchmark) -> dict[str, Any] | None:
     plots = [plot for plot in plots if plot["lines"]]
     drawn = {line["label"] for plot in plots for line in plot["lines"]}
     groups = [_legend_entry(k, look, k in shown) for k, look in looks.items() if k in drawn]
+    groups.sort(key=lambda entry: not entry["on"])
     return {"groups": groups, "plots": plots, "note": curve_legend(subject.view)} if plots else None
 
 

@@ -1,8 +1,7 @@
 """Reads a small text file in the encodings that editors and spreadsheets save."""
 
+import json
 from pathlib import Path
-
-import charset_normalizer
 
 from rlexp.core.errors import InputError
 from rlexp.core.files import read_limited
@@ -13,9 +12,11 @@ def read_users_text(path: Path, option: str) -> str:
     """`option` is the key that named the file."""
     if not path.exists():
         raise InputError(f"{option}={path}: there is no such file.")
-    encodings = ["utf_8", "utf_16", "cp1252"]
     content = read_limited(path, MAX_BYTES)
-    found = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1.1).best()
-    if found is None or "\0" in str(found):
+    try:
+        text = content.decode(json.detect_encoding(content))  # UTF-8, 16 or 32
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")  # Excel's plain CSV
+    if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as plain UTF-8 text.")
-    return str(found).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -30,8 +30,7 @@ _HINTS = {
 
 def read_view(path: Path, source: str = "") -> View:
     """`source` names it in messages, in place of its path."""
-    # Text that is pasted from a page or a word processor has other spaces and quotes.
-    text = read_users_text(path, "view").translate(str.maketrans("\xa0“”", ' ""'))
+    text = read_users_text(path, "view").replace("\xa0", " ")  # as pasted from a web page
     try:
         check_size(text, path)
         node = yaml.compose(text, yaml.SafeLoader)

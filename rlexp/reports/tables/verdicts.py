@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rlexp.core.text import listed
 from rlexp.reports.data.benchmark import Benchmark
 from rlexp.reports.data.groups import Group, group_by
 from rlexp.reports.data.study import Study
@@ -30,6 +29,7 @@ _FIRST_SEEDS = 3  # to run before anything can be said of the spread
 _MAX_RIVALS = 5
 _MAX_VARIANTS = 40
 _MAX_LISTED_SEEDS = 6
+_MAX_NAMED_GROUPS = 4
 
 
 class Entrant(NamedTuple):
@@ -69,7 +69,7 @@ class Verdict:
     metric: MetricFormat
     entrants: dict[str, Entrant]  # by label
     baselines: dict[str, str]  # of the variants
-    remark: str = ""
+    preface: str = ""
 
     @cached_property
     def ranked(self) -> list[str]:
@@ -96,6 +96,8 @@ class Verdict:
         return [self._comparison(*pair) for pair in pairs]
 
     def sentences(self) -> Iterator[str]:
+        if self.preface:
+            yield self.preface
         label = self.leader or self.ranked[0]
         estimate = self.entrants[label].estimate
         score = self.metric.text(estimate.value)
@@ -107,17 +109,15 @@ class Verdict:
             return
         tied = [k for k in self.rivals if self._change(label, k).value == 0]
         verb = "share" if tied else "has"
-        yield f"{listed([label, *tied])} {verb} the best {self.subject}: {score}."
+        yield f"{_named([label, *tied])} {verb} the best {self.subject}: {score}."
         if flattered := self.ranked[: self.ranked.index(label)]:
-            yield f"Failed episodes or seeds may explain the score of {listed(flattered)}."
+            yield f"Failed episodes or seeds may explain the score of {_named(flattered)}."
         if beaten := [k for k in self.rivals if self._change(label, k).excludes_zero]:
-            yield f"The lead over {listed(beaten)} is beyond the 95% interval of the difference."
+            yield f"The lead over {_named(beaten)} is beyond the 95% interval of the difference."
         if unresolved := [k for k in self.rivals if k not in (*beaten, *tied)]:
-            yield f"The lead over {listed(unresolved)} is unresolved."
+            yield f"The lead over {_named(unresolved)} is unresolved."
         for each in self.open_comparisons[:1]:
             yield f"For {each.label} against {each.other}, {each.advice}."
-        if self.remark:
-            yield self.remark
 
     def table(self) -> Table:
         """It has no rows if every comparison is resolved."""
@@ -178,9 +178,8 @@ def verdict_on_task(study: Study) -> Verdict | None:
         subject = f"{average} {metric.heading} on {block.title}"
         verdicts.append(verdict := Verdict(subject, metric, entrants, baselines))
         if study.is_search and study.scores_are_comparable:
-            verdict.remark = (
-                f"Choose settings on validation, where {study.ranked[0].label} is first."
-            )
+            first = study.ranked[0].label
+            verdict.preface = f"On validation, by which to choose settings, {first} comes first."
         if len({entrant.estimate.value for entrant in entrants.values()}) > 1:
             return verdict
     return next(iter(verdicts), None)
@@ -197,6 +196,14 @@ def verdict_across_tasks(benchmark: Benchmark) -> Verdict | None:
     baselines = {labels[g]: labels[b] for g, b in pairs.items() if g in labels and b in labels}
     subject, metric = f"normalised IQM over {counted(tasks)}", aggregate_format(benchmark, "iqm")
     return Verdict(subject, metric, entrants, baselines) if entrants else None
+
+
+def _named(labels: Sequence[str]) -> str:
+    """`a, b and c`; of many, only the first."""
+    *firsts, last = labels
+    if len(labels) > _MAX_NAMED_GROUPS:
+        return f"{labels[0]} and {len(firsts):,} other groups"
+    return f"{', '.join(firsts)} and {last}" if firsts else last
 
 
 def _commands(groups: Sequence[Group], seeds: int) -> Iterator[str]:
