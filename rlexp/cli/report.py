@@ -93,7 +93,7 @@ def _print(report: Report, subjects: list[Subject], path: Path, *, with_evals: b
         for table in report.tables[subject]:
             if table.section.title in max_rows:
                 _print_table(table, max_rows[table.section.title])
-        if subject is report.benchmark or not report.benchmark:
+        if report.leads(subject):
             _print_answer(report, subject)
     _print_notes(report.notes)
     print(f"\nReport: {path / 'index.html'}")

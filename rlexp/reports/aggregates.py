@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from rlexp.reports.statistics import Estimate
 
-Strata = Sequence[Sequence[float]]
+Strata = Sequence[Sequence[float] | np.ndarray]
 """For each task, the score of each seed."""
 
 AGGREGATES = {"iqm": "IQM", "mean": "Mean", "median": "Median", "optimality_gap": "Optimality gap"}

@@ -131,7 +131,10 @@ def draw_curves(panels: Sequence[Panel], palette: Palette, columns: int = 3) -> 
 
 def _draw_line(axes: Axes, series: Series, label: str, look: Look, *, markers: bool) -> None:
     x, centre, seeds = series.x, series.centre, series.seeds
-    style = {"color": look.colour, "marker": look.marker if markers or len(x) < 2 else ""}
+    style: dict[str, Any] = {
+        "color": look.colour,
+        "marker": look.marker if markers or len(x) < 2 else "",
+    }
     solid = np.where(seeds == seeds.max(initial=0), centre, np.nan)
     axes.plot(x, solid, linestyle=_DASHES[look.pattern], label=legend_label(label), **style)
     if len(set(seeds)) > 1:

@@ -57,12 +57,18 @@ class Report:
         own = (note for subject in self.tables for note in subject.notes)
         return [*self._unread.values(), *self._selection.notes, *own, *self.extra_notes]
 
+    def leads(self, subject: Subject) -> bool:
+        """Whether its answer is the report's. A verdict across tasks stands for each task's own."""
+        return subject is self.benchmark or not (self.benchmark and self.verdicts[self.benchmark])
+
     def answer(self, subject: Subject) -> list[str]:
         """A few sentences on which group leads, and how surely."""
         sentences = list(verdict.sentences()) if (verdict := self.verdicts[subject]) else []
         if isinstance(subject, Benchmark):
             sentences += filter(None, [across_tasks.omissions(subject)])
-            if not subject.complete:
+            if not subject.has_scales:
+                sentences.append("To aggregate a single group over tasks, give scores=FILE.")
+            elif not subject.complete:
                 sentences.append("No group has every task. Choose the shared tasks in a view.")
         return sentences
 
@@ -71,9 +77,9 @@ class Report:
         files = dict(self._table_files())
         images = {s: list(self._draw(s)) if with_figures else [] for s in self.tables}
         if not self._choice.keeps_file:
-            files[VIEW] = view_text(self._selection.view, self._selection.choices)
+            files[VIEW] = view_text(self._selection.view, self._selection.hints)
         if self._choice.of_sweep is not None:
-            files[SWEEP_VIEW] = view_text(self._choice.of_sweep, self._selection.choices)
+            files[SWEEP_VIEW] = view_text(self._choice.of_sweep, {})
         with report_lock(path):
             folder = ReportFolder(path)
             if kept := [] if with_figures else folder.figures():
@@ -81,7 +87,10 @@ class Report:
                     f"Kept from an earlier report, and possibly out of date: {listed(kept)}. "
                     "Leave out figures=false to draw them again."
                 )
-            parts = [Part(s, self.answer(s), self.tables[s], images[s]) for s in self.tables]
+            parts = [
+                Part(s, self.answer(s), self.tables[s], images[s], self.leads(s))
+                for s in self.tables
+            ]
             earlier = [path / name for name in kept if name.endswith(".png")]
             files["index.html"] = render_page(
                 path.resolve().parent.name, parts, lambda: self.notes, earlier, with_figures

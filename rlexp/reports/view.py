@@ -57,7 +57,12 @@ class MetricEntry(Entry):
 
 
 E = TypeVar("E", bound=Entry)
-_ENTRIES = {"groups": GroupEntry, "tasks": TaskEntry, "metrics": MetricEntry, "suites": Entry}
+_ENTRIES: dict[str, type[Entry]] = {
+    "groups": GroupEntry,
+    "tasks": TaskEntry,
+    "metrics": MetricEntry,
+    "suites": Entry,
+}
 
 
 class View(Settings):
@@ -80,6 +85,11 @@ class View(Settings):
     @property
     def source(self) -> str:
         return self._source
+
+    def add_alias(self, kind: str, typed: str, name: str) -> None:
+        """So that `place` finds an entry under its full name too."""
+        own = {keys[2:]: line for keys, line in self._lines.items() if keys[:2] == (kind, typed)}
+        self._lines = self._lines | {(kind, name, *rest): line for rest, line in own.items()}
 
     def place(self, *keys: str) -> str:
         """The start of a message about this key: its file and line."""
@@ -153,6 +163,7 @@ def _entries(tree: Any, kind: str, source: str, lines: dict[Keys, int]) -> dict[
         tree = [] if fold(tree) == "all" else re.split(r",\s*(?![^[]*])", tree)
     entries: dict[str, Any] = {}
     for item in tree if isinstance(tree, list) else [tree]:
+        pairs: list[tuple[Any, Any]]
         if isinstance(item, Mapping) and item is not tree and "name" in item:
             pairs = [(item["name"], {key: item[key] for key in item if key != "name"})]
         else:

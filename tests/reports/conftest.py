@@ -163,16 +163,17 @@ def _nested(settings, tree=None):
 
 @pytest.fixture
 def charts(monkeypatch):
-    """The figures of a report by their task and name, drawn but not written."""
+    """The figures of a report by their task and name. Their files stay empty, which is quick."""
     from rlexp.reports import charts as module
 
     found, draw = {}, module.draw_charts
 
     def keep(subject):
-        found.update({(subject.title, chart.name): chart for chart, _ in draw(subject)})
-        return []
+        drawn = draw(subject)
+        found.update({(subject.title, chart.name): chart for chart, _ in drawn})
+        return drawn
 
-    monkeypatch.setattr(module, "_render", lambda figure, title: {})
+    monkeypatch.setattr(module, "_render", lambda figure, title: {"png": b""})
     monkeypatch.setattr(module, "draw_charts", keep)
     return found
 

@@ -116,6 +116,7 @@ def test_every_difference_and_the_budget_show(lab, capsys):
     assert "agent.k10" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("charts")
 def test_tables_and_captions_name_the_task_the_budget_and_the_checkpoint(lab):
     for task in ("Left", "Right"):
         lab.seeds({"env.name": task}, [1, 2])

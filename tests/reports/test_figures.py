@@ -71,6 +71,7 @@ def test_the_manuals_figure_takes_only_its_own_file(lab, tmp_path, monkeypatch):
     assert "toy: CPU time of a run." in page
 
 
+@pytest.mark.usefixtures("charts")
 def test_a_figure_that_fails_is_named_and_costs_nothing_else(lab, tmp_path, monkeypatch, capsys):
     (tmp_path / "faulty.py").write_text("def charts(study):\n    return 1 / 0\n", "utf-8")
     monkeypatch.setattr(figures, "__path__", [*figures.__path__, str(tmp_path)])
@@ -92,4 +93,5 @@ def test_without_figures_the_earlier_ones_stay_until_the_next_full_report(lab, c
     assert "data:image/png" in lab.text("index.html").partition("of an earlier report</h2>")[2]
 
     lab.report("figures=true")
-    assert {path.stem for path in lab.root.glob("report/*.png")} == {"toy_suites", "other_suites"}
+    names = {path.stem for path in lab.root.glob("report/*.png")}
+    assert names == {"toy_suites", "other_suites", "benchmark_scores"}

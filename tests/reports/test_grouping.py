@@ -35,6 +35,17 @@ def test_a_preset_explains_its_keys(lab):
     assert list(lab.returns()) == ["car=dynamic", "car=grip"]
 
 
+def test_a_key_that_is_not_set_goes_unsaid(lab):
+    for start in (None, "/runs/a/seed0"):
+        lab.run({"init_from": start})
+    lab.report()
+    assert list(lab.returns()) == ["sac", "sac continued"]
+
+    lab.run({"init_from": "/runs/b/seed0"})
+    lab.report()
+    assert list(lab.returns()) == ["sac", "sac init_from=a/seed0", "sac init_from=b/seed0"]
+
+
 def test_variants_go_by_name_with_the_baseline_first(lab):
     for name, lr in (("slow", 1), ("fast", 3), ("usual", 2)):
         lab.run({"variant": name, "baseline": "usual", "agent.lr": lr})

@@ -66,7 +66,7 @@ def test_the_written_view_gives_the_same_report(lab):
 @given(st.text(min_size=1, max_size=200))
 def test_any_name_survives_a_view_file(tmp_path_factory, name):
     view, path = View(groups={name: GroupEntry(label=name)}), tmp_path_factory.getbasetemp() / "v"
-    path.write_text(view_text(view, dict.fromkeys(["tasks", "metrics", "suites"], ())), "utf-8")
+    path.write_text(view_text(view, {"metrics": name}), "utf-8")
     assert read_view(path).groups == view.groups
 
 
@@ -133,7 +133,7 @@ def test_a_view_is_read_as_people_write_it(lab, content):
         ("groups:\n  dqn: sac\n  sac:", "line 4: dqn and sac would both be called `sac`"),
         ("groups:\n\t- sac", "line 3: YAML allows no tabs"),
         ("groups: [sac\nsuites: test", "line 2: this is not valid YAML"),
-        ("tasks:\n  toy:\n    metric: laps", "line 4: toy has no metric `laps`"),
+        ("tasks:\n  Toy:\n    metric: laps", "line 4: toy has no metric `laps`"),
         ("suites: [easy]", "line 2: of the suites, none has the name `easy`.*hard, test"),
         ("a: &a [*a]", "over 20,000 values"),
     ],

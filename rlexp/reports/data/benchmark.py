@@ -60,8 +60,9 @@ class BenchmarkTask:
 
     def curve(self, label: str, x: str = "steps") -> Series | None:
         """Of its metric on validation."""
-        group = self.groups.get(label)
-        return group and self.study.curve(group, x, f"validation/{self.key}", self.metric)
+        if label not in self.groups:
+            return None
+        return self.study.curve(self.groups[label], x, f"validation/{self.key}", self.metric)
 
 
 @dataclass(eq=False)
@@ -83,7 +84,12 @@ class Benchmark:
     @cached_property
     def normalised_tasks(self) -> list[BenchmarkTask]:
         """Without a scores file, a task on which all runs score alike has no scale."""
-        return [task for task in self.comparable_tasks if task.low != task.high]
+        return [t for t in self.comparable_tasks if self.has_scales and t.low != t.high]
+
+    @property
+    def has_scales(self) -> bool:
+        """A lone group would be measured only against itself."""
+        return len(self.looks) > 1 or bool(self.view.scores)
 
     @cached_property
     def lacking(self) -> dict[str, list[str]]:

@@ -16,7 +16,7 @@ from rlexp.reports.view import Entry, GroupEntry, TaskEntry, View, find
 class Selection(NamedTuple):
     studies: list[Study]
     view: View  # with every shown group and task spelled out
-    choices: dict[str, list[str]]  # the names of all metrics and suites
+    hints: dict[str, str]  # for the comments in its file
     notes: list[str]
 
 
@@ -25,7 +25,11 @@ def select(studies: Sequence[Study], view: View, *, is_strict: bool) -> Selectio
     known = {
         "groups": [[name] for name in ordered_names(studies)],
         "tasks": [study.names for study in studies],
-        "metrics": [[key, m.heading] for s in studies for key, m in s.all_metrics.items()],
+        "metrics": [
+            [key, m.heading, m.heading.removesuffix(" (%)")]
+            for s in studies
+            for key, m in s.all_metrics.items()
+        ],
         "suites": [[block.suite] for s in studies for block in (*s.blocks, *s.eval_blocks)],
     }
     notes: list[str] = []
@@ -36,42 +40,42 @@ def select(studies: Sequence[Study], view: View, *, is_strict: bool) -> Selectio
     view = view.model_copy(update=entries)
     looks = _looks(studies, view)
     groups = view.groups or dict.fromkeys(ordered_names(studies), GroupEntry())
-    by_task = {study.task: study for study in studies}
-    shown = []
-    for task, entry in (view.tasks or dict.fromkeys(by_task, TaskEntry())).items():
-        study, by_name = by_task[task], {group.name: group for group in by_task[task].groups}
+    by_task, short = {study.task: study for study in studies}, short_titles(studies)
+    tasks, shown = view.tasks or dict.fromkeys(by_task, TaskEntry()), []
+    for task, entry in tasks.items():
+        by_name = {group.name: group for group in by_task[task].groups}
         chosen = [by_name[name] for name in view.groups or by_name if name in by_name]
         for group in chosen:
             label = groups[group.name].label
             group.label = label if label and label != group.name else group.label
             group.look = looks[group.name]
         if chosen:
-            title = entry.label if entry.label != short_titles(studies)[study] else None
-            shown.append(replace(study, groups=chosen, view=view, title=title or study.task))
+            title = entry.label if entry.label and entry.label != short[task] else task
+            shown.append(replace(by_task[task], groups=chosen, view=view, title=title))
     if studies and not shown:
         raise InputError(f"{view.place('groups')}: none of these groups ran on these tasks.")
 
     names = [name for name in groups if any(g.name == name for s in shown for g in s.groups)]
-    hidden = [name for name in ordered_names(studies) if name not in groups]
-    hidden += [task for task in by_task if all(study.task != task for study in shown)]
-    notes += [f"Left out by the view: {listed(hidden)}."] * bool(hidden)
-    short = {study.task: title for study, title in short_titles(studies).items()}
+    hidden_tasks = [task for task in by_task if all(study.task != task for study in shown)]
+    if hidden := [*(name for name in ordered_names(studies) if name not in groups), *hidden_tasks]:
+        notes.append(f"Left out by the view: {listed(hidden)}.")
     spelled_out = {
         "groups": {
             name: GroupEntry(label=groups[name].label or name[:200], colour=looks[name].colour)
             for name in names
         },
         "tasks": {
-            s.task: TaskEntry(
-                label=(s.title if s.title != s.task else short[s.task])[:200], metric=s.headline
-            )
-            for s in shown
+            task: TaskEntry(label=entry.label or short[task][:200], metric=entry.metric)
+            for task, entry in tasks.items()
+            if task not in hidden_tasks
         },
     }
     view = view.model_copy(update=spelled_out)
     _check_labels(view)
-    choices = {kind: list(dict.fromkeys(own[0] for own in known[kind])) for kind in known}
-    return Selection(shown, view, choices, notes)
+    hints = {f"tasks.{study.task}": f"by {study.headline}" for study in shown if study.headline}
+    for kind in ("metrics", "suites"):
+        hints[kind] = f"or some of [{', '.join(dict.fromkeys(own[0] for own in known[kind]))}]"
+    return Selection(shown, view, hints, notes)
 
 
 def ordered_names(studies: Sequence[Study]) -> list[str]:
@@ -80,10 +84,10 @@ def ordered_names(studies: Sequence[Study]) -> list[str]:
     return list(dict.fromkeys(group.name for study in fullest for group in study.groups))
 
 
-def short_titles(studies: Sequence[Study]) -> dict[Study, str]:
+def short_titles(studies: Sequence[Study]) -> dict[str, str]:
     """`Hopper-v5` for `gym Hopper-v5`, unless two tasks would then read alike."""
     alike = group_by(studies, lambda study: study.names[1] if study.is_first else study.task)
-    return {s: short if len(own) == 1 else s.task for short, own in alike.items() for s in own}
+    return {s.task: short if len(own) == 1 else s.task for short, own in alike.items() for s in own}
 
 
 def _resolve(
@@ -96,7 +100,8 @@ def _resolve(
     for key, entry in entries.items():
         candidates = list(dict.fromkeys(names[0] for names in matches.get(key, ())))
         if key in candidates or len(candidates) == 1:
-            resolved[key if key in candidates else candidates[0]] = entry
+            resolved[name := key if key in candidates else candidates[0]] = entry
+            view.add_alias(kind, key, name)
             continue
         advice = suggest(key, candidates or (names[0] for names in known))
         problem = "several have" if candidates else "none has"

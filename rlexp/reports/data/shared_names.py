@@ -35,7 +35,7 @@ def _shared(studies: Sequence[Study], names: dict[Group, str]) -> int:
 def _names(studies: Sequence[Study], *, with_variants: bool) -> dict[Group, str]:
     every = [group for study in studies for group in study.groups]
     methods = {g: (g.variant if with_variants else None, g.choices["agent"]) for g in every}
-    swept = defaultdict(list)  # for each method, the keys that vary within some task
+    swept: dict[object, list[str]] = defaultdict(list)  # for each method, what varies on some task
     for groups in group_by(every, lambda group: group.newest.task).values():
         for group, own in zip(groups, factors_of(groups, with_variants), strict=True):
             swept[methods[group]] += [key for key in own if key not in ("variant", "agent", "env")]

@@ -62,8 +62,10 @@ def draw_bars(panels: Sequence[Panel], palette: Palette, names: Sequence[str]) -
     for axes, panel in zip(grid, panels, strict=True):
         for index, (label, series) in enumerate(panel.series.items()):
             x, look = series.x - 0.4 + width * (index + 0.5), palette[label]
-            style = {"color": look.colour, "hatch": _HATCHES[look.pattern], "ec": "white", "lw": 0}
-            axes.bar(x, series.centre, width * 0.92, label=legend_label(label), **style)
+            style: dict[str, Any] = {"color": look.colour, "hatch": _HATCHES[look.pattern]}
+            axes.bar(
+                x, series.centre, width * 0.92, ec="w", lw=0, label=legend_label(label), **style
+            )
             axes.vlines(x, series.low, series.high, color="0.3", linewidth=0.8)
         shown = list(map(shorten, names)) if is_narrow or axes is grid[-1] else [""] * len(names)
         axes.set_xticks(range(len(names)), shown, **(_SLANTED if is_crowded else {}))

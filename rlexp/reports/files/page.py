@@ -35,6 +35,7 @@ class Part(NamedTuple):
     answer: list[str]
     tables: list[Table]
     images: list[Image]
+    leads: bool  # its answer opens the page; else the whole part starts folded
 
 
 def render_page(

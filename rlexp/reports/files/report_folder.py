@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -43,9 +43,14 @@ def check_report_folder(path: Path) -> None:
     """
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is in the way of the report's folder. Move it.")
-    with report_lock(path) if (path / _LOCK).exists() else nullcontext():
+    with lock_if_in_use(path):
         folder = ReportFolder(path)
         folder.check_replaceable([*_ALWAYS_WRITTEN, *(n for n in folder.names() if n != VIEW)])
+
+
+def lock_if_in_use(path: Path) -> AbstractContextManager[object]:
+    """For reading, which must not create the folder."""
+    return report_lock(path) if (path / _LOCK).exists() else nullcontext()
 
 
 def report_lock(path: Path) -> FileLock:

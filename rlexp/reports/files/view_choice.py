@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from rlexp.reports.files.report_folder import VIEW, ReportFolder
+from rlexp.reports.files.report_folder import VIEW, ReportFolder, lock_if_in_use
 from rlexp.reports.files.view_file import read_view
 from rlexp.reports.view import View
 
@@ -20,7 +20,12 @@ class ViewChoice(NamedTuple):
 
 def choose_view(path: Path, typed: View | None = None, of_sweep: View | None = None) -> ViewChoice:
     """The first of: the typed view, an edited view.yaml in `path`, and the latest sweep's."""
-    folder, file = ReportFolder(path), path / VIEW
+    with lock_if_in_use(path):
+        return _choose(ReportFolder(path), typed, of_sweep)
+
+
+def _choose(folder: ReportFolder, typed: View | None, of_sweep: View | None) -> ViewChoice:
+    file = folder.path / VIEW
     is_edited = file.is_file() and not folder.is_ours(VIEW)
     if typed is not None:
         is_that_file = is_edited and Path(typed.source).exists() and file.samefile(typed.source)
@@ -31,5 +36,5 @@ def choose_view(path: Path, typed: View | None = None, of_sweep: View | None = N
         return ViewChoice(read_view(file), True, True, of_sweep, note)
     folder.check_replaceable([VIEW])
     if of_sweep is None and folder.is_ours(SWEEP_VIEW):
-        return ViewChoice(read_view(path / SWEEP_VIEW, "The view of the last sweep"))
+        return ViewChoice(read_view(folder.path / SWEEP_VIEW, "The view of the last sweep"))
     return ViewChoice(of_sweep or View(), of_sweep=of_sweep)

@@ -1,7 +1,7 @@
 """Reads a view from YAML, with the line of every key, and writes the view that a report used."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ _HEADER = """\
 """
 _HINTS = {
     "groups": "shown in this order; delete a line to hide one",
-    "tasks": "likewise; `metric` stands for the task in the tables across tasks",
+    "tasks": "likewise; add `metric: NAME` to choose what stands for one across tasks",
     "checkpoint": "or last",
     "statistic": "or deviation, or iqm",
     "smoothing": "the share of a run that a curve's moving average spans; 0 for none",
@@ -41,18 +41,25 @@ def read_view(path: Path, source: str = "") -> View:
     return view.model_copy(update={"scores": scores})
 
 
-def view_text(view: View, choices: Mapping[str, Sequence[str]]) -> str:
-    """`choices` has the names of all the metrics and suites."""
-    lines = [_HEADER]
+def view_text(view: View, hints: Mapping[str, str]) -> str:
+    """`hints` has further comments: on a key, or on one task."""
+    lines, hints = [_HEADER], _HINTS | dict(hints)
     for key, value in view.model_dump(mode="json").items():
-        hint = _HINTS.get(key) or f"or some of {_flow(list(choices[key]))}"
         if isinstance(value, dict) and value:
-            lines.append(f"{key}:  # {hint}")
-            lines += [f"  {_flow(name)}: {_flow(entry)}" for name, entry in value.items()]
+            lines.append(f"{key}:" + _comment(hints.get(key)))
+            lines += [
+                f"  {_flow(name)}: {_flow(entry)}" + _comment(hints.get(f"{key}.{name}"))
+                for name, entry in value.items()
+            ]
         else:
             unset = "all" if isinstance(value, dict) else "null" if key == "scores" else "auto"
-            lines.append(f"{key}: {unset if value in (None, {}) else _flow(value)}  # {hint}")
+            text = unset if value in (None, {}) else _flow(value)
+            lines.append(f"{key}: {text}" + _comment(hints.get(key)))
     return "\n".join([*lines, ""])
+
+
+def _comment(text: str | None) -> str:
+    return f"  # {''.join(filter(str.isprintable, text))}" if text else ""
 
 
 def _flow(value: Any) -> str:

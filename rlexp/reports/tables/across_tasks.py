@@ -11,7 +11,7 @@ from rlexp.reports.data.benchmark import Benchmark, BenchmarkTask
 from rlexp.reports.data.groups import group_by
 from rlexp.reports.data.labels import format_steps
 from rlexp.reports.statistics import Estimate, MetricFormat, significant_best
-from rlexp.reports.tables.notes import command_for, scored
+from rlexp.reports.tables.notes import agent_notes, command_for, scored
 from rlexp.reports.tables.table import (
     Cell,
     Row,
@@ -71,6 +71,7 @@ def conditions(benchmark: Benchmark) -> str:
     """The checkpoint, the training budgets, and whatever else differs between tasks."""
     notes = [scored(task.block for task in benchmark.tasks), budgets(benchmark)]
     labels = benchmark.labels
+    notes += agent_notes({label: benchmark.groups(label)[0] for label in labels})
     if short := [k for k in labels if any(g.unfinished_fraction for g in benchmark.groups(k))]:
         notes.append(f"Some seeds of {listed(short)} did not finish.")
     by_keys = group_by(labels, lambda label: _unlike_on_tasks(benchmark, label))

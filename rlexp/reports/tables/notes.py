@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from rlexp.core.inputs import describe_keys
@@ -47,14 +47,16 @@ def scored(blocks: Iterable[Block]) -> str:
     return f"Scored: {_CHECKPOINTS.get(next(iter(kinds), 'best'))}."
 
 
+def agent_notes(groups: Mapping[str, Group]) -> list[str]:
+    """What a scripted baseline knows that the others do not. `groups` are by label."""
+    alike = group_by(groups, lambda label: groups[label].newest.summary.agent_note)
+    return [f"{listed(labels)}: this agent {note}." for note, labels in alike.items() if note]
+
+
 def caveats(study: Study, blocks: Sequence[Block], groups: Iterable[Group]) -> list[str]:
     """The notes of any table that shows these groups in these blocks."""
     groups = list(groups)
-    notes = [scored(blocks)] + [
-        f"{listed([group.label for group in alike])}: this agent {note}."
-        for note, alike in group_by(groups, lambda group: group.newest.summary.agent_note).items()
-        if note
-    ]
+    notes = [scored(blocks), *agent_notes({group.label: group for group in groups})]
     for block in blocks:
         shown = [group for group in groups if group in block.records]
         for cases, alike in group_by(shown, partial(_trained_on, block)).items():

@@ -12,6 +12,7 @@ from rlexp.reports.data.groups import Group, group_by
 from rlexp.reports.data.study import Study
 from rlexp.reports.statistics import (
     MAX_SEEDS_TO_RESOLVE,
+    MIN_SEEDS_FOR_IQM,
     POWER,
     Estimate,
     MetricFormat,
@@ -169,7 +170,10 @@ def verdict_on_task(study: Study) -> Verdict | None:
         samples = {group: own for group in block.records if (own := block.values(group, key))}
         if not samples or not block.is_comparable(key, samples):
             continue
-        metric, average = study.all_metrics[key], "IQM" if study.statistic.name == "iqm" else "mean"
+        is_iqm = (
+            study.statistic.name == "iqm" and max(map(len, samples.values())) >= MIN_SEEDS_FOR_IQM
+        )
+        metric, average = study.all_metrics[key], "IQM" if is_iqm else "mean"
         entrants = {
             g.label: Entrant(study.statistic.estimate(s), s, [g]) for g, s in samples.items()
         }
