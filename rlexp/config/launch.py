@@ -68,3 +68,5 @@ class Launch(JobOptions):
     evals: tuple[Evals, ...] = ()
     logger: Any = None
     """wandb or mlflow: send the config, the curves and the results there too."""
+    view: Any = None
+    """What the report of a sweep shows, and how: the keys of a view, or the path of a view file."""

@@ -10,13 +10,14 @@ from matplotlib.figure import Figure
 from rlexp.reports.charts import Chart, conditions
 from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.study import MAX_PLOTTED_SUITES, Study
-from rlexp.reports.plot_style import subplots
+from rlexp.reports.plot_style import fitting_columns, subplots
 from rlexp.reports.statistics import MetricFormat
 from rlexp.reports.tables.matrices import MATRICES, Matrix, find_matrices
 from rlexp.reports.tables.notes import budgets
 from rlexp.reports.tables.ranking import GRID_SEARCH
 
 _MAX_HEAT_MAPS = 9
+_CELL_WIDTH_IN = 0.24  # holds four digits at 6 pt
 
 
 class HeatMap(NamedTuple):
@@ -61,13 +62,15 @@ def _heat_map(study: Study, matrix: Matrix, block: Block | None = None, key: str
 
 def _draw(maps: Sequence[HeatMap], metric: MetricFormat) -> Figure:
     """On one colour scale, with each value written in its cell."""
-    figure, grid = subplots(len(maps), 3 if len(maps) != 4 else 2, 2.1, margin_in=0.2)
+    width_in = max(2.0, 0.8 + _CELL_WIDTH_IN * max(len(each.matrix.columns) for each in maps))
+    columns = fitting_columns(3 if len(maps) != 4 else 2, width_in)
+    figure, grid = subplots(len(maps), columns, 2.1, max(width_in + 0.6, 3.15), margin_in=0.2)
     every = np.concatenate([each.values.ravel() for each in maps])
     colours = "viridis_r" if metric.better == "lower" else "viridis"
     for axes, (title, matrix, values) in zip(grid, maps, strict=True):
         mesh = axes.pcolormesh(values, cmap=colours, edgecolors="white", linewidth=0.5)
         mesh.set_clim(np.nanmin(every), np.nanmax(every))
-        size = min(8, 34 / len(matrix.columns) * (1 if len(maps) > 2 else 1.4))
+        size = 6 if len(matrix.columns) > 3 else 8
         digits = min(metric.digits, 1) if np.any(abs(values) >= 10) else metric.digits
         for row, column in np.argwhere(~np.isnan(values)):
             red, green, blue, _ = mesh.to_rgba(values[row, column])
@@ -77,7 +80,7 @@ def _draw(maps: Sequence[HeatMap], metric: MetricFormat) -> Figure:
         axes.set_xticks(np.arange(len(matrix.columns)) + 0.5, matrix.columns, size=size)
         axes.set_yticks(np.arange(len(matrix.rows)) + 0.5, matrix.rows, size=size)
         axes.set(ylabel=matrix.keys[0], xlabel=matrix.keys[1], ylim=(len(matrix.rows), 0))
-        axes.set_title(textwrap.fill(title, 30), size=7.5)
+        axes.set_title(textwrap.fill(title or metric.heading, 30), size=7.5)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
     label = textwrap.fill(metric.heading, 32)
