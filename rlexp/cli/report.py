@@ -1,5 +1,8 @@
 """`report`: tables, figures and one page, from a folder of runs."""
 
+import shutil
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 from rlexp.cli.views.terminal import print_table
@@ -26,6 +29,7 @@ Several folders give one report, in the first.
 _MAX_PRINTED_ROWS = 100
 _MAX_PRINTED_RANKS = 10
 _MAX_PRINTED_NOTES = 20
+_COLUMN_GAP = 3
 
 
 class Options(Settings):
@@ -108,20 +112,31 @@ def _print_answer(report: Report, subject: Subject) -> None:
 
 
 def _print_table(table: Table, max_rows: int) -> None:
-    has_suites = any(row.subheading for row in table.rows)
-    rows, previous = [], None
-    for row in table.rows[:max_rows]:
-        cells = [f"{'*' * cell.bold}{cell.text} {row.remark(cell)}".strip() for cell in row.cells]
-        lead = [row.subheading if row.subheading != previous else ""] * has_suites
-        rows.append([*lead, *row.names, *[str(row.seeds)] * table.has_seeds, *cells])
-        previous = row.subheading
+    shown = replace(table, rows=table.rows[:max_rows])
+    widths = [_COLUMN_GAP + max(map(len, column)) for column in zip(*_lines(shown), strict=True)]
+    names = len(widths) - len(table.headings)
+    screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     print(f"\n{table.title}")
-    if rows:
-        header = ["" if table.fits_a_column else "Suite"] * has_suites + table.header
-        print_table(header, rows, text_columns=has_suites + len(table.name_headings))
+    room = max(screen - sum(widths[:names]), screen / 2)
+    for index, part in enumerate(shown.split(widths[names:], room) if shown.rows else ()):
+        header, *rows = _lines(part)
+        print(end="\n" * bool(index))
+        print_table(header, rows, text_columns=names - table.has_seeds)
     if len(table.rows) > max_rows:
         print(f"... and {len(table.rows) - max_rows:,} more rows in {table.name}.csv")
     print("", *(note.replace("Bold:", "*:") for note in table.footnotes), sep="\n")
+
+
+def _lines(table: Table) -> list[list[str]]:
+    """The header and the rows, with the subheadings as a column."""
+    has_subheadings = any(row.subheading for row in table.rows)
+    lines, previous = [[table.subheadings_are] * has_subheadings + table.header], None
+    for row in table.rows:
+        cells = [f"{'*' * cell.bold}{cell.text} {row.remark(cell)}".strip() for cell in row.cells]
+        lead = [row.subheading if row.subheading != previous else ""] * has_subheadings
+        lines.append([*lead, *row.names, *[str(row.seeds)] * table.has_seeds, *cells])
+        previous = row.subheading
+    return lines
 
 
 def _print_notes(notes: list[str]) -> None:

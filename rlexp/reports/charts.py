@@ -30,6 +30,7 @@ class Chart(NamedTuple):
     name: str  # of its files
     caption: str
     figure: Figure
+    title: str = ""  # drawn above it, after the task's name
 
 
 def draw_charts(subject: Study | Benchmark) -> list[tuple[Chart, dict[str, bytes]]]:
@@ -42,7 +43,9 @@ def draw_charts(subject: Study | Benchmark) -> list[tuple[Chart, dict[str, bytes
                 module = importlib.import_module(f"{figures.__name__}.{name}")
                 if hasattr(module, function) or not hasattr(module, _OTHER_FUNCTION[function]):
                     charts = getattr(module, function)(subject)
-                    drawn += [(chart, _render(chart.figure, subject.title)) for chart in charts]
+                    for chart in charts:
+                        title = ": ".join(filter(None, [subject.title, chart.title]))
+                        drawn.append((chart, _render(chart.figure, title)))
             except Exception as error:  # a new figure's fault must not cost the tables
                 subject.notes.append(f"Left out: figures/{name}.py failed. {describe(error)}")
     return drawn
@@ -51,8 +54,9 @@ def draw_charts(subject: Study | Benchmark) -> list[tuple[Chart, dict[str, bytes
 def _render(figure: Figure, title: str) -> dict[str, bytes]:
     """The title is drawn too, since a figure is often copied without its caption."""
     if title:
-        figure.set_figheight(figure.get_figheight() + 0.2)
-        figure.suptitle(textwrap.fill(title, int(15 * figure.get_figwidth())), size=8.5)
+        lines = textwrap.wrap(title, int(14 * figure.get_figwidth()), max_lines=3)
+        figure.set_figheight(figure.get_figheight() + 0.06 + 0.14 * len(lines))
+        figure.suptitle("\n".join(lines), size=8.5)
     # Lay it out once, and not twice for each format.
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)

@@ -7,14 +7,13 @@ import bisect
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from rlexp.core.task import Metric
 from rlexp.reports.view import StatisticName
 
-K = TypeVar("K")
 MIN_SEEDS_FOR_IQM = 8
 MAX_SEEDS_TO_RESOLVE = 1000
 POWER = 0.8
@@ -69,7 +68,7 @@ class Sample(list[float]):
         self.is_biased = is_biased  # failed episodes may have improved the values
         self.has_missing_seeds = has_missing_seeds  # some seeds failed, or were stopped
 
-    def may_beat(self, others: Iterable["Sample"]) -> bool:
+    def may_beat(self, others: Iterable[Sample]) -> bool:
         """Whether a lead over `others` counts, which it does not if failures could explain it."""
         fails_more = any(other and other.success > self.success + 1e-9 for other in others)
         return not (self.is_biased or self.has_missing_seeds or fails_more)
@@ -170,7 +169,7 @@ def difference(plus: Sequence[Estimate], minus: Sequence[Estimate]) -> Estimate:
     return Estimate(value, math.sqrt(variance), 1 / sum(terms), seeds)
 
 
-def significant_best(estimates: Mapping[K, Estimate], better: str | None) -> K | None:
+def significant_best[K](estimates: Mapping[K, Estimate], better: str | None) -> K | None:
     """The leader, if the interval of its difference from each of the others excludes zero."""
     if better is None or len(estimates) < 2:
         return None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from PIL import ImageColor
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, ValidationError
@@ -56,7 +56,6 @@ class MetricEntry(Entry):
     better: Annotated[Literal["higher", "lower"] | None, _ANY_CASE] = None
 
 
-E = TypeVar("E", bound=Entry)
 _ENTRIES: dict[str, type[Entry]] = {
     "groups": GroupEntry,
     "tasks": TaskEntry,
@@ -107,7 +106,7 @@ def fold(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def find(entries: Mapping[str, E], names: Iterable[str]) -> str | None:
+def find(entries: Mapping[str, Entry], names: Iterable[str]) -> str | None:
     """The key of the first entry that has one of these names. An exact match goes first."""
     names = list(names)
     exact = (name for name in names if name in entries)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from rlexp.cli.main import execute
+from rlexp.core.archive import save_tree
 from rlexp.reports import figures
 from rlexp.reports.data.looks import assign_looks
 from rlexp.reports.data.series import Series, learning_curve, moving_average
@@ -52,6 +53,34 @@ def test_smoothing_is_a_centred_moving_average_that_keeps_a_straight_line():
     np.testing.assert_allclose(moving_average(noisy, 0.1)[2:-2], expected, atol=1e-12)
     np.testing.assert_allclose(moving_average(line, 0.5), line)
     np.testing.assert_array_equal(moving_average(noisy, 0), noisy)
+
+
+def save_sketch(folder, title, **more):
+    line = {"kind": "line", "data": np.array([[0.0, 0], [300, 2]])}
+    sketch = {"figure": "Map", "title": title, "layers": [line], **more}
+    save_tree(folder.path / "sketches.npz", {"test": [sketch, sketch]})
+
+
+def test_sketches_with_axis_labels_are_graphs_above_one_another(lab, charts):
+    save_sketch(lab.run(cases=("a",)), "Oval", axis_labels=("Distance (m)", "Speed"))
+    lab.report("figures=true")
+    upper, lower = charts["toy", "map: test sac"].figure.axes
+    labels = [(axes.get_title(), axes.get_xlabel(), axes.get_ylabel()) for axes in (upper, lower)]
+    assert labels == [("Oval", "", "Speed"), ("", "Distance (m)", "Speed")]
+    assert (lower.lines[0].get_label(), lower.lines[0].get_color()) == (" sac", "#0072b2")
+    assert lower.get_aspect() == "auto" and lower.get_ylim()[1] < 3 < 300 < lower.get_xlim()[1]
+
+
+def test_of_a_probes_sketches_only_the_worst_seed_at_the_worst_level_is_drawn(lab, charts):
+    successes = {1: (0.9, 0.1), 2: (0.5, 0.3), 3: (0.6, 0.6)}
+    for seed, run in enumerate(lab.seeds({}, [1, 2], cases=("a",))):
+        for wind, own in successes.items():
+            evaluated = lab.eval(run, {"env.wind": wind}, success=own[seed], cases=("a",))
+            save_sketch(evaluated, f"wind {wind} seed {seed}")
+    lab.report("figures=true")
+    (chart,) = (chart for (_, name), chart in charts.items() if name.startswith("map"))
+    assert chart.figure.axes[0].get_title() == "wind 2 seed 1"
+    assert "env.wind=2. sac, seed 1" in chart.caption
 
 
 def test_the_manuals_figure_takes_only_its_own_file(lab, tmp_path, monkeypatch):

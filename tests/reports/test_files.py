@@ -77,6 +77,21 @@ def test_tables_with_hostile_names_compile(lab, name):
     assert "Missing character" not in (folder / f"{name}.log").read_text(errors="replace")
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_a_table_of_many_metrics_fits_a_page_without_shrinking(lab):
+    metrics = {f"m{k}": {"label": f"Metric {k}", "percent": k < 2} for k in range(8)}
+    for seed, agent in itertools.product(range(3), ("ppo", "sac")):
+        results = {key: (0.5 if k < 2 else 90) * (1 + seed / 9) for k, key in enumerate(metrics)}
+        lab.run({"agent.name": agent}, seed, summary={"metrics": metrics}, **results)
+    lab.report()
+    assert all(lab.text("summary.tex").count(f"Metric {k}") == 1 for k in range(8))
+    paper = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}Results."
+    paper += r"\begin{table*}\input{summary.tex}\end{table*}\end{document}"
+    command = ["pdflatex", "-interaction=nonstopmode", paper]
+    done = subprocess.run(command, cwd=lab.root / "report", capture_output=True, errors="replace")
+    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout[-2000:]
+
+
 def test_hostile_names_stay_text_in_the_page_and_in_csv(lab):
     hostile_study(lab)
     lab.report("figures=true")

@@ -38,6 +38,19 @@ def test_without_runs_it_says_how_to_make_one(tmp_path, monkeypatch, capsys):
     assert "python -m rlexp env=" in capsys.readouterr().out
 
 
+def test_text_columns_of_episodes_stay_text(lab, capsys):
+    for run, failure in zip(lab.seeds({}, [[1, 3], [5, 7]]), ("", "=cones"), strict=True):
+        rows = [row | {"failure": failure, "track": "007"} for row in run.read_rows("episodes.csv")]
+        run.write_rows("episodes.csv", rows)
+    lab.report()
+    assert "damaged" not in capsys.readouterr().out
+    assert [row["mean"] for row in lab.rows("cases_test", metric="return")] == ["3.0", "5.0"]
+    assert {row["flattered"] for row in lab.rows("cases_test")} == {"False"}
+    episodes = rlexp.load_results(lab.root).episodes
+    assert episodes["failure"].fillna("none").tolist() == ["none"] * 4 + ["=cones"] * 4
+    assert set(episodes["track"]) == {"007"}
+
+
 def test_load_results_gives_frames_that_agree_with_one_another(lab):
     first, _ = lab.seeds({"agent.lr": 1}, [[1, 3], [5, 7]], cases=("=1+1", "b"))
     lab.run({"agent.lr": 2}, summary=UNSCORED)

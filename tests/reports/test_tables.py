@@ -73,6 +73,21 @@ def test_each_case_is_averaged_over_seeds(lab):
     ]
 
 
+def test_an_itemised_suite_has_a_row_for_each_case_and_is_printed(lab, capsys):
+    details = {"key": "k", "cases": 2, "episodes": 2, "case_means": {"a": {}, "b": {}}}
+    for agent, gains in (("ppo", [1, 2]), ("sac", [3, 4])):
+        lab.run({"agent.name": agent}, gain=gains, summary={"suite_details": {"test": details}})
+    lab.report()
+    lines = capsys.readouterr().out.partition("Each case of test")[2].splitlines()
+    assert [" ".join(line.split()) for line in lines[1:2] + lines[3:7]] == [
+        "Group Case Seeds Laps (%) Return Lap (s)",
+        "ppo a 1 100.0 1.00 20.00",
+        "b 1 100.0 2.00 20.00",
+        "sac a 1 100.0 3.00 20.00",
+        "b 1 100.0 4.00 20.00",
+    ]
+
+
 def test_a_variant_is_compared_with_the_baseline_of_its_own_agent(lab):
     for agent, level in (("sac", 0), ("ppo", 100)):
         for variant, change in (("full", 0), ("blind", -10)):

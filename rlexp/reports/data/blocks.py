@@ -59,6 +59,11 @@ class Block:
         return is_comparable(metric, (self.records[g][0] for g in groups if g in self.records))
 
     @property
+    def is_itemised(self) -> bool:
+        """Whether its cases are too unlike for their mean, as changes to a car are."""
+        return bool(self.details.case_means)
+
+    @property
     def columns(self) -> dict[str, str]:
         """Names it in a CSV file."""
         return {"suite": self.suite, "suite_key": self.details.key}

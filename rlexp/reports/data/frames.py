@@ -1,11 +1,11 @@
 """A folder's CSV files as pandas frames, checked against its summary."""
 
+import csv
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from rlexp.core.errors import InputError
@@ -24,17 +24,17 @@ class CaseMeans(NamedTuple):
 
 
 def read_episodes(record: Record) -> pd.DataFrame:
+    """The summary has a mean of each numeric column. The others are text, such as `failure`."""
     path = record.folder.path / "episodes.csv"
-    # Only a blank is a missing value: a case may well be called NA, or 007.
-    episodes = _read(path, dtype=dict.fromkeys(_NAMES, "category"), keep_default_na=False)
-    if not set(_NAMES) <= set(episodes) or not _is_numeric(episodes, except_for=_NAMES):
+    numeric = {"episode"}.union(*record.summary.suites.values())
+    episodes = _read(path, numeric)
+    texts = [name for name in episodes.columns.tolist() if _unguarded(name) not in numeric]
+    if not set(_NAMES) <= set(texts) or not _is_numeric(episodes, except_for=texts):
         raise InputError(f"{path} is damaged.")
-    suites = episodes["suite"].array  # a report reads thousands of these, and value_counts is slow
-    sizes = np.bincount(suites.codes + 1, minlength=len(suites.categories) + 1)[1:]
-    counts = dict(zip(map(_unguarded, suites.categories), sizes, strict=True))
-    for column in _NAMES:
-        if any(name.startswith("'") for name in episodes[column].array.categories.tolist()):
+    for column in texts:  # a report reads thousands of these files, and few have such a quote
+        if any(str(text).startswith("'") for text in episodes[column].unique().tolist()):
             episodes[column] = episodes[column].str.replace(_FORMULA_GUARD, "", regex=True)
+    counts = episodes["suite"].value_counts(sort=False).to_dict()
     if (names := list(map(_unguarded, episodes))) != list(episodes):
         episodes.columns = names
     for name, suite in record.summary.suite_details.items():
@@ -45,18 +45,15 @@ def read_episodes(record: Record) -> pd.DataFrame:
 
 def find_gaps(episodes: pd.DataFrame) -> frozenset[tuple[str, str]]:
     """The suites and metrics in which some episode has no value, as a failed lap has no time."""
-    blank, suites = episodes.isna(), episodes["suite"].to_numpy()
-    return frozenset(
-        (suite, str(metric))
-        for metric in blank.columns[blank.to_numpy().any(axis=0)]
-        for suite in set(suites[blank[metric].to_numpy()])
-    )
+    numbers, suites = episodes.select_dtypes("number"), episodes["suite"].to_numpy()
+    blanks = zip(numbers, numbers.isna().to_numpy().T, strict=True)
+    return frozenset((suite, str(key)) for key, blank in blanks for suite in set(suites[blank]))
 
 
 def read_case_means(record: Record) -> list[CaseMeans]:
-    by_case = read_episodes(record).groupby(_NAMES, sort=False, observed=True)
+    by_case = read_episodes(record).groupby(_NAMES, sort=False)
     counts, sizes, found = by_case.count().to_dict("index"), by_case.size().to_dict(), []
-    for key, means in by_case.mean().to_dict("index").items():
+    for key, means in by_case.mean(numeric_only=True).to_dict("index").items():
         gaps = {metric for metric, count in counts[key].items() if count < sizes[key]}
         present = {metric: value for metric, value in means.items() if counts[key][metric]}
         found.append(CaseMeans(key[0], key[1], present, gaps))
@@ -71,12 +68,19 @@ def read_progress(record: Record) -> pd.DataFrame:
     return progress
 
 
-def _read(path: Path, **options: Any) -> pd.DataFrame:
+def _read(path: Path, numeric: Collection[str] | None = None) -> pd.DataFrame:
+    """With `numeric`, every other column is read as text."""
     try:
         if path.exists() and not path.is_file():
             raise ValueError("a device or a pipe may never end")
-        return pd.read_csv(path, na_values=[""], **options)
-    except (OSError, ValueError) as error:
+        if numeric is None:
+            return pd.read_csv(path)
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            header = next(csv.reader(file), [])
+        texts = {name: "str" for name in header if _unguarded(name) not in numeric}
+        # Only a blank is a missing value: a case may well be called NA, or 007.
+        return pd.read_csv(path, dtype=texts, na_values=[""], keep_default_na=False)
+    except (OSError, ValueError, csv.Error) as error:
         raise unreadable(path, error) from error
 
 

@@ -5,15 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from rlexp.reports.data import labels
 from rlexp.reports.data.looks import Look
 from rlexp.reports.data.records import Record, created
 from rlexp.reports.data.versions import Version
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 TEST_KEYS = ("episodes", "epsilon", "test_seed")
 _IGNORED_KEYS = ("seed", "device", "root", "name", "variant", "baseline", "train.checkpoint_s")
@@ -174,7 +171,7 @@ def make_group_labels(groups: Sequence[Group], factors: Sequence[labels.Factors]
     return labels.make_labels(factors)
 
 
-def group_by(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def group_by[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     parts = defaultdict(list)
     for item in items:
         parts[key(item)].append(item)

@@ -45,7 +45,7 @@ def _chart(
     caption = f"{title}. {study.statistic.legend}{selection(len(groups), len(present))}"
     if panels:
         figure = draw_bars(panels, plot_style.palette(groups), list(clusters))
-        yield Chart(section, name, f"{caption} {conditions(blocks, groups)}", figure)
+        yield Chart(section, name, f"{caption} {conditions(blocks, groups)}", figure, title)
 
 
 def draw_bars(panels: Sequence[Panel], palette: Palette, names: Sequence[str]) -> Figure:

@@ -4,12 +4,14 @@ import itertools
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rlexp.reports.tables.table import Cell, Row, Table
 
 _MAX_PAGE_LINES = 48  # of one tabular, which cannot break across pages
 _HEADING_WIDTH = 13
+_PAGE_WIDTH_PT = 469  # of a two-column article
+_LETTER_PT, _SMALL_LETTER_PT, _GAP_PT = 5.0, 3.6, 12  # rough widths at 10 pt
 _GREEK = ("alpha", "beta", "gamma", "delta", "varepsilon", "lambda", "mu", "sigma", "tau")
 _SYMBOLS = {
     **{sign: f"\\{sign}" for sign in "%&#$_{}"},
@@ -83,6 +85,36 @@ def document(tables: Sequence[Table]) -> str:
 
 
 def _tabulars(table: Table) -> Iterator[str]:
+    return (tabular for part in _narrow_parts(table) for tabular in _tabulars_of_part(part))
+
+
+def _narrow_parts(table: Table) -> list[Table]:
+    """A table that is wider than a page continues below, with its names and the next columns."""
+
+    def width_pt(heading: str, texts: Iterable[float]) -> float:
+        longest = max(map(len, _heading_lines(heading)), default=0)
+        return _GAP_PT + max([_LETTER_PT * longest, *texts])
+
+    def cell_pt(row: Row, cell: Cell) -> float:
+        value, remark = _LETTER_PT * len(cell.text), _SMALL_LETTER_PT * len(row.remark(cell))
+        return max(value, remark) if table.fits_a_column else value + remark
+
+    names = (
+        sum(
+            width_pt(heading, (_LETTER_PT * len(row.names[k]) for row in table.rows))
+            for k, heading in enumerate(table.name_headings)
+        )
+        + width_pt("Seeds", ()) * table.has_seeds
+    )
+    widths = [
+        width_pt(heading, (cell_pt(row, row.cells[k]) for row in table.rows))
+        for k, heading in enumerate(table.headings)
+    ]
+    room = max(_PAGE_WIDTH_PT - names, _PAGE_WIDTH_PT / 2)
+    return table.split(widths, room)
+
+
+def _tabulars_of_part(table: Table) -> Iterator[str]:
     names = len(table.name_headings)
     # Each value has two columns, so that the ± signs line up.
     span, format_ = (1, "c") if table.fits_a_column else (2, r"r@{\,}l")
@@ -124,10 +156,14 @@ def _pages(rows: Sequence[Row]) -> Iterator[list[Row]]:
 
 
 def _heading(text: str) -> str:
-    """A long one is stacked, so that its column stays as narrow as its numbers."""
-    lines = textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = _heading_lines(text)
     stacked = r"\\".join(map(escape, lines))
     return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stacked}\end{{tabular}}" if lines[1:] else stacked
+
+
+def _heading_lines(text: str) -> list[str]:
+    """A long one is stacked, so that its column stays as narrow as its numbers."""
+    return textwrap.wrap(text, _HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def _cell(cell: Cell, row: Row, is_stackable: bool) -> str:

@@ -89,6 +89,7 @@ def _benchmark_table(benchmark: Benchmark) -> Table:
     tasks, labels = benchmark.tasks, benchmark.labels
     usual = Counter(task.metric.heading for task in tasks).most_common(1)[0][0]
     table = Table(ACROSS_TASKS, "benchmark", f"{usual} on {counted(tasks)}", ["Task"], labels)
+    table.subheadings_are = ""
     names, statistic = [], tasks[0].study.statistic
     lines: list[Mapping[str, Cell]] = []
     for task in tasks:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from rlexp.reports.data.blocks import Block, Samples
+from rlexp.reports.data.groups import group_by
 from rlexp.reports.data.labels import format_value
 from rlexp.reports.data.study import Study
-from rlexp.reports.tables.notes import GROUP_HEADINGS, caveats, command_for, names_of
+from rlexp.reports.tables.notes import GROUP_HEADINGS, budgets, caveats, command_for, names_of
 from rlexp.reports.tables.table import NO_VALUE, Row, Section, Table, csv_statistics, make_cells
 
 SUMMARY = Section(10, "Summary")
@@ -53,11 +54,22 @@ def _score_table(
 
 
 def _case_table(study: Study, block: Block) -> Table:
-    table = Table(CASES, *case_name_and_title(study, block), GROUP_HEADINGS, study.headings)
+    is_result = block.is_itemised and block in study.blocks  # its mean says little without them
+    name, title = case_name_and_title(study, block)
+    table = Table(SUMMARY if is_result else CASES, name, title, GROUP_HEADINGS, study.headings)
     for case, samples in study.cases[block].items():
         _add_rows(table, study, block, samples, case)
     groups = list(next(iter(study.cases[block].values())))
     table.notes = [study.statistic.legend, *caveats(study, [block], groups)]
+    if block.is_itemised or len(groups) == 1:  # a row for each case, under each group
+        by_label = group_by(table.rows, lambda row: row.names[0])
+        table.rows = [
+            Row([row.subheading], row.cells, label, row.command)
+            for label, rows in by_label.items()
+            for row in rows
+        ]
+        table.name_headings, table.subheadings_are = ["Case"], "Group"
+        table.notes.insert(1, budgets(groups))
     if len(groups) < len(block.records):
         table.notes.append(f"The {len(groups)} best on validation, of {len(block.records):,}.")
     return table

@@ -1,13 +1,13 @@
 """A table of estimates, apart from how it is written out."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from rlexp.reports import statistics
 from rlexp.reports.statistics import ALL_EQUAL, MIN_SEEDS_FOR_IQM, MetricFormat, Sample, Statistic
 
-K = TypeVar("K")
 CsvRow = dict[str, Any]
 
 NO_VALUE = "–"
@@ -35,10 +35,11 @@ class Row:
     cells: list[Cell]
     subheading: str = ""
     command: str = ""  # reproduces it
+    seeds_elsewhere: int = 0  # of its cells in other parts of a split table
 
     @property
     def seeds(self) -> int:
-        return max((cell.seeds for cell in self.cells), default=0)
+        return max([self.seeds_elsewhere, *(cell.seeds for cell in self.cells)])
 
     def remark(self, cell: Cell) -> str:
         """What follows a cell's value: its spread, and its seed count if not that of the row."""
@@ -57,6 +58,7 @@ class Table:
     data: list[CsvRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     bold_means: str = "ahead of every other by more than the 95% interval of the difference"
+    subheadings_are: str = "Suite"  # heads their column in the terminal
     hides_seeds: bool = False  # its notes give their number instead
     fits_a_column: bool = False  # in LaTeX, spreads move below their values where space is short
 
@@ -67,6 +69,20 @@ class Table:
     @property
     def has_seeds(self) -> bool:
         return bool(self.headings) and not self.hides_seeds
+
+    def split(self, widths: Sequence[float], room: float) -> list[Self]:
+        """The fewest even parts whose columns of cells, of these `widths`, fit into `room`."""
+        count = len(self.headings)
+        for parts in range(1, count + 1):
+            size = math.ceil(count / parts)
+            spans = [slice(first, first + size) for first in range(0, count, size)]
+            if size == 1 or all(sum(widths[span]) <= room for span in spans):
+                return [self._columns(span) for span in spans]
+        return [self]
+
+    def _columns(self, span: slice) -> Self:
+        rows = [replace(r, cells=r.cells[span], seeds_elsewhere=r.seeds) for r in self.rows]
+        return replace(self, headings=self.headings[span], rows=rows)
 
     @property
     def footnotes(self) -> list[str]:
@@ -87,7 +103,7 @@ class Table:
         return [" ".join([first, *(sign for sign, used in is_used.items() if used)]).strip(), *rest]
 
 
-def make_cells(
+def make_cells[K](
     samples: Mapping[K, Sample], metric: MetricFormat, statistic: Statistic, mark_best: bool = True
 ) -> dict[K, Cell]:
     estimates = {key: statistic.estimate(values) for key, values in samples.items() if values}
