@@ -109,7 +109,7 @@ def draw_lines(
         for label, series in panel.series.items():
             _draw_line(axes, series, label, palette[label], markers=markers)
         label_axes(axes, panel)
-        axes.xaxis.set_major_locator(round_ticks(4))
+        axes.xaxis.set_major_locator(round_ticks(4 if _panel_width_in(axes) > 2 else 3))
         abbreviate_x_ticks(axes)
     add_legend(figure, list(map(legend_label, palette)))
     return figure
@@ -135,9 +135,10 @@ def _draw_line(axes: Axes, series: Series, label: str, look: Look, *, markers: b
         "color": look.colour,
         "marker": look.marker if markers or len(x) < 2 else "",
     }
-    solid = np.where(seeds == seeds.max(initial=0), centre, np.nan)
+    every = seeds.max(initial=0) if series.runs is None else len(series.runs)
+    solid = np.where(seeds == every, centre, np.nan)
     axes.plot(x, solid, linestyle=_DASHES[look.pattern], label=legend_label(label), **style)
-    if len(set(seeds)) > 1:
+    if (seeds < every).any():
         axes.plot(x, centre, ":", mfc="w", zorder=1.5, **style)
     if series.has_band:
         axes.fill_between(x, *series.band, color=look.colour, alpha=0.15, linewidth=0)
@@ -192,10 +193,15 @@ def label_axes(axes: Axes, panel: Panel) -> None:
 
 def set_title(axes: Axes, title: str) -> None:
     """Wrapped to the panel's width."""
+    width = max(12, int(14 * _panel_width_in(axes)) - 3)
+    axes.set_title(textwrap.fill(shorten(title, 3 * width), width))
+
+
+def _panel_width_in(axes: Axes) -> float:
+    """With its labels."""
     figure, grid = axes.get_figure(root=True), axes.get_gridspec()
     assert figure and grid
-    width = max(12, int(14 * figure.get_figwidth() / grid.ncols) - 3)
-    axes.set_title(textwrap.fill(shorten(title, 3 * width), width))
+    return figure.get_figwidth() / grid.ncols
 
 
 def round_ticks(max_intervals: int = 5) -> MaxNLocator:
@@ -203,7 +209,7 @@ def round_ticks(max_intervals: int = 5) -> MaxNLocator:
 
 
 def abbreviate_x_ticks(axes: Axes) -> None:
-    if axes.get_xlim()[1] > 10_000:
+    if axes.get_xlim()[1] > 2000:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 

@@ -1,6 +1,7 @@
 """A view: what a report shows, and how. docs/views.md describes its keys."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
@@ -102,8 +103,8 @@ class Located(str):
 
 
 def fold(name: str) -> str:
-    """Names match whatever their letter case and spacing."""
-    return " ".join(name.split()).casefold()
+    """Names match whatever their letter case, their spacing and the encoding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def find(entries: Mapping[str, Entry], names: Iterable[str]) -> str | None:

@@ -173,6 +173,7 @@ def test_the_tables_and_figures_fit_a_two_column_article(lab):
         "task\tlow\thigh\nHöpper\t-20.5\t3,234\n".encode("utf-16"),
         "env,random,expert,\rHöpper,-2.05e1,3 234,\r".encode("cp1252"),
         "task   low    high\nHöpper -20.5  3234",
+        "```csv\ntask,low,high\nHöpper,-２０．５,3234\n```\n",
     ],
 )
 def test_a_scores_file_is_read_as_people_save_it(lab, content):
@@ -187,6 +188,7 @@ def test_a_scores_file_is_read_as_people_save_it(lab, content):
     [
         ("left,0,many", "line 3: `many` is not a number"),
         ("left,0,nan", "line 3: `nan` is not a number"),
+        ("left,,1", "line 3: a score is missing"),
         ("left,0", "line 3: the header has 3 cells, and this row 2"),
         ("left,0,1,5", "line 3: the header has 3 cells, and this row 4"),
         ('left,0,"1,234"', "line 3: 1,234 could be 1234 or 1.234"),

@@ -1,5 +1,7 @@
 """Against the definitions of Agarwal et al. (2021), and against simulation."""
 
+import os
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,9 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rlexp.reports.aggregates import AGGREGATES, StratifiedBootstrap, probability_of_improvement
+from rlexp.reports.data.series import MIN_SEEDS_FOR_BAND
 from rlexp.reports.statistics import Estimate, difference, mean, seeds_to_resolve
 
-TRIALS = 200
+TRIALS = int(os.environ.get("TRIALS", "200"))
 LEVELS = np.linspace(0.3, 0.9, 5)[:, None]
 SPREADS = np.array([0.1, 0.3, 0.05, 0.2, 0.15])[:, None]
 SCORES = {  # of five tasks
@@ -68,13 +71,21 @@ def test_coverage_across_tasks(shape, seeds):
     rng, draw = np.random.default_rng(0), SCORES[shape]
     many, hits = draw(rng, 20_000), []
     truth = published(many) | {"improvement": (draw(rng, 20_000) + 0.1 > many).mean()}
+    truth["profile"] = (many > 0.6).mean()
     for _ in range(TRIALS):
         bootstrap = StratifiedBootstrap(scores := draw(rng, seeds))
         ends = [getattr(bootstrap, name)().interval() for name in AGGREGATES]
         ends.append(probability_of_improvement(draw(rng, seeds) + 0.1, scores).interval)
-        hits.append([low <= t <= high for (low, high), t in zip(ends, truth.values(), strict=True)])
-    coverage = np.mean(hits, axis=0)
-    print(shape, seeds, {name: f"{share:.0%}" for name, share in zip(truth, coverage, strict=True)})
+        assert None not in ends
+        (share,) = bootstrap.fractions_above(np.array([0.6]))
+        # A profile has bands only from five seeds up, and none where no task's seeds straddle τ.
+        ends.append(share.interval(is_proportion=True) if seeds >= MIN_SEEDS_FOR_BAND else None)
+        pairs = zip(ends, truth.values(), strict=True)
+        hits.append([end[0] <= value <= end[1] if end else np.nan for end, value in pairs])
+    coverage = np.ma.masked_invalid(hits).mean(axis=0).compressed()
+    print(
+        shape, seeds, {name: f"{share:.0%}" for name, share in zip(truth, coverage, strict=False)}
+    )
     assert coverage.min() >= (0.86 if shape == "one in five fails" else 0.89)
     assert coverage.mean() < 0.98
 

@@ -8,7 +8,7 @@ from rlexp.reports.data.series import X_LABELS
 from rlexp.reports.data.study import MAX_PLOTTED_GROUPS
 from rlexp.reports.plot_style import Panel, draw_curves, grid_columns
 from rlexp.reports.tables.across_tasks import INTERVALS, budgets, counted, normalisation
-from rlexp.reports.tables.notes import LEARNING_CURVES, curve_legend
+from rlexp.reports.tables.notes import DOTTED, LEARNING_CURVES, curve_legend
 
 _NAMES = {"steps": "benchmark_curves", "wall_seconds": "benchmark_curves_time"}
 
@@ -25,7 +25,11 @@ def benchmark_charts(benchmark: Benchmark) -> Iterator[Chart]:
             columns = grid_columns(len(panels))
             # The lowest panel of each column names the axis for those above it.
             panels[-columns:] = [panel._replace(x_label=X_LABELS[x]) for panel in panels[-columns:]]
-            caption = f"Validation during training. {curve_legend(benchmark.view)}"
+            if len({panel.y_label for panel in panels}) == 1:  # likewise the first of each row
+                panels = [
+                    p._replace(y_label="") if k % columns else p for k, p in enumerate(panels)
+                ]
+            caption = f"Validation during training. {curve_legend(benchmark.view)} {DOTTED}"
             caption += selection(len(labels), len(benchmark.labels), "by IQM")
             figure = draw_curves(panels, benchmark.looks, columns)
             yield Chart(LEARNING_CURVES, name, f"{caption} {budgets(benchmark)}", figure)

@@ -22,7 +22,7 @@ def benchmark_charts(benchmark: Benchmark) -> Iterator[Chart]:
     axes.set(
         xlim=(-0.02, 1.02), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="Probability of improvement"
     )
-    axes.set_title(f"{plot_style.shorten(best, 22)} against")
+    axes.set_title(f"{plot_style.shorten(best, 18)} against each")
     caption = f"The chance that a run of {best} beats one of each other group, on a random one of "
     caption += f"{counted(benchmark.comparable_tasks)}, with 95% intervals. {omissions(benchmark)}"
     yield Chart(ACROSS_TASKS, "improvement", f"{caption.strip()} {conditions(benchmark)}", figure)

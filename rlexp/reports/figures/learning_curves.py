@@ -7,14 +7,20 @@ from rlexp.reports.data.records import is_comparable
 from rlexp.reports.data.series import X_LABELS
 from rlexp.reports.data.study import MAX_PLOTTED_GROUPS, Study
 from rlexp.reports.plot_style import Panel, draw_curves, palette
-from rlexp.reports.tables.notes import LEARNING_CURVES, UNLIKE_RETURNS, budgets, curve_legend
+from rlexp.reports.tables.notes import (
+    DOTTED,
+    LEARNING_CURVES,
+    UNLIKE_RETURNS,
+    budgets,
+    curve_legend,
+)
 
 _NAMES = {"steps": "curves_steps", "wall_seconds": "curves_time"}
 
 
 def charts(study: Study) -> Iterator[Chart]:
     groups = study.top_groups(MAX_PLOTTED_GROUPS, study.learners)
-    caption = f"{curve_legend(study.view)} Dotted: fewer seeds reached that far."
+    caption = f"{curve_legend(study.view)} {DOTTED}"
     caption += f"{selection(len(groups), len(study.learners))} {budgets(groups)}"
     is_fair = is_comparable("return", (group.newest for group in groups))
 

@@ -52,7 +52,7 @@ def _rows_below_header(text: str, path: Path) -> Rows:
             if columns := _columns(header):
                 return _select(rows[index + 1 :], header, columns, path)
     line = next((k for k, row in enumerate(text.split("\n"), 1) if row.strip()), 1)
-    raise InputError(f"{path}, line {line}: the header is missing. Start with: task,low,high")
+    raise InputError(f"{path}, line {line}: no header names all of task, low and high. Add one.")
 
 
 def _split(text: str, separator: str, path: Path) -> Rows:
@@ -86,7 +86,9 @@ def _select(rows: Rows, header: list[str], columns: list[int], path: Path) -> Ro
 
 def _number(cell: str, others: list[str], place: str) -> float:
     """`others` are all the file's numbers, which may show what a lone comma or point means."""
-    text = re.sub(r"[\s'’]", "", cell).replace("−", "-").replace("–", "-")
+    if not cell:
+        raise InputError(f"{place}: a score is missing. Give both low and high.")
+    text = re.sub(r"[\s'’]", "", fold(cell)).replace("−", "-").replace("–", "-")
     text, scale = (text[:-1], 0.01) if text.endswith("%") else (text, 1.0)
     marks = set(filter(None, map(_decimal_mark, others)))
     mark = _decimal_mark(text) or (next(iter(marks)) if len(marks) == 1 else None)

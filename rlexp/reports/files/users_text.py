@@ -1,6 +1,7 @@
 """Reads a small text file in the encodings that editors and spreadsheets save."""
 
 import json
+import re
 from pathlib import Path
 
 from rlexp.core.errors import InputError
@@ -19,4 +20,5 @@ def read_users_text(path: Path, option: str) -> str:
         text = content.decode("cp1252", errors="replace")  # Excel's plain CSV
     if "\0" in text:
         raise InputError(f"{path} is not a text file. Save it as plain UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(r"(?m)^```\w*$", "", text)  # as copied from a manual, with its fences

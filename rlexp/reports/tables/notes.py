@@ -20,6 +20,7 @@ from rlexp.reports.view import View
 
 LEARNING_CURVES = Section(60, "Learning curves")
 UNLIKE_RETURNS = "Returns are under different rewards, and cannot be compared."
+DOTTED = "Dotted: only some seeds have a value there."
 GROUP_HEADINGS = ["Group", "Training steps"]
 _CHECKPOINTS = {"best": "the best checkpoint on validation", "last": "the last checkpoint"}
 

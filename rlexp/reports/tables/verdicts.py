@@ -192,10 +192,10 @@ def verdict_on_task(study: Study) -> Verdict | None:
 def verdict_across_tasks(benchmark: Benchmark) -> Verdict | None:
     tasks = benchmark.normalised_tasks
     entrants = {
-        label: Entrant(own["iqm"], benchmark.failures(label), [t.groups[label] for t in tasks])
+        label: Entrant(own["iqm"], benchmark.failures(label), benchmark.groups(label))
         for label, own in benchmark.aggregates.items()
     }
-    pairs = baseline_pairs(tasks[0].block) if tasks else {}
+    pairs = baseline_pairs(benchmark.tasks[0].block)
     labels = {entrant.groups[0]: label for label, entrant in entrants.items()}
     baselines = {labels[g]: labels[b] for g, b in pairs.items() if g in labels and b in labels}
     subject, metric = f"normalised IQM over {counted(tasks)}", aggregate_format(benchmark, "iqm")
