@@ -2,10 +2,12 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rlexp.core.errors import InputError
@@ -31,10 +33,12 @@ def read_episodes(record: Record) -> pd.DataFrame:
     texts = [name for name in episodes.columns.tolist() if _unguarded(name) not in numeric]
     if not set(_NAMES) <= set(texts) or not _is_numeric(episodes, except_for=texts):
         raise InputError(f"{path} is damaged.")
-    for column in texts:  # a report reads thousands of these files, and few have such a quote
-        if any(str(text).startswith("'") for text in episodes[column].unique().tolist()):
+    # A report reads thousands of these files, and pandas' own methods for text are slow.
+    values = {column: np.asarray(episodes[column].array).tolist() for column in texts}
+    for column in texts:
+        if any(str(text).startswith("'") for text in set(values[column])):
             episodes[column] = episodes[column].str.replace(_FORMULA_GUARD, "", regex=True)
-    counts = episodes["suite"].value_counts(sort=False).to_dict()
+    counts = {_unguarded(str(name)): count for name, count in Counter(values["suite"]).items()}
     if (names := list(map(_unguarded, episodes))) != list(episodes):
         episodes.columns = names
     for name, suite in record.summary.suite_details.items():
@@ -45,9 +49,10 @@ def read_episodes(record: Record) -> pd.DataFrame:
 
 def find_gaps(episodes: pd.DataFrame) -> frozenset[tuple[str, str]]:
     """The suites and metrics in which some episode has no value, as a failed lap has no time."""
-    numbers, suites = episodes.select_dtypes("number"), episodes["suite"].to_numpy()
-    blanks = zip(numbers, numbers.isna().to_numpy().T, strict=True)
-    return frozenset((suite, str(key)) for key, blank in blanks for suite in set(suites[blank]))
+    blanks = zip(episodes.columns.tolist(), episodes.isna().to_numpy().T, strict=True)
+    gaps = [(key, blank) for key, blank in blanks if blank.any() and episodes[key].dtype != "str"]
+    suites = np.asarray(episodes["suite"])
+    return frozenset((suite, key) for key, blank in gaps for suite in set(suites[blank]))
 
 
 def read_case_means(record: Record) -> list[CaseMeans]:
@@ -74,12 +79,14 @@ def _read(path: Path, numeric: Collection[str] | None = None) -> pd.DataFrame:
         if path.exists() and not path.is_file():
             raise ValueError("a device or a pipe may never end")
         if numeric is None:
-            return pd.read_csv(path)
+            return pd.read_csv(path, low_memory=False)
         with path.open(encoding="utf-8-sig", newline="") as file:
             header = next(csv.reader(file), [])
         texts = {name: "str" for name in header if _unguarded(name) not in numeric}
         # Only a blank is a missing value: a case may well be called NA, or 007.
-        return pd.read_csv(path, dtype=texts, na_values=[""], keep_default_na=False)
+        return pd.read_csv(
+            path, dtype=texts, na_values=[""], keep_default_na=False, low_memory=False
+        )
     except (OSError, ValueError, csv.Error) as error:
         raise unreadable(path, error) from error
 

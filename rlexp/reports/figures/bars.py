@@ -72,6 +72,8 @@ def draw_bars(panels: Sequence[Panel], palette: Palette, names: Sequence[str]) -
         axes.set_xlim(-0.6, len(names) - 0.4)
         if not any((np.fmin(s.low, s.centre) < 0).any() for s in panel.series.values()):
             axes.set_ylim(bottom=0)
+        if not any(np.nan_to_num([s.centre, s.high]).any() for s in panel.series.values()):
+            axes.set_ylim(top=100 if panel.y_label.endswith("(%)") else 1)  # and not 0.05
         plot_style.label_axes(axes, panel)
     plot_style.add_legend(figure)
     return figure

@@ -35,16 +35,17 @@ from rlexp.reports.tables.table import Section
 SECTION = Section(100, "Pictures")
 _MAX_SKETCHED_GROUPS = 3
 _MAX_SKETCHED_PROBES = 4
+_MAX_PICTURES_IF_LARGE = 2
 _FILE = "sketches.npz"
 
 
 def charts(study: Study) -> Iterator[Chart]:
-    """Of the lowest seed of a few groups; in a large study, of one group."""
+    """Of the lowest seed of a few groups; in a large report, only the first few of one."""
     runs = {g: run for g in study.groups for run in reversed(g.finished) if _has_sketches(run)}
-    count = _MAX_SKETCHED_GROUPS if len(runs) <= MAX_PLOTTED_GROUPS else 1
-    for group in study.top_groups(count, runs):
-        suites = [block.suite for block in study.blocks]
-        yield from _charts_of(study, SECTION, group, runs[group], suites)
+    is_large = len(runs) > MAX_PLOTTED_GROUPS or study.is_in_grids
+    for group in study.top_groups(1 if is_large else _MAX_SKETCHED_GROUPS, runs):
+        own = _charts_of(study, SECTION, group, runs[group], [b.suite for b in study.blocks])
+        yield from itertools.islice(own, _MAX_PICTURES_IF_LARGE if is_large else None)
     for curves in list(study.probes.values())[:_MAX_SKETCHED_PROBES]:
         levels = [block for blocks in curves.values() for block in blocks]
         yield from _charts_of_worst(study, PROBES, levels)

@@ -42,10 +42,13 @@ function filterBy(query) {
   const words = query.toLowerCase().split(/\s+/);
   const lacksAWord = (text) => words.some((word) => !text.toLowerCase().includes(word));
   for (const table of document.querySelectorAll("table")) {
-    const isNamedAbove = !lacksAWord(table.tHead.textContent);
+    const headings = [...table.tHead.rows[0].cells];
+    const isNamedAbove = headings.some((heading) => !lacksAWord(heading.textContent));
     for (const row of table.querySelectorAll("tbody tr:not(.section)")) {
       const names = [...row.querySelectorAll("td.name")].slice(0, -1);
-      row.hidden = !isNamedAbove && lacksAWord(names.map((cell) => cell.textContent).join(" "));
+      // So that `lr=0.1` also finds 0.1 in a ranking's column `lr`.
+      const texts = names.map((cell, k) => `${headings[k].textContent}=${cell.textContent}`);
+      row.hidden = !isNamedAbove && lacksAWord(texts.join(" "));
     }
   }
   for (const label of document.querySelectorAll(".legend label")) {

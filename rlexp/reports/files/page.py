@@ -2,7 +2,7 @@
 
 import base64
 import importlib.resources
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,6 +38,13 @@ class Part(NamedTuple):
     leads: bool  # its answer opens the page; else the whole part starts folded
 
 
+class _Panel(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    curves: Mapping[str, Series | None]  # by the group's label
+
+
 def render_page(
     title: str, parts: Sequence[Part], notes: Callable[[], list[str]], earlier: Sequence[Path],
     with_curves: bool,
@@ -69,38 +76,40 @@ def render_page(
 def _curves(subject: Study | Benchmark) -> dict[str, Any] | None:
     """For page.js: the plots of a part, with every group. The best few start switched on."""
     if isinstance(subject, Benchmark):
-        looks = subject.looks
-        plots, shown = list(_benchmark_plots(subject)), subject.top(MAX_PLOTTED_GROUPS, [*looks])
+        looks, panels = subject.looks, _benchmark_panels(subject)
+        shown = subject.top(MAX_PLOTTED_GROUPS, [*looks])
     else:
         looks = {group.label: group.look for group in subject.learners}
-        plots = list(_study_plots(subject))
+        panels = _study_panels(subject)
         shown = [g.label for g in subject.top_groups(MAX_PLOTTED_GROUPS, subject.learners)]
-    plots = [plot for plot in plots if plot["lines"]]
+    # Every seed of every group would swell the page of a large study.
+    with_seeds = shown if len(looks) > _MAX_GROUPS_WITH_OWN_CURVES else looks
+    plots = [plot for panel in panels if (plot := _plot(panel, with_seeds))["lines"]]
     drawn = {line["label"] for plot in plots for line in plot["lines"]}
     groups = [_legend_entry(k, look, k in shown) for k, look in looks.items() if k in drawn]
     groups.sort(key=lambda entry: not entry["on"])
     return {"groups": groups, "plots": plots, "note": curve_legend(subject.view)} if plots else None
 
 
-def _benchmark_plots(benchmark: Benchmark) -> Iterator[dict[str, Any]]:
-    yield _plot("All tasks", "Share of training (%)", "Normalised IQM", benchmark.curves)
+def _benchmark_panels(benchmark: Benchmark) -> Iterator[_Panel]:
+    yield _Panel("All tasks", "Share of training (%)", "Normalised IQM", benchmark.curves)
     for task in benchmark.tasks:
         curves = {label: task.curve(label) for label in benchmark.labels}
-        yield _plot(task.label, _STEPS, f"Validation: {task.metric.heading}", curves)
+        yield _Panel(task.label, _STEPS, f"Validation: {task.metric.heading}", curves)
 
 
-def _study_plots(study: Study) -> Iterator[dict[str, Any]]:
+def _study_panels(study: Study) -> Iterator[_Panel]:
     for column, label in study.curve_labels.items():
-        yield _plot(label, _STEPS, "", study.curves_of(study.learners, "steps", column))
+        yield _Panel(label, _STEPS, "", study.curves_of(study.learners, "steps", column))
 
 
-def _plot(title: str, x: str, y: str, curves: Mapping[str, Series | None]) -> dict[str, Any]:
-    has_own = len(curves) <= _MAX_GROUPS_WITH_OWN_CURVES
+def _plot(panel: _Panel, with_seeds: Collection[str]) -> dict[str, Any]:
+    title, x, y, curves = panel
     lines = [
         {"label": label, "x": _numbers(series.x, 7), "y": _numbers(series.centre)}
         | {"seeds": series.seeds.tolist()}
         | ({"band": list(map(_numbers, series.band))} if series.has_band else {})
-        | ({"runs": list(map(_numbers, series.own_curves))} if has_own else {})
+        | ({"runs": list(map(_numbers, series.own_curves))} if label in with_seeds else {})
         for label, series in curves.items()
         if series
     ]

@@ -184,7 +184,8 @@ def verdict_on_task(study: Study) -> Verdict | None:
         if study.is_search and study.scores_are_comparable:
             first = study.ranked[0].label
             verdict.preface = f"On validation, by which to choose settings, {first} comes first."
-        if len({entrant.estimate.value for entrant in entrants.values()}) > 1:
+        differs = len({entrant.estimate.value for entrant in entrants.values()}) > 1
+        if differs and (verdict.leader or len(verdicts) == 1):
             return verdict
     return next(iter(verdicts), None)
 
