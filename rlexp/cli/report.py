@@ -1,17 +1,20 @@
 """`report`: tables, figures and one page, from a folder of runs."""
 
+import shlex
 import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from rlexp.cli.views.terminal import print_table
+from rlexp.config.overrides import format_value
 from rlexp.core.commands import Arguments
 from rlexp.core.errors import InputError
 from rlexp.core.settings import Settings, absolute
 from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs
 from rlexp.reports.data.benchmark import Benchmark
+from rlexp.reports.data.records import common_folder
 from rlexp.reports.data.study import load_studies
 from rlexp.reports.files.report_folder import check_report_folder
 from rlexp.reports.files.view_choice import ViewChoice, choose_view
@@ -62,7 +65,8 @@ def run(arguments: Arguments) -> None:
         raise InputError(f"{listed(words)} holds no run that can be read.")
     report = Report(studies, unread, choice._replace(view=choice.view.model_copy(update=changes)))
     report.write(path, with_figures=options.figures)
-    _print(report, list(report.studies), path, with_evals=False)
+    given = [f"{k}={format_value(v)}" for k, v in options.model_dump(exclude_unset=True).items()]
+    _print(report, list(report.studies), path, [*words, *given], with_evals=False)
 
 
 def report_runs(
@@ -81,11 +85,16 @@ def report_runs(
     shown = [s for s in report.studies if any(r.folder.path in paths for r in s.version.records)]
     if others := [study.task for study in report.studies if shown and study not in shown]:
         report.extra_notes.append(f"The report also holds: {listed(others)}.")
-    _print(report, list(shown or report.studies), path, with_evals=with_evals)
+    every = [run for study in report.studies for group in study.groups for run in group.runs]
+    folder, here = common_folder(every) if every else directory, Path.cwd()
+    again = [str(folder.relative_to(here) if folder.is_relative_to(here) else folder)]
+    _print(report, list(shown or report.studies), path, again, with_evals=with_evals)
 
 
-def _print(report: Report, subjects: list[Subject], path: Path, *, with_evals: bool) -> None:
-    """It ends with the answer: the one across tasks, if there is one."""
+def _print(
+    report: Report, subjects: list[Subject], path: Path, again: list[str], *, with_evals: bool
+) -> None:
+    """It ends with the answer. `again` are the arguments that make this report again."""
     for subject in [*subjects, *filter(None, [report.benchmark])]:
         max_rows = {"Summary": _MAX_PRINTED_ROWS, "Grid search": _MAX_PRINTED_RANKS}
         if with_evals:
@@ -98,17 +107,18 @@ def _print(report: Report, subjects: list[Subject], path: Path, *, with_evals: b
             if table.section.title in max_rows:
                 _print_table(table, max_rows[table.section.title])
         if report.leads(subject):
-            _print_answer(report, subject)
+            _print_answer(report, subject, again)
     _print_notes(report.notes)
     print(f"\nReport: {path / 'index.html'}")
 
 
-def _print_answer(report: Report, subject: Subject) -> None:
+def _print_answer(report: Report, subject: Subject, again: list[str]) -> None:
     if answer := report.answer(subject):
         print("", *answer, sep="\n")
     verdict = report.verdicts[subject]
     if verdict and verdict.open_comparisons and (command := verdict.open_comparisons[0].command):
-        print("Run those seeds, and then the report again:", *command.splitlines(), sep="\n  ")
+        lines = [*command.splitlines(), f"python -m rlexp report {shlex.join(again)}"]
+        print("To run those seeds, and then the report again:", *lines, sep="\n  ")
 
 
 def _print_table(table: Table, max_rows: int) -> None:

@@ -136,7 +136,10 @@ class Report:
 
         uses: Counter[str] = Counter()
         for chart, files in draw_charts(subject):
-            caption = f"{subject.title}: {chart.caption}" if subject.title else chart.caption
+            if isinstance(subject, Study):
+                caption = f"{subject.title}: {chart.caption}"
+            else:
+                caption = f"{chart.caption} Tasks: {listed([t.label for t in subject.tasks], 12)}."
             yield Image(chart.section, self._file_name(subject, chart.name, uses), caption, files)
 
     def _file_name(self, subject: Subject, name: str, uses: Counter[str]) -> str:

@@ -115,14 +115,16 @@ def test_variants_that_name_their_task_are_compared_by_agent_and_given_settings_
 
 def test_an_unresolved_comparison_gets_a_number_of_seeds_and_its_commands(lab, capsys):
     lab.tasks({task: {"ppo": [0, 1, 2], "sac": [1, 2, 3], "q": [-90, -91, -92]} for task in GAINS})
+    lab.tasks({"tied": dict.fromkeys(("ppo", "sac", "q"), (5, 5, 5))})
     lab.report()
     (own,), (across,) = (lab.rows("more_seeds", task=task) for task in ("left", "all"))
     # Cohen's (1988) table gives 17 of each for a difference of one standard deviation.
     assert (own["group"], own["other"], own["more_seeds"]) == ("sac", "ppo", "14")
     assert own["command"] == "python -m rlexp -m env=left agent=sac,ppo 'seed=range(3,17)'"
-    assert shlex.split(across["command"])[4:6] == ["env=left,right", "agent=sac,ppo"]
+    assert shlex.split(across["command"])[4:6] == ["env=left,right,tied", "agent=sac,ppo"]
     assert 0 < int(across["more_seeds"]) < 14
-    assert across["command"] in capsys.readouterr().out
+    again = f"python -m rlexp report {lab.root} figures=false"
+    assert f"{across['command']}\n  {again}\n" in capsys.readouterr().out
 
 
 def test_a_group_has_one_colour_in_every_figure_and_every_panel_a_title(lab, charts):

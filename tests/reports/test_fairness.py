@@ -117,6 +117,7 @@ def test_every_difference_and_the_budget_show(lab, capsys):
 
 
 @pytest.mark.usefixtures("charts")
+@pytest.mark.usefixtures("charts")
 def test_tables_and_captions_name_the_task_the_budget_and_the_checkpoint(lab):
     for task in ("Left", "Right"):
         lab.seeds({"env.name": task}, [1, 2])
@@ -125,7 +126,7 @@ def test_tables_and_captions_name_the_task_the_budget_and_the_checkpoint(lab):
     assert all(words in shown for words in ("Left: ", "Right: ", "best checkpoint"))
     captions = [part.split("<span")[0] for part in lab.text("index.html").split("<figcaption>")[1:]]
     assert captions and all("Training steps: 1k" in caption for caption in captions)
-    assert all(c.startswith(("Left: ", "Right: ")) for c in captions)
+    assert all(c.startswith(("Left: ", "Right: ")) or "Tasks: Left, Right." in c for c in captions)
     assert all("best checkpoint" in c for c in captions if "Learning curves" not in c)
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rlexp.core.errors import InputError
@@ -64,6 +64,7 @@ def test_the_written_view_gives_the_same_report(lab):
 
 
 @given(st.text(min_size=1, max_size=200))
+@example("\xa0")
 def test_any_name_survives_a_view_file(tmp_path_factory, name):
     view, path = View(groups={name: GroupEntry(label=name)}), tmp_path_factory.getbasetemp() / "v"
     path.write_text(view_text(view, {"metrics": name}), "utf-8")

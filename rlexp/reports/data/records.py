@@ -94,7 +94,8 @@ def _inputs(summary: Summary, config: dict[str, Any]) -> dict[str, Digests]:
     # Its digest of the task also covers the wrappers and the files that the settings name.
     named = [v for v in dotted({"env": config.get("env")}).values() if isinstance(v, str | list)]
     # Its hash tells that something differs under equal settings, but not whether it is the task.
-    settings = dotted({key: config.get(key) for key in ("env", "agent", "reward", "aug", "train")})
+    keys = ("env", "agent", "reward", "aug", "train", "init_from")
+    settings = dotted({key: config.get(key) for key in keys})
     task = {
         "format:": "1",
         f"rules:{text_digest(ascii(named))}": summary.rules,

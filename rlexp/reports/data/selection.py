@@ -96,7 +96,7 @@ def _resolve(
     """The view's entries of one kind, under the first of each thing's names."""
     entries: Mapping[str, Entry] = getattr(view, kind)
     matches = group_by(known, lambda names: find(entries, names))
-    resolved = {}
+    resolved, absent = {}, []
     for key, entry in entries.items():
         candidates = list(dict.fromkeys(names[0] for names in matches.get(key, ())))
         if key in candidates or len(candidates) == 1:
@@ -108,7 +108,12 @@ def _resolve(
         message = f"{view.place(kind, key)}: of the {kind}, {problem} the name `{key}`. {advice}"
         if notes is None:
             raise InputError(message)
-        notes.append(message)
+        if candidates:
+            notes.append(message)
+        else:
+            absent.append(key)
+    if absent and notes is not None:
+        notes.append(f"The view also names {kind} that no run here has: {listed(absent)}.")
     return resolved
 
 

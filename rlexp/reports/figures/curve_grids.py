@@ -29,7 +29,7 @@ def benchmark_charts(benchmark: Benchmark) -> Iterator[Chart]:
                 panels = [
                     p._replace(y_label="") if k % columns else p for k, p in enumerate(panels)
                 ]
-            caption = f"Validation during training. {curve_legend(benchmark.view)} {DOTTED}"
+            caption = f"Learning curves on validation. {curve_legend(benchmark.view)} {DOTTED}"
             caption += selection(len(labels), len(benchmark.labels), "by IQM")
             figure = draw_curves(panels, benchmark.looks, columns)
             yield Chart(LEARNING_CURVES, name, f"{caption} {budgets(benchmark)}", figure)

@@ -71,7 +71,8 @@ def _flow(value: Any) -> str:
     text = str(value)
     if re.fullmatch(r"\w([\w .=/+()-]*[\w)])?", text) and text.lower() != "null":
         return text
-    return yaml.dump(text, default_style='"', allow_unicode=True, width=10**6).strip()
+    quoted = yaml.dump(text, default_style='"', allow_unicode=True, width=10**6).strip()
+    return quoted.replace("\xa0", r"\_")  # a bare one would be read as a space
 
 
 def _located(node: yaml.Node, path: Path) -> Any:
