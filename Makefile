@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: run test lint
 
-run: .venv/.installed
+run: .venv/.runs
 	$(BIN)/python -m rlexp env=fsracing agent=sac +aug=mirror
 
 test: .venv/.installed
@@ -15,7 +16,16 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/.installed: pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.runs: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+# Box2D has no wheel for this Python, and builds with SWIG and a C++ compiler.
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) setuptools swig
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(INSTALL) --no-build-isolation box2d-py
+	$(INSTALL) --editable ".[dev]"
 	touch $@

@@ -1,6 +1,7 @@
 agent:
   num_envs: 16
   hidden: [128, 128]
+  layer_norm: true # without it, the Q-values diverge on CartPole
   batch_size: 128
   lr: 0.001
   lr_final_share: 0.02

@@ -38,6 +38,8 @@ class ScaledAgent(Agent):
     """Factor on the rewards that the agent learns from; reported returns stay unscaled."""
     normalise_observations: bool = False
     """Standardise all features but pictures by their running mean and standard deviation."""
+    max_normalised: Positive | None = None
+    """Scale a feature down further if it would exceed this size, as a rare contact force would."""
     normalise_rewards: bool = False
     """Divide rewards by the running standard deviation of the return, before reward_scale."""
 

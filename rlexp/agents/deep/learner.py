@@ -53,7 +53,7 @@ class NeuralLearner(Learner):
         self.normaliser = Normaliser(
             self.inputs, env.num_envs, agent.gamma,
             observations=agent.normalise_observations, rewards=agent.normalise_rewards,
-            return_std=agent.reward_scale,
+            return_std=agent.reward_scale, max_normalised=agent.max_normalised,
         )  # fmt: skip
         self._raw_reward_scale = 1.0 if agent.normalise_rewards else agent.reward_scale
         self.normaliser.observe(self.normaliser.store(env.obs))

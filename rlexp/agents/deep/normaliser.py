@@ -44,12 +44,34 @@ class RunningMeanStd:
         _invert_deviation(self.var, self.factor)
 
 
+class BoundedMeanStd(RunningMeanStd):
+    """Widens a column's deviation, so that no value seen so far is scaled beyond `limit`."""
+
+    def __init__(self, mean: np.ndarray, factor: np.ndarray, limit: float) -> None:
+        super().__init__(mean, factor)
+        self.limit, self.min_var = limit, np.zeros(len(mean))
+
+    def update(self, rows: np.ndarray) -> None:
+        super().update(rows)
+        _widen(rows, self.mean, self.limit, self.min_var)
+        _invert_deviation(np.maximum(self.var, self.min_var), self.factor)
+
+    def state(self) -> Tree:
+        """`var` is the one that scales, since policies and exports read it."""
+        widened = np.maximum(self.var, self.min_var)
+        return super().state() | {"var": widened, "parts": np.stack([self.var, self.min_var])}
+
+    def load_state(self, state: Tree) -> None:
+        super().load_state(state)
+        self.var[:], self.min_var[:] = state.get("parts", (state["var"], 0))
+
+
 class Normaliser:
     """Observations are not clipped, so that their scaling folds into a network's first layer."""
 
     def __init__(
         self, inputs: InputLayout, num_envs: int, gamma: float, *, observations: bool,
-        rewards: bool, return_std: float = 1.0,
+        rewards: bool, return_std: float = 1.0, max_normalised: float | None = None,
     ) -> None:  # fmt: skip
         """With `rewards`, they are scaled so that discounted returns deviate by `return_std`."""
         self.inputs, self.gamma, self.returns = inputs, gamma, np.zeros(num_envs)
@@ -61,7 +83,10 @@ class Normaliser:
         self._is_whole = split == inputs.width and (inputs.columns == np.arange(split)).all()
         self.moments = {}
         if observations and plain:
-            self.moments["obs_rms"] = RunningMeanStd(self._offsets[:plain], self._factors[:plain])
+            own = self._offsets[:plain], self._factors[:plain]
+            self.moments["obs_rms"] = (
+                BoundedMeanStd(*own, max_normalised) if max_normalised else RunningMeanStd(*own)
+            )
         if rewards:
             self.moments["ret_rms"] = RunningMeanStd(np.zeros(1), np.ones(1))
 
@@ -119,6 +144,13 @@ def _update_moments(
         shift = sums[0, k] / total
         mean[k] += shift
         var[k] = max(0.0, (var[k] * count + sums[1, k]) / total - shift * shift)
+
+
+@inner
+def _widen(rows: np.ndarray, mean: np.ndarray, limit: float, min_var: np.ndarray) -> None:
+    for i in range(len(rows)):
+        for k in range(len(mean)):
+            min_var[k] = max(min_var[k], ((rows[i, k] - mean[k]) / limit) ** 2)
 
 
 @inner

@@ -35,7 +35,7 @@ class Tuning(NamedTuple):
 
 _KINEMATIC = Tuning(0.15, 0.92, 1.5, 0.15, 0.03, 0.9, 0.3)
 # From a search on the validation tracks, with three cars, and then made a little more careful.
-_DYNAMIC = Tuning(0.25, 0.84, 1.0, 0.08, 0.033, 0.85, 1.2, 0.65, 0.55, 0.037)
+_DYNAMIC = Tuning(0.25, 0.72, 0.95, 0.1, 0.028, 0.8, 0.54, 0.55, 0.58, 0.039)
 _REJOIN_M_PER_M = 2.0  # a sharp turn onto the line would swing the nose into the cones beyond it
 
 _POINT = np.dtype(

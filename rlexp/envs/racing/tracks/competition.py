@@ -1,7 +1,6 @@
 """The 14 real circuits. They are PacSim's data, so they are fetched rather than shipped."""
 
 import hashlib
-import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,6 +27,8 @@ class Catalogue:
 
 @cache
 def catalogue() -> Catalogue:
+    import tomllib  # here, since the driver imports this module on Python 3.10
+
     return Catalogue(**tomllib.loads((bundled("tracks") / "competition.toml").read_text("utf-8")))
 
 
