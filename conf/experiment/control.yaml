@@ -7,7 +7,7 @@ variants:
   halfcheetah_sac: [env.id=HalfCheetah-v5, agent=sac, train.steps=1.2e6]
   hopper_sac: [env.id=Hopper-v5, agent=sac, train.steps=7e5]
   walker_sac: [env.id=Walker2d-v5, agent=sac, train.steps=1e6]
-  ant_sac: [env.id=Ant-v5, agent=sac, train.steps=1.5e6]
+  ant_sac: [env.id=Ant-v5, agent=sac, train.steps=1.2e6]
   bipedal_sac: [env.id=BipedalWalker-v3, agent=sac, train.steps=7e5]
   halfcheetah_ppo: [env.id=HalfCheetah-v5, agent=ppo, train.steps=1.2e6]
   hopper_ppo: [env.id=Hopper-v5, agent=ppo, train.steps=7e5]

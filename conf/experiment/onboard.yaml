@@ -6,7 +6,7 @@ defaults:
 
 suite: [test, robustness]
 env:
-  driver: {smoothing_s: 0.08}
+  tracks: {train: generated_small} # the teacher plans a line on each
   training_mismatch:
     mass: [-0.1, 0.35]
     force: [-0.2, 0.2]
@@ -32,7 +32,5 @@ aug:
   false_cones: {probability: 0.2, level: 1.0}
 reward:
   steering: -0.6
-  cone: -25.0
-  orange_cone: -25.0
-train:
-  steps: 80_000_000
+  cone: -20.0
+  orange_cone: -20.0

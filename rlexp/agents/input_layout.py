@@ -23,7 +23,7 @@ class Part(NamedTuple):
     space: Box
 
     @classmethod
-    def vector(cls, interface: Interface, columns: np.ndarray) -> "Part":
+    def vector(cls, interface: Interface, columns: np.ndarray) -> Part:
         bounds = interface.observations
         return cls(columns, Box(bounds.low[columns], bounds.high[columns]))
 
@@ -35,7 +35,7 @@ class Picture(NamedTuple):
     columns: np.ndarray  # of the observation, in the shape (height, width, channels)
 
     @classmethod
-    def of(cls, interface: Interface, frames: list[Feature]) -> "Picture":
+    def of(cls, interface: Interface, frames: list[Feature]) -> Picture:
         _, height, width, trailing = picture_layout(frames[0].shape)
         columns = interface.columns([frame.name for frame in frames])
         by_frame = columns.reshape(-1, height, width, trailing)

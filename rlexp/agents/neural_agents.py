@@ -15,7 +15,7 @@ from rlexp.agents import sb3_names
 from rlexp.agents.architecture import Architecture, network_size
 from rlexp.agents.user_code import check_additions, is_built_in
 from rlexp.core.agent import Agent, Tree
-from rlexp.core.errors import InputError
+from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import Count, NonNegative, Positive, Share, Whole
 from rlexp.core.task import Interface, Policy, Setup, Task
 
@@ -99,7 +99,7 @@ class NeuralAgent(Architecture):
         try:
             features = task.frame_interface().features
             pictures = self.inputs(task.interface()).pictures
-        except (InputError, AttributeError):  # the task is half built, and is refused later
+        except InputError, AttributeError:  # the task is half built, and is refused later
             features, pictures = (), []
         own, family = task.tunings()
         kinds = sorted(("pixels" if p.is_large else "grid" for p in pictures), reverse=True)
@@ -215,6 +215,18 @@ class OnPolicyAgent(NeuralAgent):
     """Number of units in the LSTM of agent.memory=lstm."""
     memory_steps: Annotated[Count, Field(le=1024)] = 32
     """Length of the sequences on which the LSTM trains by backpropagation through time."""
+    teacher: str | None = None
+    """One of the task's baselines, such as pursuit, to imitate early in training; or null."""
+    teacher_share: Annotated[Share, Field(gt=0)] = 0.5
+    """Fraction of training over which the weight of imitation falls from 1 to 0.01, and ends."""
+
+    def check(self, task: Task) -> None:
+        if self.teacher and self.teacher not in task.baselines:
+            known = suggest(self.teacher, task.baselines) if task.baselines else "Leave it out."
+            raise InputError(
+                f"agent.teacher={self.teacher} is no baseline of env={task.name}. {known}"
+            )
+        super().check(task)
 
     def steps_per_rollout(self, total_steps: int) -> int:
         """By default whole minibatches, and few enough that a short run makes many rollouts."""

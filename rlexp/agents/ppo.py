@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from rlexp.core.batched import BatchedEnv
 
 _NOISY_DIMENSIONS = 4
+_FINAL_TEACHER_WEIGHT = 0.01
 
 
 class Ppo(OnPolicyAgent):
@@ -78,7 +79,15 @@ class Ppo(OnPolicyAgent):
         model.log(policy_loss=policy_loss, value_loss=value_loss, entropy=entropy)
         model.log(approx_kl=change - log_ratio, clip_fraction=change.abs() > self.clip_range)
         loss = policy_loss + self.value_weight * value_loss
+        if self.teacher:
+            loss = loss + self.imitation_loss(model, -policy.log_prob(batch.teacher_actions).mean())
         return loss - self.entropy_weight * entropy.mean() if self.entropy_weight else loss
+
+    def imitation_loss(self, model: Model, cross_entropy: Tensor) -> Tensor:
+        """Kickstarting (Schmitt et al., 2018): the teacher labels the states that we reach."""
+        model.log(teacher_cross_entropy=cross_entropy)
+        elapsed = model.progress / self.teacher_share
+        return cross_entropy * (elapsed * math.log(_FINAL_TEACHER_WEIGHT)).exp() * (elapsed < 1)
 
     def policy_loss(self, model: Model, batch: Minibatch, ratio: Tensor) -> Tensor:
         """The mean of −min(ρ A, clip(ρ) A), with ρ = π / π_old and A standardised."""

@@ -54,7 +54,7 @@ def execute(arguments: list[str]) -> int:
         return 141
     except OSError as error:
         return _fail(f"{error}. Check the path, its permissions and the free space.")
-    except (Interrupted, KeyboardInterrupt):
+    except Interrupted, KeyboardInterrupt:
         print("Interrupted. The same command goes on from here.", file=sys.stderr)
         return 130
     finally:

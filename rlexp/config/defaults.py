@@ -15,7 +15,8 @@ from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
 from rlexp.core.task import Augmentation, Task
-from rlexp.experiment.config import P, RunConfig, build_plugin, plain, plugin_class
+from rlexp.core.settings import Plugin
+from rlexp.experiment.config import RunConfig, build_plugin, plain, plugin_class
 from rlexp.experiment.folder import find_runs
 from rlexp.experiment.saved_agent import SavedAgent
 
@@ -81,7 +82,7 @@ def _shape_of(run: object, agent: Agent) -> Tree:
     return {}
 
 
-def _build(base: type[P], chosen: Tree, key: str) -> P:
+def _build[P: Plugin](base: type[P], chosen: Tree, key: str) -> P:
     """The chosen task or agent. If it is not yet valid without defaults, only its name is set."""
     try:
         return build_plugin(base, chosen, key)

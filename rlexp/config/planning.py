@@ -27,7 +27,14 @@ from rlexp.experiment.loggers.settings import build_logger
 from rlexp.experiment.watchdog import Activity, report_activity
 
 _UNLABELLED = {*RunConfig.model_fields, "experiment", "train.checkpoint_s"} - {"reward", "aug"}
-_NOT_REPEATED = (*JobOptions.model_fields, "search.", "logger", "view", "hydra/launcher", "hydra.launcher")
+_NOT_REPEATED = (
+    *JobOptions.model_fields,
+    "search.",
+    "logger",
+    "view",
+    "hydra/launcher",
+    "hydra.launcher",
+)
 
 
 class Invalid(NamedTuple):

@@ -83,7 +83,7 @@ class BatchedEnv(VectorEnv, ABC):
         """Let other processes begin the step that the next call of `step` will ask for."""
 
     def episode_metrics(self) -> Columns:
-        """The task's own columns of episodes.csv, once every episode has ended. Text is `object`."""
+        """Its own columns of episodes.csv, once every episode has ended. Text is `object`."""
         return {}
 
     def snapshot(self) -> Columns:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 from rlexp.core.files import cache_dir
 from rlexp.core.sources import code_digest
@@ -24,6 +25,12 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """A kernel for hot loops: it allocates no arrays, so it counts no references to them."""
     return _compile(function, _nrt=False, forceinline=True, fastmath=_FAST_MATH)
+
+
+def subroutine(function: Function) -> Function:
+    """As `inner`, but only kernels can call it. That spares compiling a wrapper for Python."""
+    options = {"_nrt": False, "forceinline": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    return register_jitable(**options)(function)
 
 
 def _compile(function: Function, **options: Any) -> Function:

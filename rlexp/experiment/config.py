@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, SerializeAsAny
 from pydantic_core import to_jsonable_python
@@ -15,7 +15,6 @@ from rlexp.core.settings import Count, Number, Plugin, Settings, Share, Whole, a
 from rlexp.core.task import Augmentation, Suite, Task
 from rlexp.core.validation import validate
 
-P = TypeVar("P", bound=Plugin)
 AbsolutePath = Annotated[str, AfterValidator(absolute)]
 MAX_EPISODES = 10_000_000
 _OBSERVATION_COPIES = 4  # that stepping a batch makes
@@ -150,12 +149,12 @@ def build_config(tree: Mapping[str, Any]) -> RunConfig:
     return config
 
 
-def build_plugin(base: type[P], tree: Mapping[str, Any], key: str) -> P:
+def build_plugin[P: Plugin](base: type[P], tree: Mapping[str, Any], key: str) -> P:
     found = plugin_class(base, tree, key)
     return validate(found, tree[key], key, owner=f"{key}={tree[key].get('name')}")
 
 
-def plugin_class(base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
+def plugin_class[P: Plugin](base: type[P], tree: Mapping[str, Any], key: str) -> type[P]:
     node = tree.get(key)
     target = node.get("_target_") if isinstance(node, dict) else None
     if key in tree and not isinstance(node, dict):

@@ -31,7 +31,7 @@ class Start(NamedTuple):
     is_same_task: bool  # so the new run is its second half, and not a transfer
 
     @classmethod
-    def of(cls, config: RunConfig) -> "Start | None":
+    def of(cls, config: RunConfig) -> Start | None:
         if not config.init_from:
             return None
         saved = SavedAgent.open(find_start(config.init_from, config.seed).path)

@@ -72,7 +72,7 @@ class RunFolder:
             return last
         raise InputError(f"{self.path} has no such checkpoint yet. Run its command again.")
 
-    def evals(self) -> list["RunFolder"]:
+    def evals(self) -> list[RunFolder]:
         return [RunFolder(path) for path in sorted(self.path.glob("evals/[!.]*")) if path.is_dir()]
 
     def mark_failed(self, message: str) -> None:

@@ -211,7 +211,9 @@ class EvalJob(Job):
         check_writable(self.folder.path, f"out={self.folder.path}")
         if (self.folder.path / "checkpoints").exists() and self.folder.has_summary():
             raise InputError(f"out={self.folder.path} already holds a run. Choose another folder.")
-        self.outputs().check_replaceable((*_EVAL_FILES, "sketches.npz", *["steps.csv"] * self.record))
+        self.outputs().check_replaceable(
+            (*_EVAL_FILES, "sketches.npz", *["steps.csv"] * self.record)
+        )
 
     @property
     def folder(self) -> RunFolder:

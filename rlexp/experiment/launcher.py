@@ -97,7 +97,7 @@ def launch(jobs: Iterator[Job], workers: int, listener: Listener, preload: Itera
                 process = context.Process(target=_work, args=arguments)  # type: ignore[attr-defined]
                 try:
                     process.start()
-                except (OSError, EOFError):
+                except OSError, EOFError:
                     if stop.requested:  # Ctrl-C reached the fork server while it was loading
                         break
                     raise
@@ -168,7 +168,7 @@ def attempt(job: Job | bytes, notify: Notify, stop: Stop) -> JobResult:
             from rlexp.experiment.run import execute  # slow, and planning does not need it
 
             execute(job, notify, stop)
-    except (Interrupted, KeyboardInterrupt):
+    except Interrupted, KeyboardInterrupt:
         return JobResult("interrupted")
     except (InputError, NotFiniteError) as error:
         return JobResult("failed", str(error))

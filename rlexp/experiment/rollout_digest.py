@@ -51,7 +51,7 @@ def varies_by_process(task: Task, digests: Mapping[int, str], budget_s: float) -
                 timeout=_FRESH_PROCESS_S,
             ).stdout  # fmt: skip
             theirs = json.loads(output.splitlines()[-1])
-        except (subprocess.SubprocessError, IndexError, ValueError):
+        except subprocess.SubprocessError, IndexError, ValueError:
             return False
         if not theirs or any(digests.get(steps, value) != value for steps, value in theirs):
             return bool(theirs)

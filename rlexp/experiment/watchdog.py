@@ -18,14 +18,13 @@ from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import FrameType
-from typing import IO, Any, NamedTuple, TypeVar, cast
+from typing import IO, Any, NamedTuple, cast
 
 import psutil
 
 from rlexp.core.files import PACKAGE_DIR
 from rlexp.core.sources import is_library
 
-T = TypeVar("T")
 _WARN_AFTER_S = 20.0
 _PING_EVERY_S = 1.0
 # How long a process may stall after a request to stop: in a job, and while it may be saving.
@@ -195,7 +194,7 @@ class ProcessMonitor:
             self._process_tree |= {process, *process.children(recursive=True)}
 
 
-def collect_in_subprocess(items: Iterator[T], timeout_s: float) -> list[T]:
+def collect_in_subprocess[T](items: Iterator[T], timeout_s: float) -> list[T]:
     """What `items` yields in a forked process, until that ends, dies or times out.
 
     The first item may take as long as this process's monitor allows.
@@ -222,7 +221,7 @@ def collect_in_subprocess(items: Iterator[T], timeout_s: float) -> list[T]:
                 found.append(ours.recv())
         for child in psutil.Process(pid).children(recursive=True):
             child.kill()
-    except (EOFError, psutil.Error):
+    except EOFError, psutil.Error:
         pass
     finally:
         os.kill(pid, signal.SIGKILL)

@@ -51,7 +51,7 @@ class Options(Settings):
 class DuelJob(TrainJob):
     """One side of a duel. Once `_train_together` has trained it, it is scored as any run is."""
 
-    def bind(self, sides: Sequence["DuelJob"], rounds: int) -> None:
+    def bind(self, sides: Sequence[DuelJob], rounds: int) -> None:
         """Make its identity cover the other side too."""
         planned = [side._as_planned for side in sides]
         place = list(sides).index(self)

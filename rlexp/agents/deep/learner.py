@@ -67,7 +67,7 @@ class NeuralLearner(Learner):
                 with torch.no_grad():
                     self._set_up()
                     self._run_trial()
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # whatever a user's model or loss raises
             if is_built_in(type(agent)) and not isinstance(agent.encoder, dict):

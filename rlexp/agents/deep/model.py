@@ -72,7 +72,7 @@ class Model(nn.Module, ABC):
         networks = nn.ModuleList(getattr(self, name) for name in self.target_names)
         targets, online = list(self.targets.parameters()), list(networks.parameters())
         self._parameter_pairs: list[Any] = list(zip(targets, online, strict=True))
-        if online and all(map(_adjoins, online, online[1:])):
+        if online and all(map(_adjoins, online, online[1:], strict=False)):
             vector = flatten(targets)
             self._parameter_pairs = [(vector, online[0].detach().as_strided(vector.shape, (1,)))]
         self._buffer_pairs = list(zip(self.targets.buffers(), networks.buffers(), strict=True))

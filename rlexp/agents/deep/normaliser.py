@@ -18,7 +18,7 @@ class StoredObs(NamedTuple):
     bytes: np.ndarray
 
     @classmethod
-    def zeros(cls, rows: int, inputs: InputLayout) -> "StoredObs":
+    def zeros(cls, rows: int, inputs: InputLayout) -> StoredObs:
         floats = np.zeros((rows, inputs.float_width), np.float32)
         return cls(floats, np.zeros((rows, inputs.width - inputs.float_width), np.uint8))
 

@@ -1,5 +1,7 @@
 """The loop of PPO: collect a rollout, estimate its advantages, and update from it."""
 
+from functools import cached_property
+
 import numpy as np
 from gymnasium.spaces import Box
 from torch import Tensor
@@ -10,6 +12,7 @@ from rlexp.agents.deep.rollout_buffer import Rollout
 from rlexp.agents.neural_agents import OnPolicyAgent
 from rlexp.core.agent import Tree
 from rlexp.core.batched import LENGTH
+from rlexp.core.task import Policy
 
 
 class OnPolicyLearner(NeuralLearner):
@@ -20,6 +23,10 @@ class OnPolicyLearner(NeuralLearner):
         self._size_rollout()
         self.memory = np.zeros((self.env.num_envs, self.model.state_size), np.float32)
         self._sample = self._maybe_trace(self._sample_actions)
+
+    @cached_property
+    def _teacher(self) -> Policy:
+        return self.env.baseline(str(self.agent.teacher))
 
     def _collect_and_update(self, vector_steps_left: int) -> None:
         if vector_steps_left < self.rollout.shape[0]:
@@ -33,6 +40,7 @@ class OnPolicyLearner(NeuralLearner):
     def collect(self) -> Rollout:
         rollout, space, normaliser = self.rollout, self.env.interface.actions, self.normaliser
         truncated_slots, final_rows, final_states = [], [], []
+        is_taught = self.agent.teacher and self._progress < self.agent.teacher_share
         for t in range(rollout.shape[0]):
             rollout.store_obs(t, self.rows, self.stored)
             rollout.starts[t], rollout.states[t] = self._starts(), self.memory
@@ -40,6 +48,8 @@ class OnPolicyLearner(NeuralLearner):
                 self.rows, self.memory, rollout.starts[t]
             )
             rollout.actions[t] = actions
+            if is_taught:
+                rollout.teacher_actions[t] = self._teacher(self.env.obs)
             if isinstance(space, Box):
                 actions = actions.clip(space.low, space.high)
             step = self._step_envs(actions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,12 +12,12 @@ from rlexp.agents.deep.trace_compiler import TensorFunction
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
 
-Batch = TypeVar("Batch", bound=tuple[Tensor, ...])  # a NamedTuple
+type Batch = tuple[Tensor, ...]  # a NamedTuple
 Loss = Callable[[Model, Any], Tensor]
 Tracer = Callable[[TensorFunction], TensorFunction]  # it may return the function untraced
 
 
-def on_device(batch: Batch, device: str) -> Batch:
+def on_device[B: Batch](batch: B, device: str) -> B:
     return batch if device == "cpu" else type(batch)(*(tensor.to(device) for tensor in batch))
 
 

@@ -22,6 +22,7 @@ class Minibatch(NamedTuple):
     values: Tensor  # when the actions were taken
     advantages: Tensor
     returns: Tensor
+    teacher_actions: Tensor  # as `actions`; zeros without agent.teacher
 
 
 class Rollout:
@@ -35,6 +36,7 @@ class Rollout:
         self.sequence_steps = min(sequence_steps, shape[0]) if state_size else 1
         self.obs = StoredObs.zeros(shape[0] * shape[1], normaliser.inputs)
         self.actions = np.zeros((*shape, *action_shape), np.float32 if action_shape else np.int64)
+        self.teacher_actions = np.zeros_like(self.actions)
         self.states = np.zeros((*shape, state_size), np.float32)
         self.rewards = np.zeros(shape, np.float32)
         self._scalars = np.zeros((5, *shape), np.float32)
@@ -66,10 +68,12 @@ class Rollout:
         firsts = firsts[torch.randperm(len(firsts)).numpy()]
         sequences, offsets = max(1, batch_size // length), count * np.arange(length)[:, None]
         actions = self.actions.reshape(steps * count, *self.actions.shape[2:])
+        taught = self.teacher_actions.reshape(actions.shape)
         states, scalars = self.states.reshape(steps * count, -1), self._scalars.reshape(5, -1)
         for start in range(0, len(firsts), sequences):
             chosen = firsts[start : start + sequences]
             rows = (offsets + chosen).ravel()
             obs = self.normaliser.rows(self.obs, rows, is_scaled=True)
             parts = (obs, actions.take(rows, 0), states.take(chosen, 0), *scalars.take(rows, 1))
-            yield on_device(Minibatch(*map(torch.from_numpy, parts)), self.device)
+            tensors = map(torch.from_numpy, (*parts, taught.take(rows, 0)))
+            yield on_device(Minibatch(*tensors), self.device)

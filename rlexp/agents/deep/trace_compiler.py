@@ -13,9 +13,11 @@ from rlexp.agents.deep.trace import Call, Trace, Value, aten
 TensorFunction = Callable[..., dict[str, Tensor]]
 
 # With AVX-512, oneDNN multiplies matrices at twice the rate of torch's default on AMD cores,
-# but each call has more overhead.
-_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and (
-    torch.backends.mkldnn.is_available()
+# but each call has more overhead. On Intel's cores the default is the faster one.
+_HAS_ONEDNN = (
+    torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and torch.backends.mkldnn.is_available()
+    and "Intel" not in torch.cpu.get_capabilities()["cpu_name"]
 )
 _MIN_ONEDNN_MULTIPLIES = 1_500_000
 

@@ -65,7 +65,7 @@ class StockAgent(StockSettings):
         obs_bytes = sum(part.space.low.nbytes for part in SpaceLayout(interface).parts.values())
         return buffer_rows(self) * (2 * obs_bytes + action_bytes + 12)
 
-    def learner(self, env: "BatchedEnv", seed: int, total_steps: int, device: str) -> Learner:
+    def learner(self, env: BatchedEnv, seed: int, total_steps: int, device: str) -> Learner:
         from rlexp.agents.stock.learner import StockLearner
 
         return StockLearner(self, env, seed, total_steps, device)

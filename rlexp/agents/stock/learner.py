@@ -122,7 +122,7 @@ class StockLearner(Learner):
                     total = self._earlier_steps + self.total_steps
                     self._learning.switch(total_timesteps=total, callback=_Pause())
                     self.model.num_timesteps += self._earlier_steps  # `learn` has just zeroed it
-        except (ValueError, RuntimeError):
+        except ValueError, RuntimeError:
             self._check_finite()  # torch reports a NaN with a page of numbers
             raise
 

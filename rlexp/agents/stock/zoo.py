@@ -37,7 +37,7 @@ def zoo_settings(algorithm: str, env: Tree) -> Tree:
     for key in entry.keys() & {"policy_kwargs", "replay_buffer_kwargs", "normalize"}:
         try:
             kwargs[key] = _literal(ast.parse(str(entry[key]).strip(), mode="eval").body)
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             raise refusal(key) from None
 
     task_keys = {

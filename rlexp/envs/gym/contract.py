@@ -76,12 +76,12 @@ def _faults(name: str, space: Any, value: Any) -> Iterator[str]:
         for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
             try:
                 yield from _faults(f"{name}[{key!r}]", part, value[key])
-            except (KeyError, IndexError, TypeError):
+            except KeyError, IndexError, TypeError:
                 yield f"{name} has no part {key!r}"
         return
     try:
         numbers = np.asarray(value, float)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         yield f"{name} is {reprlib.repr(value)}, but the space is {space}"
         return
     if numbers.squeeze().shape != np.empty(space.shape).squeeze().shape:

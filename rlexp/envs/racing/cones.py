@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe import numbers
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, subroutine
 from rlexp.core.streams import draw_bits, draw_chance, draw_uniform
 from rlexp.envs.racing.packed_tracks import PackedTracks
 from rlexp.envs.racing.perception import BLUE, COLOUR, ORANGE, YELLOW, X, Y, f32, padded
@@ -24,13 +24,13 @@ _CHUNK = 32  # cones tested at once, with one bit for each
 _QUANTILES = np.array([NormalDist().inv_cdf((k + 0.5) / 4096) for k in range(4096)], f32)
 
 
-@inner
+@subroutine
 def normal(bits: np.int64) -> f32:
     """A standard normal variate, from the lowest 12 of some random bits."""
     return _QUANTILES[bits & 4095]
 
 
-@inner
+@subroutine
 def reset(
     car: Record, tracks: PackedTracks, status: np.ndarray, streams: np.ndarray, i: int
 ) -> None:
@@ -47,12 +47,12 @@ def reset(
             candidates -= 1
 
 
-@inner
+@subroutine
 def is_stale(car: Record) -> bool:
     return (car.x_m - car.gathered_x_m) ** 2 + (car.y_m - car.gathered_y_m) ** 2 > _REGATHER_M**2
 
 
-@inner
+@subroutine
 def _within(
     cones: np.ndarray, first: int, count: int, x_m: f32, y_m: f32, radius_m: f32, edge_cosine: f32,
 ) -> int:  # fmt: skip
@@ -66,7 +66,7 @@ def _within(
     return int(np.int64(bits) & ((1 << count) - 1))
 
 
-@inner
+@subroutine
 def gather(
     car: Record, tracks: PackedTracks, status: np.ndarray, sensor: Sensor, nearby: np.ndarray
 ) -> None:
@@ -100,7 +100,7 @@ def gather(
     car.nearby, car.gathered_x_m, car.gathered_y_m = count, car.x_m, car.y_m
 
 
-@inner
+@subroutine
 def to_car_frame(nearby: np.ndarray, count: int, pose: np.ndarray, local: np.ndarray) -> None:
     """Write where the nearby cones lie in the frame of `pose`: x, y, and cos and sin of yaw."""
     x_m, y_m, cos, sin = pose[0], pose[1], pose[2], pose[3]
@@ -109,14 +109,14 @@ def to_car_frame(nearby: np.ndarray, count: int, pose: np.ndarray, local: np.nda
         local[X, k], local[Y, k] = dx * cos + dy * sin, dy * cos - dx * sin
 
 
-@inner
+@subroutine
 def _gap_m(car: Record, local: np.ndarray, k: int) -> float:
     """The distance from cone `k` to the hit box; negative inside it."""
     along_m = abs(local[X, k]) - f32(car.hit_half_length_m)
     return max(along_m, abs(local[Y, k]) - f32(car.hit_half_width_m))
 
 
-@inner
+@subroutine
 def proximity(car: Record, nearby: np.ndarray, local: np.ndarray) -> float:
     """A sum over standing cones, of 0 beyond CLEARANCE_M, 1 at a touch, and more in the hit box."""
     total = f32(0)
@@ -126,7 +126,7 @@ def proximity(car: Record, nearby: np.ndarray, local: np.ndarray) -> float:
     return float(total)
 
 
-@inner
+@subroutine
 def blocks_path(car: Record, local: np.ndarray, distance_m: float) -> bool:
     """Whether the car would hit a cone by going straight on for `distance_m`."""
     for k in range(car.nearby):
@@ -136,7 +136,7 @@ def blocks_path(car: Record, local: np.ndarray, distance_m: float) -> bool:
     return False
 
 
-@inner
+@subroutine
 def knock_over(
     car: Record, nearby: np.ndarray, local: np.ndarray, status: np.ndarray
 ) -> tuple[int, int]:
@@ -150,7 +150,7 @@ def knock_over(
     return edge, orange
 
 
-@inner
+@subroutine
 def scan(
     car: Record, nearby: np.ndarray, local: np.ndarray, sensor: Sensor, streams: np.ndarray, i: int
 ) -> int:

@@ -153,9 +153,13 @@ class RacingEnv(BatchedEnv):
     def baseline(self, name: str) -> Policy:
         from rlexp.envs.racing.pursuit import Pursuit
 
-        self.knows_map = True
-        self.plan = self.plan and self.plan._replace(smoothing_s=0.0)
-        return Pursuit(self.tracks, self.world.tracks.headers, self.cars, self.task.car)
+        lag_s = self.plan.smoothing_s if self.plan else 0.0
+        if self.plan and self.setup.suite:  # it needs no filter, but as a teacher it shares one
+            self.plan, lag_s = self.plan._replace(smoothing_s=0.0, deadband_rad=0.0), 0.0
+            self.knows_map = True
+        return Pursuit(
+            self.tracks, self.world.tracks.headers, self.cars, self.task.car, 0.7 * lag_s
+        )
 
 
 def _value(name: str, term: RewardTerm, step: StepOutcome) -> np.ndarray:

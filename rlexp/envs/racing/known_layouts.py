@@ -5,7 +5,7 @@ The frame's origin is the skidpad's gate, or the car's start on the straight.
 
 import math
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.events import (
@@ -40,7 +40,7 @@ _WANTED_SLIP_RAD = 0.12  # of the rear tyres
 _WIDE_M = 0.16  # running this far outside the middle means that grip is short
 
 
-@inner
+@subroutine
 def localise(status: Record, memory: Record, layout: int) -> None:
     """Fit the pose so that the cones lie on the lane's edges."""
     if status.half_width_m == 0:
@@ -54,7 +54,7 @@ def localise(status: Record, memory: Record, layout: int) -> None:
         _refine(status, memory, layout)
 
 
-@inner
+@subroutine
 def follow(
     status: Record, odometry: Record, layout: int, model: Car, friction: float, delay_s: float,
     dt_s: float,
@@ -66,12 +66,16 @@ def follow(
         status.along_m += dx * cos + dy * sin
     offset_m, speed_mps = dy * cos - dx * sin, odometry.speed_mps
     if speed_mps > 2:
-        status.slip_rad += (odometry.slip_rad - status.slip_rad) * min(1.0, dt_s / _SLIP_SMOOTHING_S)
+        status.slip_rad += (odometry.slip_rad - status.slip_rad) * min(
+            1.0, dt_s / _SLIP_SMOOTHING_S
+        )
     course_error_rad = status.yaw_rad + status.slip_rad - yaw_rad
     course_error_rad = math.atan2(math.sin(course_error_rad), math.cos(course_error_rad))
 
     wheelbase_m = model.front_axle_m + model.rear_axle_m
-    swing_s = wheelbase_m / SKIDPAD_RADIUS_M / model.steering_rate_radps  # from straight to a circle
+    swing_s = (
+        wheelbase_m / SKIDPAD_RADIUS_M / model.steering_rate_radps
+    )  # from straight to a circle
     # The mean curvature of a stretch ahead, which the steering has time to follow.
     lead_m = speed_mps * (0.04 + delay_s + 0.14 * swing_s)
     blend_m = 0.5 + speed_mps * (0.03 + swing_s)
@@ -95,7 +99,8 @@ def follow(
         rear_slip_rad = model.rear_axle_m / SKIDPAD_RADIUS_M - side * status.slip_rad
         spare = min(1 - rear_slip_rad / _WANTED_SLIP_RAD, 1 + side * offset_m / _WIDE_M)
         gain = status.grip_gain + dt_s * (0.19 if spare > 0 else 0.6) * max(spare, -2.0)
-        status.grip_gain = clip(gain, -_MAX_GRIP_LOSS, _MAX_GRIP_GAIN)
+        shows_grip = rear_slip_rad > _WANTED_SLIP_RAD / 6 and status.slip_rad != 0
+        status.grip_gain = clip(gain, -_MAX_GRIP_LOSS, _MAX_GRIP_GAIN / (1 if shows_grip else 2))
     usable = (_GRIP_SHARE + status.grip_gain) * friction
     to_switch_m = 2 * SKIDPAD_LAP_M - status.along_m
     if -10 < to_switch_m < 5:  # changing circles takes more grip than either
@@ -105,7 +110,7 @@ def follow(
     return steering_rad, limit_mps, _SKIDPAD_STOP_M - status.along_m
 
 
-@inner
+@subroutine
 def _path(along_m: float, layout: int) -> tuple[float, float, float, float]:
     """The lane's middle: position, unwrapped heading and curvature. Right circle first."""
     if layout == STRAIGHT or along_m < 0:
@@ -118,7 +123,7 @@ def _path(along_m: float, layout: int) -> tuple[float, float, float, float]:
     return x_m, side * y_m, yaw_rad, side / SKIDPAD_RADIUS_M
 
 
-@inner
+@subroutine
 def _off_edge(x: float, y: float, half_width_m: float, layout: int) -> tuple[float, float, float]:
     """How far a cone is outside the nearest edge, and that edge's outward normal."""
     best = (abs(y) - half_width_m, 0.0, math.copysign(1.0, y))
@@ -133,7 +138,7 @@ def _off_edge(x: float, y: float, half_width_m: float, layout: int) -> tuple[flo
     return (outside_m, x * outward, aside_m * outward) if abs(outside_m) < abs(best[0]) else best
 
 
-@inner
+@subroutine
 def _search(status: Record, memory: Record, layout: int, steps: int) -> None:
     """Try a grid of places along the skidpad's entry, or of widths of the straight.
 
@@ -159,7 +164,7 @@ def _search(status: Record, memory: Record, layout: int, steps: int) -> None:
     status.x_m, status.y_m, status.yaw_rad, status.half_width_m = best
 
 
-@inner
+@subroutine
 def _refine(status: Record, memory: Record, layout: int) -> None:
     """One damped Gauss-Newton step on each unknown by itself."""
     cos, sin = math.cos(status.yaw_rad), math.sin(status.yaw_rad)

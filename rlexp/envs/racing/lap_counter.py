@@ -5,9 +5,7 @@ Most circuits have no cones that mark the gate, so laps are counted from the sta
 
 import math
 
-import numpy as np
-
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.perception import SIGHTINGS, X, Y, last_move
 
 _MAX_START_CONES = 64
@@ -31,7 +29,7 @@ _SAME_CONE_M, _MIN_MATCHES = 0.6, 3.0
 _YAW_STEP_RAD, _YAW_STEPS = 0.04, 9
 
 
-@inner
+@subroutine
 def move_pose(status: Record, memory: Record) -> None:
     move = memory.moves[last_move(memory)]
     cos, sin = math.cos(status.yaw_rad), math.sin(status.yaw_rad)
@@ -41,7 +39,7 @@ def move_pose(status: Record, memory: Record) -> None:
     status.travelled_m += move[0]
 
 
-@inner
+@subroutine
 def count_laps(status: Record, memory: Record) -> None:
     if status.travelled_m < _MAPPED_M:
         _map_start(status, memory)
@@ -58,7 +56,7 @@ def count_laps(status: Record, memory: Record) -> None:
     status.was_approaching = has_turned_once and is_near and is_long
 
 
-@inner
+@subroutine
 def past_finish_m(status: Record, laps: int) -> float:
     """How far the car is beyond the starting place after `laps`; very negative if far from it."""
     if status.laps >= laps:
@@ -66,12 +64,12 @@ def past_finish_m(status: Record, laps: int) -> float:
     return status.x_m if status.laps == laps - 1 and status.was_approaching else -1e6
 
 
-@inner
+@subroutine
 def _drift_m(status: Record) -> float:
     return _DRIFT_M + _DRIFT_PER_M * (status.travelled_m - status.lap_began_m)
 
 
-@inner
+@subroutine
 def _map_start(status: Record, memory: Record) -> None:
     cos, sin = math.cos(status.yaw_rad), math.sin(status.yaw_rad)
     for k in range(memory.count):
@@ -87,7 +85,7 @@ def _map_start(status: Record, memory: Record) -> None:
             status.start_cones[X, nearest], status.start_cones[Y, nearest] = x, y
 
 
-@inner
+@subroutine
 def _nearest(status: Record, x: float, y: float) -> tuple[int, float]:
     nearest, least_m2 = 0, 1e9
     for j in range(status.start_cone_count):
@@ -97,7 +95,7 @@ def _nearest(status: Record, x: float, y: float) -> tuple[int, float]:
     return nearest, least_m2
 
 
-@inner
+@subroutine
 def _relocalise(status: Record, memory: Record) -> None:
     """Try each pose that lays one cone in view on one of the start's, and keep the best.
 
@@ -123,7 +121,7 @@ def _relocalise(status: Record, memory: Record) -> None:
     status.x_m, status.y_m, status.yaw_rad = best_pose
 
 
-@inner
+@subroutine
 def _matches(
     status: Record, memory: Record, x_m: float, y_m: float, cos: float, sin: float
 ) -> float:

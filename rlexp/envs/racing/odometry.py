@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, inner, subroutine
 from rlexp.envs.racing.cars.car import STEP_S
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip
@@ -49,7 +49,7 @@ def clean_readings(odometry: Record, dt_s: float) -> None:
     odometry.yaw_rate_radps = yaw_rate_radps + odometry.yaw_rate_correction_radps
 
 
-@inner
+@subroutine
 def _screened(odometry: Record, k: int, reading: float, dt_s: float) -> float:
     """A jump is believed only once a second reading follows it."""
     is_jump = abs(reading - odometry.accepted[k]) > _MAX_JUMPS[k] * max(1.0, dt_s / STEP_S)
@@ -60,7 +60,7 @@ def _screened(odometry: Record, k: int, reading: float, dt_s: float) -> float:
     return odometry.accepted[k]
 
 
-@inner
+@subroutine
 def correct_speed(odometry: Record, weight_s2: float, ahead_m_s: float) -> None:
     """A recursive least-squares step. If the speed reads low, cones turn up nearer than expected.
 
@@ -75,7 +75,7 @@ def correct_speed(odometry: Record, weight_s2: float, ahead_m_s: float) -> None:
     odometry.speed_correction = clip(odometry.speed_correction - step, -limit, limit)
 
 
-@inner
+@subroutine
 def correct_yaw_rate(odometry: Record, spread: float, rotation: float, noise_m: float) -> None:
     """Likewise from how the cones have turned about their own centroid, which slip cannot cause.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.perception import BLUE, ORANGE, PADDING, YELLOW
 from rlexp.envs.racing.tracks.track import Track
 
@@ -68,7 +68,7 @@ def pack(tracks: Sequence[Track]) -> PackedTracks:
     )
 
 
-@inner
+@subroutine
 def follow_centreline(car: Record, tracks: PackedTracks) -> tuple[float, float]:
     """Update the car's progress and offset, and return the centreline's tangent beside it.
 
@@ -107,6 +107,6 @@ def follow_centreline(car: Record, tracks: PackedTracks) -> tuple[float, float]:
     return tangent_x, tangent_y * car.handedness
 
 
-@inner
+@subroutine
 def _distance_squared(point: np.ndarray, x_m: float, y_m: float) -> float:
     return (x_m - point[STATION_X]) ** 2 + (y_m - point[STATION_Y]) ** 2

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, inner, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip, cos_sin
@@ -92,7 +92,7 @@ def spec_of(task: RacingSettings, *, calibrates: bool) -> ObservationSpec:
     )
 
 
-@inner
+@subroutine
 def padded(count: int) -> int:
     """Rounded up to whole SIMD vectors, since a scalar remainder loop costs more than padding."""
     return (count + PADDING - 1) & -PADDING
@@ -138,13 +138,13 @@ def perceive(
         _write_nearest(memory.cones, memory.count, spec, obs)
 
 
-@inner
+@subroutine
 def last_move(memory: Record) -> int:
     """Its row in `memory.moves`."""
     return (memory.steps - 1) % _MOVES_KEPT
 
 
-@inner
+@subroutine
 def _dead_reckon(memory: Record, motion: Record, model: Car, dt_s: float) -> None:
     """Record the car's move over the last step."""
     cos_slip, sin_slip = cos_sin(motion.slip_rad)
@@ -162,7 +162,7 @@ def _dead_reckon(memory: Record, motion: Record, model: Car, dt_s: float) -> Non
     memory.steps += 1
 
 
-@inner
+@subroutine
 def _bring_up_to_date(memory: Record, scan: np.ndarray, detected: int, age_s: float) -> None:
     """Shift a scan by the car's moves since it was taken, which was partway through the first."""
     first, share = memory.steps, 1.0
@@ -174,7 +174,7 @@ def _bring_up_to_date(memory: Record, scan: np.ndarray, detected: int, age_s: fl
         _shift(scan, detected, memory.moves[step % _MOVES_KEPT], f32(share if step == first else 1))
 
 
-@inner
+@subroutine
 def _shift(cones: np.ndarray, count: int, move: np.ndarray, share: f32) -> None:
     ahead_m, aside_m, sin = share * move[0], share * move[1], share * move[3]
     cos = f32(1) - share * share * (f32(1) - move[2])
@@ -183,7 +183,7 @@ def _shift(cones: np.ndarray, count: int, move: np.ndarray, share: f32) -> None:
         cones[X, k], cones[Y, k] = x * cos + y * sin, y * cos - x * sin
 
 
-@inner
+@subroutine
 def _calibrate(
     memory: Record, motion: Record, scan: np.ndarray, detected: int, spec: ObservationSpec
 ) -> None:
@@ -209,7 +209,7 @@ def _calibrate(
         correct_yaw_rate(motion, spread, rotation, spec.cone_noise_m)
 
 
-@inner
+@subroutine
 def _merge(
     memory: Record, scan: np.ndarray, detected: int, dt_s: float, spec: ObservationSpec
 ) -> None:
@@ -244,7 +244,7 @@ def _merge(
     memory.count = count
 
 
-@inner
+@subroutine
 def _match(cones: np.ndarray, count: int, x: float, y: float) -> int:
     """A remembered cone close enough to be the one at (x, y), or -1."""
     found = np.int32(-1)
@@ -255,7 +255,7 @@ def _match(cones: np.ndarray, count: int, x: float, y: float) -> int:
     return int(found)
 
 
-@inner
+@subroutine
 def _write_motion(memory: Record, motion: Record, model: Car, obs: np.ndarray) -> None:
     total_mps2 = math.sqrt(motion.forward_mps2**2 + motion.lateral_mps2**2)
     recent = memory.recent_mps2  # only what lasts three steps counts, and so no bump or noise
@@ -275,7 +275,7 @@ def _write_motion(memory: Record, motion: Record, model: Car, obs: np.ndarray) -
         obs[k] = clip(obs[k], -8.0, 8.0)
 
 
-@inner
+@subroutine
 def _write_grid(cones: np.ndarray, count: int, spec: ObservationSpec, obs: np.ndarray) -> None:
     """Spread each cone bilinearly over four grid points, and between blue and yellow."""
     last_along, last_across = f32(len(spec.row_of) - 1), f32(len(spec.column_of) - 1)
@@ -297,7 +297,7 @@ def _write_grid(cones: np.ndarray, count: int, spec: ObservationSpec, obs: np.nd
             obs[at + np.uint64(3)] += row_share * left * yellow
 
 
-@inner
+@subroutine
 def _write_reference_motion(motion: Record, model: Car, obs: np.ndarray) -> None:
     turning = motion.yaw_rate_radps / model.top_speed_mps
     obs[0] = motion.speed_mps / model.top_speed_mps
@@ -309,7 +309,7 @@ def _write_reference_motion(motion: Record, model: Car, obs: np.ndarray) -> None
     obs[5] = motion.lateral_mps2 / (model.friction * GRAVITY_MPS2)
 
 
-@inner
+@subroutine
 def _write_nearest(cones: np.ndarray, count: int, spec: ObservationSpec, obs: np.ndarray) -> None:
     """The three nearest blue, yellow and orange cones, nearest first, after the motion."""
     for k in range(count):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, inner, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
@@ -36,6 +36,7 @@ class Tuning(NamedTuple):
 _KINEMATIC = Tuning(0.15, 0.92, 1.5, 0.15, 0.03, 0.9, 0.3)
 # From a search on the validation tracks, with three cars, and then made a little more careful.
 _DYNAMIC = Tuning(0.25, 0.72, 0.95, 0.1, 0.028, 0.8, 0.54, 0.55, 0.58, 0.039)
+_ITERATIONS, _QUICK_ITERATIONS, _MANY_TRACKS = 60, 12, 100  # of the line's optimisation
 _REJOIN_M_PER_M = 2.0  # a sharp turn onto the line would swing the nose into the cones beyond it
 
 _POINT = np.dtype(
@@ -54,11 +55,14 @@ class Pursuit:
     """Reads the true state of `cars`, so it ignores the observation."""
 
     def __init__(
-        self, tracks: Sequence[Track], headers: np.ndarray, cars: np.ndarray, model: Car
-    ) -> None:
-        self.tuning = _KINEMATIC if isinstance(model, Grip) else _DYNAMIC
+        self, tracks: Sequence[Track], headers: np.ndarray, cars: np.ndarray, model: Car,
+        filter_lag_s: float = 0.0,
+    ) -> None:  # fmt: skip
+        tuning = _KINEMATIC if isinstance(model, Grip) else _DYNAMIC
+        self.tuning = tuning._replace(lead_s=tuning.lead_s + filter_lag_s)
+        iterations = _ITERATIONS if len(tracks) <= _MANY_TRACKS else _QUICK_ITERATIONS
         self.headers, self.cars, self.model = headers, cars, as_struct(model, Car)
-        plans = [_plan(track, self.model, self.tuning.margin_m) for track in tracks]
+        plans = [_plan(track, self.model, tuning.margin_m, iterations) for track in tracks]
         self.points, self.starts = np.concatenate(plans), np.cumsum([0, *map(len, plans)])
         self._future, self._waits = cars.copy(), np.zeros(len(cars), bool)
         self._move_future = integrator(model, self._future, self._waits)
@@ -83,8 +87,8 @@ class Pursuit:
 
 
 @lru_cache(maxsize=256)
-def _plan(track: Track, model: Car, margin_m: float) -> np.ndarray:
-    line = racing_line(track, model, margin_m)
+def _plan(track: Track, model: Car, margin_m: float, iterations: int) -> np.ndarray:
+    line = racing_line(track, model, margin_m, iterations)
 
     def per_m(values: np.ndarray) -> np.ndarray:
         return (np.roll(values, -1) - np.roll(values, 1)) / (2 * line.steps_m)
@@ -102,9 +106,10 @@ def _plan(track: Track, model: Car, margin_m: float) -> np.ndarray:
 
 @inner
 def _drive(
-    present: np.ndarray, cars: np.ndarray, headers: np.ndarray, points: np.ndarray, starts: np.ndarray,
-    model: Car, tuning: Tuning, actions: np.ndarray,
+    present: np.ndarray, cars: np.ndarray, headers: np.ndarray, points: np.ndarray,
+    starts: np.ndarray, model: Car, tuning: Tuning, actions: np.ndarray,
 ) -> None:  # fmt: skip
+    """Steers by the predicted `cars`, and chooses the speed by the `present` ones."""
     for i in range(len(cars)):
         car, track = cars[i], headers[cars[i].track]
         plan = points[starts[car.track] : starts[car.track + 1]]
@@ -112,7 +117,9 @@ def _drive(
         heading = cmath.rect(1.0, car.yaw_rad * car.handedness)
         axle = complex(car.x_m, car.y_m * car.handedness) - model.rear_axle_m * heading
         yaw_rate_radps = car.yaw_rate_radps * car.handedness
-        rear_slip_rad = car.slip_rad - model.rear_axle_m * car.yaw_rate_radps / max(car.speed_mps, 2.0)
+        rear_slip_rad = car.slip_rad - model.rear_axle_m * car.yaw_rate_radps / max(
+            car.speed_mps, 2.0
+        )
         heading *= cmath.rect(1.0, tuning.slip_weight * rear_slip_rad * car.handedness)
         delay_s = car.steering_delay_ticks * model.tick_s
         guess = car.station * len(plan) // track.stations
@@ -143,17 +150,17 @@ def _drive(
         actions[i, 1] = _pedal(present[i], plan, track, here, now_m, curvature_per_m, model, tuning)
 
 
-@inner
+@subroutine
 def _steering_rate_radps(car: Record, model: Car) -> float:
     return model.steering_rate_radps * (1 + car.mismatch.steering_rate)
 
 
-@inner
+@subroutine
 def _index(plan: np.ndarray, track: Record, k: int) -> int:
     return k % len(plan) if track.closed else min(max(k, 0), len(plan) - 1)
 
 
-@inner
+@subroutine
 def _along(
     plan: np.ndarray, track: Record, k: int, distance_m: float
 ) -> tuple[complex, complex, float]:
@@ -169,14 +176,14 @@ def _along(
     return position, heading / abs(heading), curvature
 
 
-@inner
+@subroutine
 def _arc_curvature(target: complex, position: complex, heading: complex) -> float:
     """The curvature of the circle that leaves `position` along `heading` and meets `target`."""
     offset = (target - position) / heading
     return 2 * offset.imag / abs(offset) ** 2
 
 
-@inner
+@subroutine
 def _pedal(
     car: Record, plan: np.ndarray, track: Record, here: int, past_m: float, curvature_per_m: float,
     model: Car, tuning: Tuning,

@@ -15,7 +15,6 @@ _STEP_M = 0.75
 _NEIGHBOURS = 10  # cones that each point of the line must clear
 _FADE_M = 0.5  # a cone this far ahead of or behind the body no longer counts
 _PENALTY = 6.0  # the weight of a metre of constraint violation, against a curvature of 1/m
-_ITERATIONS = 60
 _SWEPT_M = 0.4  # by which each side of the hit box sweeps wider in a corner
 _START_MARGIN_M, _START_M = 0.6, 15.0  # a car starts off the line, and needs room to join it
 
@@ -29,12 +28,12 @@ class RacingLine(NamedTuple):
     steps_m: np.ndarray  # to the next point
 
 
-def racing_line(track: Track, model: Car, margin_m: float) -> RacingLine:
+def racing_line(track: Track, model: Car, margin_m: float, iterations: int) -> RacingLine:
     problem = _Problem(track, model, margin_m)
     offsets_m = np.zeros(len(problem.centre))
     residuals, damping = problem.residuals(offsets_m), 1e-2
     identity = sparse.identity(len(offsets_m), format="csc")
-    for _ in range(_ITERATIONS):  # Levenberg-Marquardt; each step is one banded solve
+    for _ in range(iterations):  # Levenberg-Marquardt; each step is one banded solve
         jacobian = problem.jacobian(offsets_m, residuals)
         normal, gradient = (jacobian.T @ jacobian).tocsc(), jacobian.T @ residuals.ravel()
         while damping < 1e4:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import STEP_S
 from rlexp.envs.racing.events import CIRCUIT, FIGURE_OF_EIGHT, SKIDPAD_LAP_M, STRAIGHT, Event
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS
@@ -51,7 +51,7 @@ def scoring_rules(event: Event) -> Rules:
     )
 
 
-@inner
+@subroutine
 def driving_terms(
     car: Record, track: Record, alignment: float, proximity: float, terms: Record
 ) -> None:
@@ -68,7 +68,7 @@ def driving_terms(
     terms.clearance = min(proximity, 1.0)
 
 
-@inner
+@subroutine
 def keep_telemetry(car: Record, lock_rad: float) -> None:
     """Count excursions of all four wheels from the lane, and reversals of the steering command."""
     inner_wheel_m = _WHEELS_M[0] * abs(car.heading_sin) + _WHEELS_M[1] * abs(car.heading_cos)
@@ -84,7 +84,7 @@ def keep_telemetry(car: Record, lock_rad: float) -> None:
         car.steering_direction, car.steering_extreme = np.sign(change), car.steering_command
 
 
-@inner
+@subroutine
 def apply_rules(
     car: Record, track: Record, rules: Rules, event: Event, has_signalled: bool, terms: Record
 ) -> bool:
@@ -131,12 +131,12 @@ def apply_rules(
     return True
 
 
-@inner
+@subroutine
 def _is_disqualified(car: Record, event: Event) -> bool:
     return car.excursions > 0 and event.layout != CIRCUIT
 
 
-@inner
+@subroutine
 def _referee(car: Record, track: Record, event: Event, has_signalled: bool) -> bool:
     """Time the event's laps from gate to gate, and return whether it is over."""
     lap_m = track.length_m - track.gate_m if event.layout == STRAIGHT else track.length_m
@@ -153,12 +153,12 @@ def _referee(car: Record, track: Record, event: Event, has_signalled: bool) -> b
     car.has_overrun = car.progress_m > finish_m + event.stop_within_m
     if has_signalled and car.progress_m < finish_m:
         car.failure = STOPPED_EARLY
-    elif (car.has_overrun or (has_signalled and car.speed_mps > _AT_REST_MPS)):
+    elif car.has_overrun or (has_signalled and car.speed_mps > _AT_REST_MPS):
         car.has_overrun, car.failure = 1, 0 if event.may_overrun else NO_STOP
     return has_signalled or car.has_overrun > 0
 
 
-@inner
+@subroutine
 def is_out_of_time(car: Record, track: Record, rules: Rules) -> bool:
     if car.is_retry:
         return car.steps >= min(_RETRY_STEPS, rules.max_steps)

@@ -138,7 +138,9 @@ class DriverSettings(Settings):
     """What stands between the policy and the car, in the simulator and in an export alike."""
 
     smoothing_s: Annotated[NonNegative, Field(le=1)] | None = None
-    """Time constant of the steering's low-pass filter; null for 0.06 s, or none in plain laps."""
+    """Time constant of the steering's low-pass filter; null for 0.04 s, or none in plain laps."""
+    deadband_rad: Annotated[NonNegative, Field(le=0.05)] = 0.012
+    """How far the filtered steering must turn back before the command follows it."""
     speed_cap_mps: Annotated[Number, Field(ge=1)] | None = None
     """Speed that the driver stays below; null for no cap."""
 
@@ -232,7 +234,7 @@ class RacingSettings(Task):
         for name in {*self.mismatch.model_dump(exclude_defaults=True), *ranges}:
             if name in ("rear_grip", "tyre_stiffness") and self.car.is_kinematic:
                 raise InputError(
-                    f"The mismatch {name} needs a car with tyres. Add env/car=dynamic, or set it to 0."
+                    f"The mismatch {name} needs tyres. Add env/car=dynamic, or set it to 0."
                 )
         return self
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, inner, subroutine
 from rlexp.core.prefetch import prefetch
 from rlexp.core.streams import draw_bits, draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
@@ -16,7 +16,15 @@ from rlexp.envs.racing.maths import cos_sin
 from rlexp.envs.racing.odometry import clean_readings
 from rlexp.envs.racing.packed_tracks import PackedTracks, follow_centreline
 from rlexp.envs.racing.perception import ObservationSpec, last_move, perceive
-from rlexp.envs.racing.rules import TERMS, TIME_LIMIT, Rules, apply_rules, driving_terms, is_out_of_time, keep_telemetry
+from rlexp.envs.racing.rules import (
+    TERMS,
+    TIME_LIMIT,
+    Rules,
+    apply_rules,
+    driving_terms,
+    is_out_of_time,
+    keep_telemetry,
+)
 from rlexp.envs.racing.settings import PROBES, Sensor
 
 allow_in_kernels(cos_sin)
@@ -179,7 +187,7 @@ def advance(
         _observe(i, world, batch)
 
 
-@inner
+@subroutine
 def _draw_mismatch(
     randomisation: Randomisation, variant: int, mismatch: np.ndarray, streams: np.ndarray, i: int
 ) -> None:
@@ -191,18 +199,18 @@ def _draw_mismatch(
             mismatch[int(ranges[row, 0])] = draw_uniform(streams, i, ranges[row, 1], ranges[row, 2])
 
 
-@inner
+@subroutine
 def _factor(spread: float, streams: np.ndarray, i: int) -> float:
     return draw_uniform(streams, i, 1 - spread, 1 + spread)
 
 
-@inner
+@subroutine
 def _level(probe: Record, streams: np.ndarray, i: int) -> float:
     augmented = draw_uniform(streams, i, probe.level, probe.augmented_level)
     return augmented if draw_chance(streams, i, probe.probability) else probe.level
 
 
-@inner
+@subroutine
 def _spawn(i: int, max_offset_m: float, world: World, batch: Batch) -> None:
     """Put the car where it touches no cone; the last try is the track's own start."""
     car, nearby, tracks = batch.cars[i], batch.nearby[i], world.tracks
@@ -230,7 +238,7 @@ def _spawn(i: int, max_offset_m: float, world: World, batch: Batch) -> None:
             break
 
 
-@inner
+@subroutine
 def _prefetch_car(i: int, tracks: PackedTracks, batch: Batch) -> None:
     """Prefetch a car's data, since that of thousands of cars does not fit the CPU's caches."""
     car, memory = batch.cars[i], batch.cone_memories[i]
@@ -245,14 +253,14 @@ def _prefetch_car(i: int, tracks: PackedTracks, batch: Batch) -> None:
     prefetch(batch.cars[i + 1 :], 2)
 
 
-@inner
+@subroutine
 def _record_pose(car: Record) -> None:
     pose = car.poses[car.steps % HISTORY]
     pose[0], pose[1] = car.x_m, car.y_m
     pose[2], pose[3] = cos_sin(car.yaw_rad)
 
 
-@inner
+@subroutine
 def _observe(i: int, world: World, batch: Batch) -> None:
     """Scan if a scan is due, and write the observation. `batch.local` holds the nearby cones."""
     car, nearby = batch.cars[i], batch.nearby[i]
@@ -274,7 +282,7 @@ def _observe(i: int, world: World, batch: Batch) -> None:
     perceive(memory, odometry, batch.local, detected, age_s, STEP_S, world.spec, world.model, obs)
 
 
-@inner
+@subroutine
 def _measure(car: Record, odometry: Record) -> None:
     odometry.speed_mps, odometry.slip_rad = car.speed_mps, car.slip_rad
     odometry.yaw_rate_radps, odometry.steering_rad = car.yaw_rate_radps, car.steering_rad
@@ -282,7 +290,7 @@ def _measure(car: Record, odometry: Record) -> None:
     odometry.steering_command, odometry.pedal_command = car.steering_command, car.pedal_command
 
 
-@inner
+@subroutine
 def _add_errors(car: Record, odometry: Record, streams: np.ndarray, i: int) -> None:
     mismatch = car.mismatch
     odometry.speed_mps *= 1 + mismatch.speed_reading

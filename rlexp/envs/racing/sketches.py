@@ -36,7 +36,10 @@ def traces(task: RacingSettings, suite: Suite, steps: Columns) -> list[Sketch]:
     """The suite's first episode, beside `pursuit` on the same track with the same friction."""
     first = (steps["case"] == suite.cases[0]) & (steps["episode"] == 0)
     own = {name: column[first][:_MAX_TRACE_STEPS] for name, column in steps.items()}
-    drivers = {"Agent": (own, "#0072b2"), "pursuit": (_pursuit(task, suite, own["mu"][0]), "#e69f00")}
+    drivers = {
+        "Agent": (own, "#0072b2"),
+        "pursuit": (_pursuit(task, suite, own["mu"][0]), "#e69f00"),
+    }
     quantities = (("speed", 3.6, "Speed (km/h)"), ("steering_angle", 180 / np.pi, "Steering (°)"))
     return [
         Sketch(

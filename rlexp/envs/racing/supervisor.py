@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner
+from rlexp.core.jit import Record, inner, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.events import CIRCUIT, Event
@@ -38,6 +38,7 @@ STATUS = np.dtype(
     [
         ("state", "i8"),
         ("has_started", "i8"),
+        ("filtered_steering", "f8"),
         ("fault_s", "f8"),
         ("is_holding", "i8"),  # the event is over, and the brake stays on
         ("at_rest_s", "f8"),
@@ -48,7 +49,7 @@ STATUS = np.dtype(
     ]
 )
 
-_DEFAULT_SMOOTHING_S = 0.06
+_DEFAULT_SMOOTHING_S = 0.04
 _MIN_SCAN_TIMEOUT_S = 0.3
 _MAX_UNMATCHED_SHARE = 0.75
 _LASTING_FAULT_S = 2.0  # after this, people may be walking up to the car
@@ -61,6 +62,7 @@ class Supervision(NamedTuple):
     event: Event
     is_guarded: bool  # false while training, where only the smoothing and the cap apply
     smoothing_s: float
+    deadband_rad: float
     speed_cap_mps: float
     scan_timeout_s: float
     steering_delay_s: float
@@ -72,6 +74,7 @@ def supervision_of(task: RacingSettings, event: Event, *, is_guarded: bool) -> S
         event=event,
         is_guarded=is_guarded,
         smoothing_s=_DEFAULT_SMOOTHING_S if smoothing_s is None else smoothing_s,
+        deadband_rad=task.driver.deadband_rad,
         speed_cap_mps=task.driver.speed_cap_mps or 1e3,
         scan_timeout_s=max(_MIN_SCAN_TIMEOUT_S, 2.2 / task.sensor_rate_hz),
         steering_delay_s=task.steering_delay_s,
@@ -86,8 +89,9 @@ def supervise(
     """Replace the policy's `action`, after `perceive` has seen this step."""
     steering, pedal = clip(action[0], -1.0, 1.0), clip(action[1], -1.0, 1.0)
     if plan.smoothing_s > 0:
-        kept = math.exp(-dt_s / plan.smoothing_s)
-        steering += kept * (odometry.steering_command - steering)
+        steering += math.exp(-dt_s / plan.smoothing_s) * (status.filtered_steering - steering)
+    status.filtered_steering, play = steering, plan.deadband_rad / 2 / model.lock_rad
+    steering = clip(odometry.steering_command, steering - play, steering + play)
     action[0], action[1] = steering, pedal
     if plan.is_guarded:
         _update_state(status, memory, input_fault, dt_s, plan)
@@ -102,7 +106,7 @@ def supervise(
         action[1] = -_hardest_braking_mps2(model) * model.mass_kg / model.brake_n
 
 
-@inner
+@subroutine
 def _update_state(
     status: Record, memory: Record, input_fault: int, dt_s: float, plan: Supervision
 ) -> None:
@@ -117,7 +121,7 @@ def _update_state(
         status.state = input_fault or WAITING
 
 
-@inner
+@subroutine
 def _fault(memory: Record, plan: Supervision) -> int:
     if memory.since_scan_s > plan.scan_timeout_s:
         return NO_SCANS
@@ -129,7 +133,7 @@ def _fault(memory: Record, plan: Supervision) -> int:
     return MOTION_DISAGREES if memory.unmatched_share > _MAX_UNMATCHED_SHARE else NO_FAULT
 
 
-@inner
+@subroutine
 def _sees_lane(memory: Record, event: Event) -> bool:
     """Whether two cones ahead, one on each side, are a lane's width apart."""
     cones = memory.cones
@@ -143,7 +147,7 @@ def _sees_lane(memory: Record, event: Event) -> bool:
     return False
 
 
-@inner
+@subroutine
 def _run_event(
     status: Record, memory: Record, odometry: Record, dt_s: float, plan: Supervision, model: Car,
     action: np.ndarray,
@@ -169,7 +173,7 @@ def _run_event(
     return to_stop_m
 
 
-@inner
+@subroutine
 def _cruise_pedal(
     model: Car, odometry: Record, friction: float, speed_mps: float, dt_s: float
 ) -> float:
@@ -183,7 +187,7 @@ def _cruise_pedal(
     return _pedal(model, clip(force_n, -0.3 * grip_n, traction_n))
 
 
-@inner
+@subroutine
 def _limit_speed(
     status: Record, odometry: Record, to_stop_m: float, dt_s: float, plan: Supervision, model: Car,
     action: np.ndarray,
@@ -194,7 +198,9 @@ def _limit_speed(
     planned_mps2 = hardest_mps2 * _PLANNED_BRAKING / _HARDEST_BRAKING
     stoppable_mps = math.sqrt(2 * planned_mps2 * max(to_stop_m, 0.0))
     to_stop_mps2 = (stoppable_mps - speed_mps) / response_s - planned_mps2
-    allowed_mps2 = max(min(to_stop_mps2, (plan.speed_cap_mps - speed_mps) / response_s), -hardest_mps2)
+    allowed_mps2 = max(
+        min(to_stop_mps2, (plan.speed_cap_mps - speed_mps) / response_s), -hardest_mps2
+    )
     action[1] = min(action[1], _pedal(model, model.mass_kg * allowed_mps2))
 
     status.is_holding = status.is_holding or to_stop_m < 1
@@ -206,17 +212,17 @@ def _limit_speed(
             status.state = FINISHED
 
 
-@inner
+@subroutine
 def _response_s(model: Car, dt_s: float) -> float:
     """The time constant of speed control, long enough not to overshoot."""
     return max(0.25, 2.5 * (dt_s + model.pedal_delay_s))
 
 
-@inner
+@subroutine
 def _hardest_braking_mps2(model: Car) -> float:
     return min(_HARDEST_BRAKING * model.friction * GRAVITY_MPS2, model.brake_n / model.mass_kg)
 
 
-@inner
+@subroutine
 def _pedal(model: Car, force_n: float) -> float:
     return clip(force_n / (model.drive_n if force_n > 0 else model.brake_n), -1.0, 1.0)

@@ -38,13 +38,15 @@ class Racing(RacingSettings):
     family = "fsracing"
     heavy_modules = ("rlexp.envs.racing.env",)
     augmentations = ("mirror", "warp", *PROBES)
-    baselines: ClassVar = {"pursuit": "knows the map, its true pose and the friction"}
+    baselines: ClassVar[Mapping[str, str]] = {
+        "pursuit": "knows the map, its true pose and the friction"
+    }
     score_label = "Penalised speed (km/h)"
     sketched_suites = ("test", "competition")
     test_settings = ("tracks.test", "event")
     path_settings = ("tracks.train", "tracks.validation")
     reward_settings = ("extra_rewards",)
-    commands: ClassVar = {
+    commands: ClassVar[Mapping[str, Command]] = {
         "tracks": Command(
             "rlexp.envs.racing.tracks.command", "fetch, show, generate or convert racing tracks"
         )
@@ -79,7 +81,9 @@ class Racing(RacingSettings):
         return Interface(tuple(features), Box(-1, 1, (2,), np.float32))
 
     def tuning(self) -> str:
-        return f"{self.name}_nearest" if self.obs.kind == "nearest" else self.name
+        if self.obs.kind == "nearest":
+            return f"{self.name}_nearest"
+        return f"{self.name}_onboard" if self.training_mismatch else self.name
 
     def make_env(self, setup: Setup) -> BatchedEnv:
         from rlexp.envs.racing.env import RacingEnv
@@ -114,8 +118,9 @@ class Racing(RacingSettings):
         if not self.car.is_kinematic:
             return []
         return [
-            f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, and "
-            "is unlikely to finish a lap on tyres. Train one with: python -m rlexp +experiment=onboard"
+            f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, "
+            "and is unlikely to finish a lap on tyres. Train one with:\n"
+            "  python -m rlexp +experiment=onboard"
         ]
 
     def score(self, episodes: Columns) -> np.ndarray:

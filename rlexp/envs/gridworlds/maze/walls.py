@@ -26,7 +26,7 @@ class Walls:
     left: np.ndarray  # (rows, columns + 1): along its left side
 
     @classmethod
-    def filled(cls, rows: int, columns: int, present: bool) -> "Walls":
+    def filled(cls, rows: int, columns: int, present: bool) -> Walls:
         return cls(np.full((rows + 1, columns), present), np.full((rows, columns + 1), present))
 
     @property

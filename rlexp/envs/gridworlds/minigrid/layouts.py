@@ -23,7 +23,7 @@ class Layouts(NamedTuple):
     seeds: np.ndarray  # the package's `reset(seed=...)` for each
     worlds: np.ndarray
 
-    def pick(self, rows: slice | np.ndarray) -> "Layouts":
+    def pick(self, rows: slice | np.ndarray) -> Layouts:
         return Layouts(self.seeds[rows], self.worlds[rows])
 
 

@@ -40,7 +40,9 @@ class Car(Settings):
 
     is_kinematic: ClassVar[bool] = False  # then it has no use for the dynamic model's options
     has_driven_axle: ClassVar[bool] = False  # whether `tick` honours `driven`
-    synonyms: ClassVar = {"_target_": "Name a car's class with `model: module.Class`."}
+    synonyms: ClassVar[dict[str, str]] = {
+        "_target_": "Name a car's class with `model: module.Class`."
+    }
 
     model: str = "grip"
     """Equations of motion: grip, reference, dynamic, or your own as module.Class."""

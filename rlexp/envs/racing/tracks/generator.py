@@ -29,6 +29,7 @@ _GATE_M = (5.5, 6.5)  # from the spawn to the pairs of orange cones
 # Far from the small seeds of `tracks generate`, and from those of the built-in circuits.
 SET_SEEDS = {
     "generated": range(1_000_000, 1_002_000),
+    "generated_small": range(1_000_000, 1_000_160),
     "generated_validation": range(2_000_000, 2_000_032),
 }
 _ARRAYS = ("left", "right", "orange", "centreline", "widths_m", "start")

@@ -1,0 +1,9 @@
+# With late, slow steering, PPO alone learns a slow and jerky style. So it first imitates pursuit.
+defaults: [fsracing_ppo, _self_]
+agent:
+  teacher: pursuit
+  teacher_share: 0.6
+  gae_lambda: 0.85
+  entropy_weight: 0.0
+train:
+  steps: 50_000_000

@@ -1,0 +1,1 @@
+defaults: [fsracing_sac, _self_]
