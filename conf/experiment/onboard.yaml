@@ -7,6 +7,7 @@ defaults:
 suite: [test, robustness]
 env:
   tracks: {train: generated_small} # the teacher plans a line on each
+  driver: {smoothing_s: 0.06}
   training_mismatch:
     mass: [-0.1, 0.35]
     force: [-0.2, 0.2]

@@ -2,8 +2,8 @@
 defaults: [fsracing_ppo, _self_]
 agent:
   teacher: pursuit
-  teacher_share: 0.6
+  teacher_share: 0.4
   gae_lambda: 0.85
   entropy_weight: 0.0
 train:
-  steps: 50_000_000
+  steps: 40_000_000

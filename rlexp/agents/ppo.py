@@ -85,9 +85,10 @@ class Ppo(OnPolicyAgent):
 
     def imitation_loss(self, model: Model, cross_entropy: Tensor) -> Tensor:
         """Kickstarting (Schmitt et al., 2018): the teacher labels the states that we reach."""
-        model.log(teacher_cross_entropy=cross_entropy)
         elapsed = model.progress / self.teacher_share
-        return cross_entropy * (elapsed * math.log(_FINAL_TEACHER_WEIGHT)).exp() * (elapsed < 1)
+        loss = cross_entropy * (elapsed * math.log(_FINAL_TEACHER_WEIGHT)).exp() * (elapsed < 1)
+        model.log(imitation_loss=loss)
+        return loss
 
     def policy_loss(self, model: Model, batch: Minibatch, ratio: Tensor) -> Tensor:
         """The mean of −min(ρ A, clip(ρ) A), with ρ = π / π_old and A standardised."""

@@ -157,7 +157,7 @@ class Suite:
     trained_on: tuple[str, ...] = ()  # cases that training also uses
     options: Mapping[str, Any] = field(default_factory=dict)  # plain data, for `make_env`
     players: tuple[str, ...] = ()  # see `Task.players`
-    is_itemised: bool = False  # its cases are too unlike for a mean, so each is printed
+    is_itemised: bool = False  # its cases vary the same episodes, and each case is printed
 
     def with_episodes(self, episodes: int | None) -> Suite:
         return replace(self, episodes=episodes or self.episodes)

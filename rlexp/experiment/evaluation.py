@@ -50,7 +50,8 @@ def suite_env(
 def start_episodes(env: BatchedEnv, cases: np.ndarray, episodes: np.ndarray, seed: int) -> None:
     """An episode's stream follows from its case's name and its number, whatever runs beside it."""
     assert env.setup.suite is not None
-    names = env.setup.suite.cases
+    suite = env.setup.suite
+    names = [suite.name] * len(suite.cases) if suite.is_itemised else suite.cases
     keys = [stream_key("test", seed, names[c], e) for c, e in zip(cases, episodes, strict=True)]
     spare = env.num_envs - len(keys)
     options = {

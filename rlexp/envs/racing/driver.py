@@ -155,9 +155,9 @@ class Driver:
             colour = str(error.args[0])
             advice = suggest(colour, _COLOURS)
             raise InputError(f"A cone has the colour {colour}. {advice}") from error
-        table = np.array(rows, float).reshape(-1, 3)
-        ranges_m = np.hypot(table[:, 0] - self.task.sensor.ahead_m, table[:, 1])
-        return np.ascontiguousarray(table[ranges_m <= self.task.reach_m].T, np.float32)  # no NaN
+        ahead_m, reach_m = self.task.sensor.ahead_m, self.task.reach_m
+        rows = [row for row in rows if math.hypot(row[0] - ahead_m, row[1]) <= reach_m]  # no NaN
+        return np.ascontiguousarray(np.array(rows, np.float32).reshape(-1, 3).T)
 
     def _decide(self, fault: int) -> Command:
         action = np.array(self._policy(self._observe()[None])[0], np.float32)

@@ -30,12 +30,13 @@ _YAW_STEP_RAD, _YAW_STEPS = 0.04, 9
 
 
 @subroutine
-def move_pose(status: Record, memory: Record) -> None:
+def move_pose(status: Record, memory: Record, odometry: Record, dt_s: float) -> None:
+    correction = odometry.yaw_rate_correction  # over a whole lap, even a slight one counts
     move = memory.moves[last_move(memory)]
     cos, sin = math.cos(status.yaw_rad), math.sin(status.yaw_rad)
     status.x_m += move[0] * cos - move[1] * sin
     status.y_m += move[0] * sin + move[1] * cos
-    status.yaw_rad += math.atan2(move[3], move[2])
+    status.yaw_rad += math.atan2(move[3], move[2]) + (correction.value - correction.applied) * dt_s
     status.travelled_m += move[0]
 
 

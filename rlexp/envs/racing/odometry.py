@@ -9,6 +9,8 @@ from rlexp.envs.racing.maths import clip
 
 allow_in_kernels(clip)
 
+# `information` is the inverse variance that the cones have given `value`.
+_ESTIMATE = np.dtype([("value", "f8"), ("information", "f8"), ("applied", "f8")])
 ODOMETRY = np.dtype(
     [
         ("speed_mps", "f8"),
@@ -21,20 +23,17 @@ ODOMETRY = np.dtype(
         ("pedal_command", "f8"),
         ("accepted", "f8", (4,)),  # the last believable readings of the first four
         ("is_steady", "f8", (4,)),  # whether each was accepted at the step before
-        ("speed_correction", "f8"),  # relative
-        ("yaw_rate_correction_radps", "f8"),
-        ("speed_information", "f8"),  # the inverse variance that the cones have given each
-        ("yaw_rate_information", "f8"),
+        ("speed_correction", _ESTIMATE),  # relative
+        ("yaw_rate_correction", _ESTIMATE),  # in rad/s
     ]
 )
 
 # More than a car can change in one step: speed, lateral speed, yaw rate and steering angle.
 _MAX_JUMPS = (2.5, 2.5, 1.5, 0.25)
-_SPEED_PRIOR, _YAW_RATE_PRIOR_RADPS = 0.05, 0.02  # standard deviations of the two errors
-_MAX_SPEED_CORRECTION, _MAX_YAW_RATE_CORRECTION_RADPS = 0.3, 0.06
+# For each error: its standard deviation before any evidence, its limit, and the most information
+# that is kept, so that the estimate follows an error that drifts.
+_SPEED_ERROR, _YAW_RATE_ERROR = (0.05, 0.3, 6e4), (0.02, 0.06, 1e6)
 _SPEED_RESIDUAL_M = 0.3
-# These limits make the estimates forget, so that they follow errors that drift.
-_MAX_SPEED_INFORMATION, _MAX_YAW_RATE_INFORMATION = 6e4, 1e6
 
 
 @inner
@@ -45,8 +44,8 @@ def clean_readings(odometry: Record, dt_s: float) -> None:
     yaw_rate_radps = _screened(odometry, 2, odometry.yaw_rate_radps, dt_s)
     odometry.steering_rad = _screened(odometry, 3, odometry.steering_rad, dt_s)
     odometry.slip_rad = lateral_mps / max(speed_mps, 1e-9)
-    odometry.speed_mps = speed_mps * (1 + odometry.speed_correction)
-    odometry.yaw_rate_radps = yaw_rate_radps + odometry.yaw_rate_correction_radps
+    odometry.speed_mps = speed_mps * (1 + odometry.speed_correction.applied)
+    odometry.yaw_rate_radps = yaw_rate_radps + odometry.yaw_rate_correction.applied
 
 
 @subroutine
@@ -62,17 +61,14 @@ def _screened(odometry: Record, k: int, reading: float, dt_s: float) -> float:
 
 @subroutine
 def correct_speed(odometry: Record, weight_s2: float, ahead_m_s: float) -> None:
-    """A recursive least-squares step. If the speed reads low, cones turn up nearer than expected.
+    """If the speed reads low, cones turn up nearer than expected.
 
     The sums are over the cones seen again, with T the age of a cone's remembered position:
     Σ T², and Σ T times how much further ahead the cone was seen.
     """
-    variance_m2, speed_mps = _SPEED_RESIDUAL_M**2, odometry.speed_mps
-    information = odometry.speed_information + speed_mps**2 * weight_s2 / variance_m2
-    odometry.speed_information = min(information, _MAX_SPEED_INFORMATION)
-    step = speed_mps * ahead_m_s / variance_m2 / (information + _SPEED_PRIOR**-2)
-    limit = _MAX_SPEED_CORRECTION
-    odometry.speed_correction = clip(odometry.speed_correction - step, -limit, limit)
+    per_m2 = odometry.speed_mps / _SPEED_RESIDUAL_M**2
+    information = per_m2 * odometry.speed_mps * weight_s2
+    _update(odometry.speed_correction, information, -per_m2 * ahead_m_s, _SPEED_ERROR)
 
 
 @subroutine
@@ -81,8 +77,21 @@ def correct_yaw_rate(odometry: Record, spread: float, rotation: float, noise_m: 
 
     With p a cone's position from there and r its residual, the sums are Σ T² |p|² and Σ T p × r.
     """
-    information = odometry.yaw_rate_information + spread / noise_m**2
-    odometry.yaw_rate_information = min(information, _MAX_YAW_RATE_INFORMATION)
-    step = rotation / noise_m**2 / (information + _YAW_RATE_PRIOR_RADPS**-2)
-    corrected, limit = odometry.yaw_rate_correction_radps - step, _MAX_YAW_RATE_CORRECTION_RADPS
-    odometry.yaw_rate_correction_radps = clip(corrected, -limit, limit)
+    estimate = odometry.yaw_rate_correction
+    _update(estimate, spread / noise_m**2, -rotation / noise_m**2, _YAW_RATE_ERROR)
+
+
+@subroutine
+def _update(
+    estimate: Record, information: float, evidence: float, error: tuple[float, ...]
+) -> None:
+    """Recursive least squares, on a measurement of `evidence / information` beyond `applied`.
+
+    An estimate is applied only as it becomes significant, so good odometry is left as it is.
+    """
+    prior, limit, max_information = error
+    total = estimate.information + information + prior**-2
+    step = (evidence + information * (estimate.applied - estimate.value)) / total
+    estimate.value = clip(estimate.value + step, -limit, limit)
+    estimate.information = min(estimate.information + information, max_information)
+    estimate.applied = estimate.value * clip(abs(estimate.value) * total**0.5 - 1.5, 0.0, 1.0)

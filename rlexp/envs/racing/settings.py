@@ -139,7 +139,7 @@ class DriverSettings(Settings):
 
     smoothing_s: Annotated[NonNegative, Field(le=1)] | None = None
     """Time constant of the steering's low-pass filter; null for 0.04 s, or none in plain laps."""
-    deadband_rad: Annotated[NonNegative, Field(le=0.05)] = 0.012
+    deadband_rad: Annotated[NonNegative, Field(le=0.05)] = 0.024
     """How far the filtered steering must turn back before the command follows it."""
     speed_cap_mps: Annotated[Number, Field(ge=1)] | None = None
     """Speed that the driver stays below; null for no cap."""

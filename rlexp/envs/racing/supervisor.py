@@ -155,14 +155,14 @@ def _run_event(
     """Returns the distance to the place where the car should come to rest."""
     layout = plan.event.layout
     if layout == CIRCUIT:
-        move_pose(status, memory)
+        move_pose(status, memory, odometry, dt_s)
         count_laps(status, memory)
         if status.laps >= plan.event.laps and status.state == DRIVING:
             status.state = STOPPING
         return _STOP_PAST_START_M - past_finish_m(status, plan.event.laps)
 
     if not status.true_friction:
-        move_pose(status, memory)
+        move_pose(status, memory, odometry, dt_s)
         localise(status, memory, layout)
     friction = status.true_friction or model.friction
     steering_rad, limit_mps, to_stop_m = follow(

@@ -21,7 +21,7 @@ from rlexp.experiment.saved_agent import SavedAgent
 ROOT = Path(__file__).parents[3]
 STORED = ROOT / "tests/stored/pacsim"
 Car, drive = map(runpy.run_path(str(ROOT / "scripts/benchmark/rig.py")).get, ("Car", "drive"))
-TRACK = min(load_tracks("builtin"), key=lambda track: track.length_m)
+TRACK = load_tracks("circuit_04")[0]  # a short one
 (STRAIGHT,), (SKIDPAD,) = (event_tracks(event, "builtin") for event in ("acceleration", "skidpad"))
 LANE, AT_REST = [(4.0, 1.7, "blue"), (4.0, -1.7, "yellow")], Motion(0, 0, 0, 0, 0, 0)
 
@@ -35,6 +35,16 @@ def driver_for():
         return Driver(task.model_copy(update=changes), policy)
 
     return make
+
+
+@pytest.fixture(scope="module")
+def recorded(driver_for):
+    """The inputs and the commands of an autocross."""
+    inputs = []
+    run = drive(
+        driver_for("autocross").step, TRACK, Car(), spoil=lambda _, i: inputs.append(i) or i
+    )
+    return inputs, run.commands
 
 
 def with_motion(inputs, **changes):
@@ -102,17 +112,12 @@ def test_a_speed_reading_that_sticks_at_zero_cannot_run_the_car_away(driver_for)
     "sample",
     [{"lateral_mps2": 40}, {"yaw_rate_radps": 6}, {"forward_mps": 35}, {"forward_mps": np.nan}],
 )
-def test_one_bad_sample_has_no_lasting_effect(driver_for, sample):
-    def spoil(time_s, inputs):
-        return with_motion(inputs, **sample) if round(time_s, 2) == 1 else inputs
-
-    driver, runs = driver_for("autocross"), []
-    for options in ({}, {"spoil": spoil}):
-        driver.reset()
-        runs.append(drive(driver.step, TRACK, Car(), **options))
-    clean, spoilt = runs
-    assert spoilt.is_valid(1) and len(spoilt.hit) <= len(clean.hit) + 1
-    assert np.diff(spoilt.gates_s) == pytest.approx(np.diff(clean.gates_s), rel=0.02)
+def test_one_bad_sample_has_no_lasting_effect(driver_for, recorded, sample):
+    driver, (inputs, commands) = driver_for("autocross"), recorded
+    spoilt = [*inputs[:25], with_motion(inputs[25], **sample), *inputs[26:]]
+    replayed = [driver.step(*given) for given in spoilt]
+    differences = abs(np.array([c[:2] for c in replayed]) - [c[:2] for c in commands])
+    assert np.median(differences[75:]) < 0.02 and replayed[-1].state == "finished"
 
 
 @pytest.mark.parametrize(("loop_s", "speed_lag_s"), [(0.01, 0), (0.05, 0), (0.1, 0), (0.04, 0.2)])
