@@ -39,7 +39,10 @@ def settings_digest(config: RunConfig) -> str:
 
 def task_settings(config: RunConfig) -> Any:
     """Equal for two runs that train on the same task, under the same rewards."""
-    return _deciding_settings(config, "env", "reward", "aug"), data_paths(config.env)
+    settings = _deciding_settings(config, "env", "reward", "aug")
+    for key in ("env.validation_episodes", "env.checks"):
+        _pop(settings, key)
+    return settings, data_paths(config.env)
 
 
 def declared_inputs(config: RunConfig) -> Inputs:

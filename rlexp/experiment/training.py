@@ -10,6 +10,7 @@ from rlexp.core.agent import Tree
 from rlexp.core.archive import load_tree, save_tree
 from rlexp.core.errors import InputError
 from rlexp.core.policies import PolicyProxy
+from rlexp.core.streams import stream_key
 from rlexp.core.task import Policy, Setup
 from rlexp.experiment.config import RunConfig
 from rlexp.experiment.continuation import Start
@@ -49,12 +50,14 @@ class Trainer:
         )  # fmt: skip
         self.env = task.make_env(setup)
         seed = config.seed if seed is None else seed
+        self.start = Start.of(config)
+        if self.start and self.start.is_same_task:  # or it would replay the earlier episodes
+            seed = stream_key(seed, self.start.steps) % 2**31
         self.env.reset(seed=seed)
         self.learner = agent.learner(self.env, seed, config.train.steps, config.device)
         self.evaluator = Evaluator(config, task.validation_suite(), cores=cores)
         self.score: float | None = None
         self._best_score = -np.inf
-        self.start = Start.of(config)
 
         rows, self._set_up_s = [], clock.wall_seconds  # the curves leave set-up time out
         if folder.checkpoint("resume").is_file():

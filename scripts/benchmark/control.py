@@ -1,7 +1,7 @@
 """The defaults on MuJoCo and Box2D: their scores, and their curves beside the peers'."""
 
 import csv
-import json
+import os
 from pathlib import Path
 from statistics import mean
 
@@ -20,10 +20,10 @@ TARGETS = {  # RL Zoo's published scores, or better
     },
     "dqn": {"lander": 240},
 }  # fmt: skip
-RACES = [("halfcheetah_ppo", "HalfCheetah-v5", "ppo"), ("lander_dqn", "LunarLander-v3", "dqn")]
+RACES = [("HalfCheetah-v5", "ppo"), ("LunarLander-v3", "dqn")]
 PATIENCE = 3  # a peer is stopped at this many times rlexp's time
 
-Curve = list[tuple[float, float]]  # seconds since the command began, and the validation return
+Curve = list[tuple[float, float]]  # CPU seconds since the command began, and the validation return
 
 
 def control(seeds: range) -> Table:
@@ -44,28 +44,32 @@ def control(seeds: range) -> Table:
 
 
 def races(seeds: range) -> Table:
-    """At the first seed. It also draws docs/figures/control.png."""
-    curves = {}
-    for variant, task_id, agent in RACES:
-        ours = _run(variant, seeds[0])
-        own = curves[f"{task_id}, {agent.upper()}"] = {"rlexp": own_curve(ours.folder)}
+    """At the first seed, on one core, with rlexp's default budget. It also draws FIGURE."""
+    curves, cores = {}, os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    for task_id, agent in RACES:
+        ours = rlexp(f"env=gym env.id={task_id} agent={agent} seed={seeds[0]} jobs=1 episodes=10")
+        own = curves[f"{task_id}, {agent.upper()}"] = {"rlexp": own_curve(ours)}
         for name, library in PEERS.items():
-            limit_s = PATIENCE * ours.seconds
+            limit_s = PATIENCE * ours.cpu_seconds
             own[name] = worker("curve", library, agent, task_id, seeds[0], limit_s)["curve"]
+    os.sched_setaffinity(0, cores)
     return draw(curves)
 
 
-def own_curve(folder: Path) -> Curve:
+def own_curve(run: Timed) -> Curve:
     """Its times include start-up and validation, and the peers' leave their validation out."""
-    with (folder / "progress.csv").open() as file:
+    with (run.folder / "progress.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["validation/return"]]
-    summary = json.loads((folder / "summary.json").read_text())
-    other_s = summary["wall_seconds"] - float(rows[-1]["wall_seconds"])  # start-up and the test
-    return [(float(r["wall_seconds"]) + other_s, float(r["validation/return"])) for r in rows]
+    other_s = run.seconds - float(rows[-1]["wall_seconds"])  # start-up and the test
+    busy = run.cpu_seconds / run.seconds
+    return [
+        (busy * (float(r["wall_seconds"]) + other_s), float(r["validation/return"])) for r in rows
+    ]
 
 
 def draw(curves: dict[str, dict[str, Curve]]) -> Table:
-    table = [["Task and agent", "Library", "Seconds", "Best validation return"]]
+    table = [["Task and agent", "Library", "CPU seconds", "Best validation return"]]
     with rc_context(plot_style.STYLE):
         figure, grid = plot_style.subplots(len(curves), len(curves), 2.2)
         for axes, (title, contenders) in zip(grid, curves.items(), strict=True):
@@ -73,7 +77,9 @@ def draw(curves: dict[str, dict[str, Curve]]) -> Table:
                 times_s, returns = zip(*curve, strict=True)
                 axes.plot(times_s, returns, "o-", color=colour, label=name)
                 table.append([title, name, f"{times_s[-1]:.0f}", f"{max(returns):,.0f}"])
-            plot_style.label_axes(axes, plot_style.Panel({}, "Validation return", "Seconds", title))
+            plot_style.label_axes(
+                axes, plot_style.Panel({}, "Validation return", "CPU seconds", title)
+            )
             axes.set_xlim(left=0)
         plot_style.add_legend(figure)
         figure.savefig(FIGURE, dpi=150)

@@ -6,13 +6,45 @@ from statistics import mean
 
 import numpy as np
 from rig import Car, Inputs, Run, drive
+from timing import Table, rlexp
 
 from rlexp.envs.racing.driver import Driver
 from rlexp.envs.racing.tracks.sets import load_tracks
 
 Spoil = Callable[[float, Inputs], Inputs]
 TEAM_CAR = Car(230, 1.6, True, 0.25, 1.0, 0.08, lidar_ahead_m=1.4, colour_range_m=8)
+TEAM_KEYS = (
+    "env.car.mass_kg=230 env.car.yaw_inertia_kgm2=143 env.car.driven=rear "
+    "env.car.steering_rate_radps=1 env.steering_delay_s=0.08 "
+    "env.sensor.ahead_m=1.4 env.sensor.colour_range_m=8"
+)
 _RNG = np.random.default_rng(0)
+
+
+def onboard(seeds: range) -> Table:
+    files: dict[str, list[str]] = {"": [], TEAM_KEYS: []}
+    for keys, own in files.items():
+        for seed in seeds:
+            folder = rlexp(f"+experiment=onboard {keys} seed={seed}").folder
+            rlexp(f"export {folder}")
+            own.append(str(folder / "policy.onnx"))
+    return table_of(*files.values())
+
+
+def table_of(pacsim_files: list[str], team_files: list[str]) -> Table:
+    """A row for each condition, and four columns for each of the two cars."""
+    rows: dict[str, list[str]] = {}
+    for car, files in ((Car(), pacsim_files), (TEAM_CAR, team_files)):
+        for name, (changed, options) in conditions(car).items():
+            drivers = [Driver.from_onnx(file, "autocross") for file in files]
+            found = [run for driver in drivers for run in runs(driver, changed, **options)]
+            rows.setdefault(name, []).extend(cells(found, 1))
+        drivers = [Driver.from_onnx(file, "trackdrive") for file in files]
+        found = [run for driver in drivers for run in runs(driver, car, limit_s=500)]
+        rows.setdefault("Trackdrive", []).extend(cells(found, 10))
+    columns = ["Cones a lap", "Lap (s)", "Reversals (1/s)"]
+    header = ["Condition", "PacSim's car: valid", *columns, "Team's car: valid", *columns]
+    return [header, *([name, *row] for name, row in rows.items())]
 
 
 def _reads_low(_: float, inputs: Inputs) -> Inputs:

@@ -16,6 +16,7 @@ import alone
 import control
 import devices
 import networks
+import onboard
 import peers
 import recording
 import sweeps
@@ -26,7 +27,8 @@ SECTIONS = {
     for measure in (
         alone.headline, peers.scores, peers.rates, peers.sources, networks.layers,
         networks.arcade, networks.senses, alone.simulators, alone.commands, recording.recording,
-        sweeps.sweeps, sweeps.kills, control.control, control.races, devices.devices,
+        sweeps.sweeps, sweeps.kills, control.control, control.races, onboard.onboard,
+        devices.devices,
     )
 }  # fmt: skip
 

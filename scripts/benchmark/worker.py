@@ -31,7 +31,7 @@ from rlexp.agents.stock.zoo import zoo_settings
 
 OWN = Path(__file__).resolve().parents[2] / "tests" / "own"  # it registers further tasks
 CHECKS, CHECK_EPISODES = 20, 20
-CURVE_POINTS, CURVE_EPISODES = 12, 10
+CURVE_POINTS, CURVE_EPISODES = 10, 5
 WARM_UP_S, TIMED_S = 0.3, 2.0
 
 
@@ -62,19 +62,19 @@ def zoo_model(library: str, agent: str, task_id: str, seed: int, episodes: int) 
 
 
 def learning_curve(library: str, agent: str, task_id: str, seed: str, limit: str) -> dict[str, Any]:
-    """Validations at even times, which are not counted, until the budget or the limit ends."""
+    """Validations at even CPU times, which are not counted, until the budget or the limit ends."""
     model, budget, validate = zoo_model(library, agent, task_id, int(seed), CURVE_EPISODES)
     curve, untimed_s = [], 0.0
 
     def add_point() -> None:
         nonlocal untimed_s
-        began = time.perf_counter()
-        curve.append((began - STARTED - untimed_s, validate()))
-        untimed_s += time.perf_counter() - began
+        began = time.process_time()
+        curve.append((began - untimed_s, validate()))
+        untimed_s += time.process_time() - began
 
     def go_on(*_: object) -> bool:
         due_s = float(limit) * (len(curve) + 1) / CURVE_POINTS
-        if time.perf_counter() - STARTED - untimed_s > due_s:
+        if time.process_time() - untimed_s > due_s:
             add_point()
         return len(curve) < CURVE_POINTS
 
