@@ -149,6 +149,10 @@ class Racing(RacingSettings):
         return [*fingerprints(self.tracks.train), "|", *fingerprints(self.tracks.validation)]
 
     def hints(self) -> list[str]:
+        if EVENTS[self.event].layout != CIRCUIT:
+            return [
+                f"The layout of {self.event} is known, so a path follower drives, not the agent."
+            ]
         if competition_installed():
             return []
         return ["To score on 14 real circuits too, run: python -m rlexp tracks fetch"]
