@@ -1,6 +1,6 @@
 """Measures `report` and `runs` on large studies, made from copies of one finished run.
 
-python -m rlexp env=fsracing agent=ppo train.steps=1e6 name=sample
+python -m rlexp env=fsracing agent=sac train.steps=1.5e5 name=sample
 python scripts/benchmark/report.py runs/sample --runs 1000     a grid search
 python -m rlexp env=cartpole agent=dqn name=small
 python scripts/benchmark/report.py runs/small --tasks 10       10 tasks, 5 groups, 10 seeds

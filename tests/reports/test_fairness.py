@@ -117,6 +117,13 @@ def test_every_difference_and_the_budget_show(lab, capsys):
 
 
 @pytest.mark.usefixtures("charts")
+def test_groups_that_always_fail_are_not_told_apart_by_what_failing_improves(lab, capsys):
+    for agent, lap_s in (("ppo", 10), ("sac", 30)):
+        lab.seeds({"agent.name": agent}, [0, 0], success=0, lap_s=lap_s)
+    lab.report()
+    assert "ppo and sac share the best" in capsys.readouterr().out
+
+
 @pytest.mark.usefixtures("charts")
 def test_tables_and_captions_name_the_task_the_budget_and_the_checkpoint(lab):
     for task in ("Left", "Right"):
