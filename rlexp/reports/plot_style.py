@@ -185,7 +185,8 @@ def legend_label(label: str) -> str:
 def label_axes(axes: Axes, panel: Panel) -> None:
     """A panel without a title takes its quantity as one."""
     title, y_label = (panel.title, panel.y_label) if panel.title else (panel.y_label, "")
-    axes.set(xlabel=panel.x_label, ylabel=textwrap.fill(y_label, 24))
+    x_label = textwrap.fill(panel.x_label, int(10 * _panel_width_in(axes)), break_long_words=False)
+    axes.set(xlabel=x_label, ylabel=textwrap.fill(y_label, 24))
     set_title(axes, title)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.grid(axis="y")
