@@ -16,6 +16,7 @@ TINY = ["train.steps=600", "train.validations=1", "episodes=1"]
 RUNS = {"pong.md": "env=pong agent=q", "gridworlds.md": "env=maze agent=q"}
 SHORTENED = {
     "control": "variant=lander_dqn",
+    "onboard": "env.tracks.train=circuit_01 env.tracks.validation=circuit_02",
     "racing_ablations": "variant=fov_90",
     "racing_augmentation": "+aug=[mirror,study_dropout]",
     "racing_reference": "variant=ppo_ours",

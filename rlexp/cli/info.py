@@ -142,5 +142,8 @@ def complete(composer: Composer, arguments: list[str]) -> None:
     hydra = Hydra("rlexp", _WholeConfigLoader(composer))
     if len(arguments) != 1 or not arguments[0].endswith(("=bash", "=zsh", "=fish")):
         raise InputError('Give a shell: bash, zsh or fish, as in eval "$(rlexp -sc install=bash)"')
-    with suppress(Exception):  # a half-typed line has no completions
+    from unittest.mock import patch  # slow to import
+
+    # A half-typed line has no completions. Hydra 1.3's parser fails argparse's check of help texts.
+    with suppress(Exception), patch("argparse.ArgumentParser._check_help"):
         hydra.shell_completion(composer.files.config_name, arguments)

@@ -14,8 +14,8 @@ from rlexp.config.search_path import SearchPath
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError
 from rlexp.core.files import bundled
-from rlexp.core.task import Augmentation, Task
 from rlexp.core.settings import Plugin
+from rlexp.core.task import Augmentation, Task
 from rlexp.experiment.config import RunConfig, build_plugin, plain, plugin_class
 from rlexp.experiment.folder import find_runs
 from rlexp.experiment.saved_agent import SavedAgent

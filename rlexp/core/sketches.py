@@ -30,4 +30,5 @@ class Sketch(TypedDict):
     title: str
     layers: list[Layer]
     axis_unit: NotRequired[str]  # without one, no axes are drawn
-    axis_labels: NotRequired[tuple[str, str]]  # make it a graph, whose axes need not be equal
+    # These make it a graph, with unequal axes. A line with no colour there takes its group's.
+    axis_labels: NotRequired[tuple[str, str]]

@@ -155,6 +155,8 @@ class ProcessMonitor:
             self.kill()
         elif self.activity and self._stalled_s > _WARN_AFTER_S and not self._has_warned:
             self._has_warned = True
+            if self._place.startswith("compile (dispatcher.py"):  # Numba's
+                return f"{self.activity.title} is compiling. Later runs will find that done."
             fate = f" After stall_s={stall_s:g} it is ended." if stall_s else ""
             return f"{self.activity.title} has {stalled}.{fate}"
         return None

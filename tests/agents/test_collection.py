@@ -10,6 +10,7 @@ from stable_baselines3.common.buffers import NStepReplayBuffer
 from stable_baselines3.common.vec_env import VecNormalize
 
 from rlexp.agents import sb3_names
+from rlexp.agents.deep.normaliser import BoundedMeanStd
 from rlexp.agents.sb3_export import stock_layers
 from rlexp.agents.stock.adapter import Adapter
 from rlexp.core.task import Setup
@@ -17,6 +18,19 @@ from rlexp.core.task import Setup
 # Its episodes end both ways, and often.
 CARTPOLE = "env=cartpole env.max_steps=14 agent.num_envs=3 agent.gamma=0.9 agent.reward_scale=1"
 NORMALISED = "agent.normalise_observations=true agent.normalise_rewards=true"
+
+
+@given(st.lists(st.lists(st.floats(-50, 50), min_size=4, max_size=4), min_size=1, max_size=20))
+def test_a_bounded_normaliser_never_scales_beyond_its_limit_and_resumes(batches):
+    moments = BoundedMeanStd(np.zeros(1), np.ones(1), 2.0)
+    for batch in batches:
+        rows, resumed = np.array(batch)[:, None], BoundedMeanStd(np.zeros(1), np.ones(1), 2.0)
+        resumed.load_state(moments.state())
+        moments.update(rows)
+        resumed.update(rows)
+        assert abs((rows - moments.mean) * moments.factor).max() <= 2 + 1e-9
+        np.testing.assert_equal(resumed.state(), moments.state())
+    assert moments.var[0] == pytest.approx(np.var(batches), rel=1e-3, abs=0.1)
 
 
 def stock_env(learner):

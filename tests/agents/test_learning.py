@@ -29,6 +29,16 @@ def test_it_learns(cli, line, at_least):
     assert result.summary["suites"]["test"]["return"] >= at_least
 
 
+def test_ppo_imitates_its_teacher(cli):
+    line = "env=fsracing agent=ppo env.tracks.train=circuit_04 env.tracks.validation=circuit_04"
+    line += " agent.num_envs=64 agent.rollout_steps=1024 agent.batch_size=256 train.steps=4e4"
+    line += " train.validations=1 suite=validation episodes=10"
+    taught = cli(
+        line, "agent.teacher=pursuit", "agent.teacher_share=1", "reward.progress=0"
+    )  # only the teacher says go
+    assert taught.summary["suites"]["validation"]["success"] >= 0.5
+
+
 def test_a_racer_learns_to_lap_with_the_headlines_tuning(cli):
     line = "env=fsracing agent=sac env.tracks.train=circuit_02 env.tracks.validation=circuit_02"
     line += " agent.num_envs=256 train.steps=4e5 train.validations=1 suite=validation episodes=10"

@@ -56,7 +56,7 @@ def test_init_from_starts_with_the_saved_networks_and_statistics(cli):
     second = cli(f"env=lopsided agent=tqc {TINY} seed=1 init_from={first}")  # makes no update
     start, end = SavedAgent.open(first).weights, SavedAgent.open(second.folder).weights
     np.testing.assert_equal(end["tensors"], start["tensors"])
-    normaliser = SavedAgent.open(second.folder).policy().model.get_vec_normalize_env()
+    normaliser = SavedAgent.open(second.folder, "last").policy().model.get_vec_normalize_env()
     assert round(normaliser.obs_rms.count) == 2 * (64 + 4)
     wider = cli(f"env=lopsided agent=tqc init_from={first} agent.kwargs.policy_kwargs.net_arch=[9]")
     assert "Make them the same" in wider.err

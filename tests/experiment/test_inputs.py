@@ -274,7 +274,7 @@ def test_a_file_that_is_edited_under_a_run_fails_it(project, monkeypatch):
 
 
 def test_what_a_simulator_writes_for_the_task_to_read_is_no_input(project):
-    project.task("os.system(f'echo {os.urandom(1)[0]} > result') + len(open('result').read()) * 0")
+    project.task("os.system(f'echo {os.urandom(8).hex()} > result') * len(open('result').read())")
     assert [project.train().is_fresh for _ in range(2)] == [True, False]
 
 

@@ -36,24 +36,22 @@ def traces(task: RacingSettings, suite: Suite, steps: Columns) -> list[Sketch]:
     """The suite's first episode, beside `pursuit` on the same track with the same friction."""
     first = (steps["case"] == suite.cases[0]) & (steps["episode"] == 0)
     own = {name: column[first][:_MAX_TRACE_STEPS] for name, column in steps.items()}
-    drivers = {
-        "Agent": (own, "#0072b2"),
-        "pursuit": (_pursuit(task, suite, own["mu"][0]), "#e69f00"),
-    }
+    reference, sketches = _pursuit(task, suite, own["mu"][0]), []
     quantities = (("speed", 3.6, "Speed (km/h)"), ("steering_angle", 180 / np.pi, "Steering (°)"))
-    return [
-        Sketch(
-            figure=f"Traces: {suite.name}",
-            title=suite.cases[0],
-            axis_labels=("Distance (m)", label),
-            layers=[
-                Layer(kind="line", colour=colour, label=name,
-                      data=np.column_stack([lap["progress"], factor * lap[key]]).astype(np.float32))
-                for name, (lap, colour) in drivers.items()
-            ],
+    for key, factor, label in quantities:
+        ours, theirs = (
+            np.column_stack([lap["progress"], factor * lap[key]]).astype(np.float32)
+            for lap in (own, reference)
         )
-        for key, factor, label in quantities
-    ]  # fmt: skip
+        layers = [
+            Layer(kind="line", data=theirs, colour="#999999", label="pursuit"),
+            Layer(kind="line", data=ours),
+        ]
+        figure, axis_labels = f"Traces: {suite.name}", ("Distance (m)", label)
+        sketches.append(
+            Sketch(figure=figure, title=suite.cases[0], layers=layers, axis_labels=axis_labels)
+        )
+    return sketches
 
 
 def failure_maps(suite: Suite, episodes: Columns) -> list[Sketch]:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rlexp.envs.racing.integrator import actuate
 from rlexp.envs.racing.maths import atan, cos_sin, tan
+from rlexp.envs.racing.mismatch import Mismatch
 
 G = 9.81
 unit = st.floats(-1, 1)
@@ -17,6 +18,7 @@ commands = st.lists(st.tuples(unit, unit, st.integers(1, 30)), min_size=1, max_s
 def ready(model, speed_mps=0.0):
     """The models run as plain Python here; test_own_code.py compares that with the kernels."""
     car = SimpleNamespace(x_m=0.0, y_m=0.0, yaw_rad=0.0, speed_mps=speed_mps)
+    car.mismatch = Mismatch()
     car.slip_rad = car.yaw_rate_radps = car.steering_rad = 0.0
     car.mass_kg, car.friction, car.drag_kg_per_m = (
         model.mass_kg,

@@ -142,9 +142,11 @@ def test_a_speed_command_is_approached_with_its_lag():
 
 
 def test_the_cones_calibrate_the_odometry():
-    env = started("env.mismatch.speed_reading=-0.1 env.mismatch.yaw_rate_bias_radps=0.03")
+    env = started(
+        "env.mismatch.speed_reading=-0.1 env.mismatch.yaw_rate_bias_radps=0.03 env.sensor.noise=true env.sensor.range_noise_m=0.03"
+    )
     pursuit = env.baseline("pursuit")
-    for _ in range(300):
+    for _ in range(380):
         env.step(pursuit(env.obs))
     assert env.odometries["speed_correction"]["applied"][0] == pytest.approx(1 / 0.9 - 1, abs=0.01)
     assert env.odometries["yaw_rate_correction"]["applied"][0] == pytest.approx(-0.03, abs=0.004)
