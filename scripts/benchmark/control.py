@@ -20,7 +20,7 @@ TARGETS = {  # RL Zoo's published scores, or better
     },
     "dqn": {"lander": 240},
 }  # fmt: skip
-RACES = [("HalfCheetah-v5", "ppo"), ("LunarLander-v3", "dqn")]
+RACES = [("LunarLander-v3", "dqn"), ("HalfCheetah-v5", "ppo")]
 PATIENCE = 3  # a peer is stopped at this many times rlexp's time
 
 Curve = list[tuple[float, float]]  # CPU seconds since the command began, and the validation return

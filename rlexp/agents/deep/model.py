@@ -90,7 +90,8 @@ def flatten(parameters: list[nn.Parameter]) -> Tensor:
 
 def _adjoins(first: Tensor, second: Tensor) -> bool:
     shares_storage = first.untyped_storage().data_ptr() == second.untyped_storage().data_ptr()
-    return shares_storage and first.storage_offset() + first.numel() == second.storage_offset()
+    is_next = first.storage_offset() + first.numel() == second.storage_offset()
+    return bool(shares_storage and is_next)
 
 
 class _Targets(nn.ModuleDict):

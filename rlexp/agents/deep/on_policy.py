@@ -35,7 +35,7 @@ class OnPolicyLearner(NeuralLearner):
         self.agent.update(self.model, rollout, self.optimiser)
         self.optimiser.updates += 1
         if (variance := rollout.returns.var()) > 0:
-            self.model.log(explained_variance=1 - rollout.advantages.var() / variance)
+            self.model.log(explained_variance=float(1 - rollout.advantages.var() / variance))
 
     def collect(self) -> Rollout:
         rollout, space, normaliser = self.rollout, self.env.interface.actions, self.normaliser

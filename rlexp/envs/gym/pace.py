@@ -11,7 +11,7 @@ _STEPPING_S = 240.0  # that the task may take in training
 _STEPS_PER_ENVIRONMENT, _MIN_ENVIRONMENTS = 2000, 4
 # From this many seconds an episode: validations, episodes in each, and test episodes.
 _SHORTER_EVALUATIONS = {8.0: (2, 2, 5), 1.0: (4, 5, 20)}
-_SAME_PACE_FACTOR = 3.0
+_SAME_PACE_FACTOR = 30.0  # far more than a busy machine explains
 
 
 class Pace(NamedTuple):
@@ -19,9 +19,9 @@ class Pace(NamedTuple):
     episode_s: float
 
 
-def limits(task_id: str, measured: Pace) -> dict[str, Any]:
+def limits(task_version: str, measured: Pace) -> dict[str, Any]:
     """Defaults for the config, as `Task.probe` yields them."""
-    pace = _as_first_measured(task_id, measured)
+    pace = _as_first_measured(task_version, measured)
     steps = rounded_down(max(_STEPPING_S / pace.step_s, 100))
     found: dict[str, Any] = {
         "train": {"steps": steps},
@@ -40,9 +40,9 @@ def rounded_down(number: float) -> int:
     return power * max(digit for digit in (1, 2, 5) if digit * power <= number)
 
 
-def _as_first_measured(task_id: str, measured: Pace) -> Pace:
+def _as_first_measured(task_version: str, measured: Pace) -> Pace:
     """Timings vary, and a command must give the same config each time, to find its own runs."""
-    path = cache_dir() / "paces" / hashlib.sha256(task_id.encode()).hexdigest()[:16]
+    path = cache_dir() / "paces" / hashlib.sha256(task_version.encode()).hexdigest()[:16]
     with suppress(OSError, ValueError, TypeError):
         for line in path.read_text(encoding="utf-8").splitlines():
             earlier = Pace(*map(float, line.split()))

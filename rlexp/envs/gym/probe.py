@@ -13,6 +13,7 @@ from numpy.random import default_rng
 from rlexp.core.actions import random_actions
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.plugins import describe
+from rlexp.core.sources import code_digest
 from rlexp.core.undo import files_restored
 from rlexp.envs.gym import contract, pace
 from rlexp.envs.gym.env_group import info_number
@@ -90,7 +91,8 @@ def probe(task: GymSettings) -> Findings:
         yield from _check_info(task, random_play(env, adapter))
         if not task.step_limit:
             yield from _raise_limit(task, env, adapter)
-    yield pace.limits(task.id, _pace(task, moves)) | one_copy
+    version = repr([task.id, task.kwargs, task.wrappers, code_digest(*task.modules())])
+    yield pace.limits(version, _pace(task, moves)) | one_copy
 
 
 def _make_copy(task: GymSettings) -> gymnasium.Env:

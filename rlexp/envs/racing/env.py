@@ -1,5 +1,6 @@
 """The racing task's batched environment."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class RacingEnv(BatchedEnv):
     def __init__(self, task: RacingSettings, setup: Setup) -> None:
         super().__init__(task, setup)
         suite, count = setup.suite, setup.num_envs
-        options = suite.options if suite else {"tracks": task.tracks.train}
+        options: Mapping[str, Any] = suite.options if suite else {"tracks": task.tracks.train}
         event_name = options.get("event", "lap")
         self.tracks = event_tracks(event_name, options["tracks"])
         if suite and "changes" not in options:

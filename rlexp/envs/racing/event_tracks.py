@@ -84,5 +84,5 @@ def _skidpad() -> Track:
     )  # fmt: skip
 
 
-def _both_sides(left: Points) -> Points:
+def _both_sides(left: np.ndarray) -> Points:
     return np.append(left, left.conj())

@@ -81,7 +81,8 @@ def _pursuit(task: RacingSettings, suite: Suite, friction: float) -> Columns:
     task = task.model_copy(update={"car": car, "randomisation": RandomisationRanges(enabled=False)})
     env = RacingEnv(task, Setup(1, {}, suite=replace(suite, cases=suite.cases[:1])))
     env.reset(seed=0, options={"cases": 0})
-    policy, rows = env.baseline("pursuit"), []
+    policy = env.baseline("pursuit")
+    rows: list[tuple[float, ...]] = []
     while env.live[0] and len(rows) < _MAX_TRACE_STEPS:
         rows.append(env.cars[["progress_m", "speed_mps", "steering_rad"]].item())
         env.play(policy(env.obs))

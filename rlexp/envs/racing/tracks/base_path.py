@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -111,7 +112,8 @@ def _random_pieces(rng: Generator, length_m: float) -> list[Piece]:
 
 def _chords(lengths_m: Floats, curvatures: Floats, entry_headings: Floats) -> Points:
     turns = lengths_m * curvatures
-    return lengths_m * np.sinc(turns / math.tau) * np.exp(1j * (entry_headings + turns / 2))
+    directions: Any = np.exp(1j * (entry_headings + turns / 2))
+    return lengths_m * np.sinc(turns / math.tau) * directions
 
 
 def _close(lengths_m: Floats, curvatures: Floats) -> bool:
@@ -138,9 +140,13 @@ def _close(lengths_m: Floats, curvatures: Floats) -> bool:
 
 def _in_range(lengths_m: Floats, curvatures: Floats) -> bool:
     shortest_m, longest_m = _LENGTH_RANGE_M
-    widest_turn = np.abs(lengths_m * curvatures).max()
+    widest_turn = float(np.abs(lengths_m * curvatures).max())
     fits_gate = lengths_m[0] > 10
-    return shortest_m < lengths_m.sum() < longest_m and widest_turn < _MAX_TURN_RAD and fits_gate
+    return (
+        shortest_m < float(lengths_m.sum()) < longest_m
+        and widest_turn < _MAX_TURN_RAD
+        and fits_gate
+    )
 
 
 def _trace(lengths_m: Floats, curvatures: Floats, spacing_m: float) -> tuple[Points, Floats]:
