@@ -21,6 +21,7 @@ TARGETS = {  # RL Zoo's published scores, or better
     "dqn": {"lander": 240},
 }  # fmt: skip
 RACES = [("LunarLander-v3", "dqn"), ("HalfCheetah-v5", "ppo")]
+RACE_BUDGET = "train.steps=3e5 env.validation_episodes=5 episodes=5 jobs=1"
 PATIENCE = 3  # a peer is stopped at this many times rlexp's time
 
 Curve = list[tuple[float, float]]  # CPU seconds since the command began, and the validation return
@@ -44,11 +45,11 @@ def control(seeds: range) -> Table:
 
 
 def races(seeds: range) -> Table:
-    """At the first seed, on one core, with rlexp's default budget. It also draws FIGURE."""
+    """At the first seed, on one core, with a short budget. It also draws FIGURE."""
     curves, cores = {}, os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
     for task_id, agent in RACES:
-        ours = rlexp(f"env=gym env.id={task_id} agent={agent} seed={seeds[0]} jobs=1 episodes=10")
+        ours = rlexp(f"env=gym env.id={task_id} agent={agent} seed={seeds[0]} {RACE_BUDGET}")
         own = curves[f"{task_id}, {agent.upper()}"] = {"rlexp": own_curve(ours)}
         for name, library in PEERS.items():
             limit_s = PATIENCE * ours.cpu_seconds

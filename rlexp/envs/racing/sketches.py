@@ -1,6 +1,7 @@
 """Pictures for reports: the driven line, traces beside `pursuit`, and where episodes failed."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ def _pursuit(task: RacingSettings, suite: Suite, friction: float) -> Columns:
     env = RacingEnv(task, Setup(1, {}, suite=replace(suite, cases=suite.cases[:1])))
     env.reset(seed=0, options={"cases": 0})
     policy = env.baseline("pursuit")
-    rows: list[tuple[float, ...]] = []
+    rows: list[Any] = []
     while env.live[0] and len(rows) < _MAX_TRACE_STEPS:
         rows.append(env.cars[["progress_m", "speed_mps", "steering_rad"]].item())
         env.play(policy(env.obs))

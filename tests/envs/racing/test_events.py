@@ -143,7 +143,8 @@ def test_a_speed_command_is_approached_with_its_lag():
 
 def test_the_cones_calibrate_the_odometry():
     env = started(
-        "env.mismatch.speed_reading=-0.1 env.mismatch.yaw_rate_bias_radps=0.03 env.sensor.noise=true env.sensor.range_noise_m=0.03"
+        "env.mismatch.speed_reading=-0.1 env.mismatch.yaw_rate_bias_radps=0.03 "
+        "env.sensor.noise=true env.sensor.range_noise_m=0.03"
     )
     pursuit = env.baseline("pursuit")
     for _ in range(380):
