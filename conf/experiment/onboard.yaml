@@ -11,9 +11,10 @@ env:
   training_mismatch:
     mass: [-0.1, 0.35]
     force: [-0.2, 0.2]
-    rear_grip: [-0.08, 0.2]
+    rear_grip: [-0.05, 0.2]
     tyre_stiffness: [-0.3, 0.5]
     rear_drive: [0.0, 0.3]
+    centre_height_m: [0.1, 0.3] # a policy that has never felt load transfer spins under braking
     steering_rate: [-0.4, 0.2]
     steering_delay_s: [0.0, 0.11]
     steering_offset_rad: [-0.02, 0.02]

@@ -6,4 +6,4 @@ agent:
   gae_lambda: 0.85
   entropy_weight: 0.0
 train:
-  steps: 40_000_000
+  steps: 30_000_000

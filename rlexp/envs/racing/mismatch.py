@@ -26,6 +26,8 @@ class Mismatch(Settings):
     """Relative change of the tyres' stiffness (dynamic model only)."""
     rear_drive: Share = 0.0
     """Fraction of the front axle's driving force that moves to the rear axle."""
+    centre_height_m: Annotated[NonNegative, Field(le=1)] = 0.0
+    """Height of the centre of mass, where that is above the model's (dynamic model only)."""
     body_m: Annotated[Number, Field(ge=-0.5, le=2)] = 0.0
     """Added to the body's length and width."""
     steering_rate: Change = 0.0
@@ -82,6 +84,7 @@ ROBUSTNESS: dict[str, dict[str, Any]] = {
     "pedal 80 ms later": {"pedal_delay_s": 0.08},
     "grip 30% lower": {"low_grip": 0.3},
     "mass 30% higher": {"mass": 0.3},
+    "centre of mass 25 cm high": {"centre_height_m": 0.25},
     "speed read 10% low": {"speed_reading": -0.1},
     "gyro bias of 0.02 rad/s": {"yaw_rate_bias_radps": 0.02},
     "IMU noise of 2 m/s2": {"acceleration_noise_mps2": 2.0},

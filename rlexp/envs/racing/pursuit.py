@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, inner, subroutine
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car
+from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, centre_height_m
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
 from rlexp.envs.racing.integrator import integrator
@@ -17,7 +17,7 @@ from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.racing_line import racing_line
 from rlexp.envs.racing.tracks.track import Track
 
-allow_in_kernels(clip)
+allow_in_kernels(clip, centre_height_m)
 
 
 class Tuning(NamedTuple):
@@ -184,6 +184,13 @@ def _arc_curvature(target: complex, position: complex, heading: complex) -> floa
 
 
 @subroutine
+def _spare_mps2(grip_mps2: float, lateral_mps2: float, shift_s2_per_m: float) -> float:
+    """The largest a with a² + lateral² ≤ grip² (1 − shift · a)², since a unloads one axle."""
+    unused, lost = max(0.0, grip_mps2**2 - lateral_mps2**2), grip_mps2**2 * shift_s2_per_m
+    return unused / (lost + math.sqrt(unused + lost * shift_s2_per_m * lateral_mps2**2) + 1e-9)
+
+
+@subroutine
 def _pedal(
     car: Record, plan: np.ndarray, track: Record, here: int, past_m: float, curvature_per_m: float,
     model: Car, tuning: Tuning,
@@ -191,7 +198,10 @@ def _pedal(
     """A backward pass, from one braking distance ahead, gives the highest safe speed now."""
     grip_mps2 = tuning.grip_share * car.friction * GRAVITY_MPS2
     downforce_per_m = tuning.grip_share * car.friction * model.downforce_kg_per_m / car.mass_kg
-    brakes_mps2 = min(grip_mps2, 0.9 * model.brake_n / car.mass_kg)
+    shift_s2_per_m = centre_height_m(model, car) / GRAVITY_MPS2 / model.front_axle_m
+    brakes_mps2 = min(
+        _spare_mps2(grip_mps2, 0.0, shift_s2_per_m), 0.9 * model.brake_n / car.mass_kg
+    )
     speed_mps = car.speed_mps
     horizon = int((speed_mps + 2) ** 2 / brakes_mps2 / plan[here].step_m) + 4
     response_s = STEP_S + car.pedal_delay_ticks * model.tick_s
@@ -201,7 +211,7 @@ def _pedal(
     for k in range(horizon, math.floor(ahead_m / plan[here].step_m) - 1, -1):
         point = plan[_index(plan, track, here + k)]
         needed_per_m = max(point.body_curvature_per_m - downforce_per_m, 1e-9)
-        spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - (squared * needed_per_m) ** 2))
+        spare_mps2 = _spare_mps2(grip_mps2, squared * needed_per_m, shift_s2_per_m)
         still_ahead = clip(k + 1 - ahead_m / plan[here].step_m, 0.0, 1.0)
         squared += 2 * min(spare_mps2, brakes_mps2) * point.step_m * still_ahead
         steerable_mps = steering_radps * point.m_per_steering_rad
@@ -210,7 +220,7 @@ def _pedal(
     # Corrections to the line come before acceleration, but not before braking.
     lateral_mps2 = speed_mps**2 * max(abs(curvature_per_m), plan[here].body_curvature_per_m)
     grip_mps2 += downforce_per_m * speed_mps**2
-    spare_mps2 = math.sqrt(max(0.0, grip_mps2**2 - lateral_mps2**2))
+    spare_mps2 = _spare_mps2(grip_mps2, lateral_mps2, shift_s2_per_m)
     spare_mps2 *= model.driven_weight_share
     wanted_mps2 = (math.sqrt(squared) - speed_mps) / response_s
     force_n = car.mass_kg * clip(wanted_mps2, -brakes_mps2, spare_mps2) + model.rolling_n

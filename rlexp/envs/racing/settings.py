@@ -232,7 +232,7 @@ class RacingSettings(Task):
             )
         ranges = (name for name, ends in self.training_mismatch.items() if any(ends))
         for name in {*self.mismatch.model_dump(exclude_defaults=True), *ranges}:
-            if name in ("rear_grip", "tyre_stiffness") and self.car.is_kinematic:
+            if name in ("rear_grip", "tyre_stiffness", "centre_height_m") and self.car.is_kinematic:
                 raise InputError(
                     f"The mismatch {name} needs tyres. Add env/car=dynamic, or set it to 0."
                 )

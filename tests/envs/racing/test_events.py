@@ -132,6 +132,18 @@ def test_a_rear_driven_car_launches_with_the_rear_axles_grip(car):
     assert env.cars["forward_mps2"][0] == pytest.approx(expected, rel=0.01)
 
 
+def test_load_transfer_raises_a_rear_driven_cars_launch():
+    env = started(
+        "env/car=dynamic env.car.driven=rear env.car.drive_n=5000 env.car.centre_height_m=0.25"
+    )
+    for _ in range(2):
+        env.step(np.array([[0.0, 1.0]]))
+    expected = (1.6 * 9.81 / 2 - 200 / 178) / (
+        1 - 1.6 * 0.25 / 1.44
+    )  # m a = μ (m g / 2 + m a h / L)
+    assert env.cars["forward_mps2"][0] == pytest.approx(expected, rel=0.01)
+
+
 def test_a_speed_command_is_approached_with_its_lag():
     env = started("env.car.command=speed env.car.speed_lag_s=0.1")
     env.step(np.array([[0.0, 0.5]]))

@@ -82,6 +82,8 @@ class Car(Settings):
     """Moment of inertia about the vertical axis (dynamic model only)."""
     downforce_kg_per_m: NonNegative = 0.0
     """Downforce divided by speed squared (dynamic model only)."""
+    centre_height_m: Annotated[NonNegative, Field(le=1)] = 0.0
+    """Height of the centre of mass, by which braking moves load forward (dynamic model only)."""
     rolling_n: NonNegative = 0.0
     """Rolling resistance force (dynamic model only)."""
     tyres: Tyres = Tyres()
@@ -132,7 +134,13 @@ class Car(Settings):
     def _check(self) -> Self:
         if not isinstance(self.ticks_per_step, int) or self.ticks_per_step < 1:
             raise ValueError("its ticks_per_step must be a whole number, 1 or more")
-        for key in ("yaw_inertia_kgm2", "downforce_kg_per_m", "rolling_n", "tyres"):
+        for key in (
+            "yaw_inertia_kgm2",
+            "downforce_kg_per_m",
+            "centre_height_m",
+            "rolling_n",
+            "tyres",
+        ):
             is_given = getattr(self, key) != Car.model_fields[key].default
             if is_given and self.is_kinematic and not self._reads(key):
                 raise ValueError(f"the {self.model} model has no {key}. Give it `model: dynamic`")
@@ -148,6 +156,11 @@ def pedal_force_n(model: Car, pedal: float) -> float:
 def speed_command_mps(model: Car, speed_mps: float, pedal: float) -> float:
     """The speed to ask for, so that the car's own controller applies the pedal's force."""
     return max(0.0, speed_mps + pedal_force_n(model, pedal) / model.mass_kg * model.speed_lag_s)
+
+
+def centre_height_m(model: Car, car: CarState) -> float:
+    """`model.centre_height_m` in this episode."""
+    return max(model.centre_height_m, car.mismatch.centre_height_m)
 
 
 def rear_drive(model: Car, car: CarState) -> float:

@@ -1,8 +1,16 @@
-"""A dynamic bicycle with Pacejka tyres and downforce, but no load transfer."""
+"""A dynamic bicycle with Pacejka tyres, downforce, and load transfer between the axles."""
 
 import math
 
-from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, CarState, Tyres, rear_drive
+from rlexp.envs.racing.cars.car import (
+    GRAVITY_MPS2,
+    STEP_S,
+    Car,
+    CarState,
+    Tyres,
+    centre_height_m,
+    rear_drive,
+)
 from rlexp.envs.racing.maths import atan, clip, cos_sin
 
 # Below this speed the slip angle is ill-defined, so tyres act as dampers.
@@ -32,10 +40,11 @@ class Dynamic(Car):
         elif car.speed_mps >= self.top_speed_mps:
             force_n = 0.0
 
-        # Load and braking are shared between the axles as the weight is.
+        # Downforce and braking are shared between the axles as the weight is.
         grip_n = car.friction * (car.mass_kg * GRAVITY_MPS2 + self.downforce_kg_per_m * vx**2)
         front_share = rear_m / (front_m + rear_m)
-        front_grip_n = grip_n * front_share
+        moved_n = car.mass_kg * car.forward_mps2 * centre_height_m(self, car) / (front_m + rear_m)
+        front_grip_n = clip(grip_n * front_share - car.friction * moved_n, 1.0, grip_n - 1)
         rear_grip_n = (grip_n - front_grip_n) * (1 + car.mismatch.rear_grip)
         front_n = force_n * front_share * (1 - rear_drive(self, car) * (force_n > 0))
         stiffness = self.tyres.stiffness * (1 + car.mismatch.tyre_stiffness)
