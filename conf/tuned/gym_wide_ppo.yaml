@@ -3,4 +3,3 @@ defaults: [gym_ppo, _self_]
 agent:
   lr: 0.0002
   gae_lambda: 0.9
-  max_normalised: 4.0

@@ -186,7 +186,9 @@ class Racing(RacingSettings):
     def _robustness_suite(self) -> Suite:
         """Its cases are changes to the car, and each episode draws one of the test tracks."""
         suite = self._suite("robustness", self.tracks.test, _ROBUSTNESS_EPISODES)
-        cases, options = tuple(ROBUSTNESS), {**suite.options, "changes": ROBUSTNESS}
+        has_tyres = not self.car.is_kinematic
+        changes = {k: v for k, v in ROBUSTNESS.items() if has_tyres or "centre_height_m" not in v}
+        cases, options = tuple(changes), {**suite.options, "changes": changes}
         trained_on = cases if suite.trained_on else ()
         return replace(suite, cases=cases, trained_on=trained_on, options=options, is_itemised=True)
 
