@@ -2,13 +2,16 @@ PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint
+.PHONY: run test test-all lint
 
 run: .venv/.runs
 	$(BIN)/python -m rlexp env=fsracing agent=sac +aug=mirror
 
 test: .venv/.installed
-	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal -m "not slow"
+
+test-all: .venv/.installed
+	$(BIN)/python -m pytest -q -n 3 --dist worksteal
 
 lint: .venv/.installed
 	$(BIN)/ruff check .

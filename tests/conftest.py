@@ -24,6 +24,14 @@ from rlexp.core.files import bundled
 
 OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+SLOW = [  # only `make test-all` runs these; quicker tests go through the same code
+    r"an_experiment_ends_in_its_report\[(?!onboard|control)",
+    r"examples_of_a_page_work\[(extending-racing|stable-baselines3)",
+    r"the_notebook_runs",
+    r"real_circuits_survive_scrambling",
+    r"a_noisy_recording_is_read_right_or_refused\[.*(miscoloured|missing)",
+    r"crashes_twice.*\[line1",
+]
 USED_BY_MANY_JOBS = [
     *(f"rlexp.agents.{name}" for name in ("dqn", "ppo", "q", "sac", "q_table", "stock.learner")),
     *(f"rlexp.agents.deep.{kind}_policy" for kind in ("off", "on")),
@@ -37,6 +45,13 @@ USED_BY_MANY_JOBS = [
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True)
 settings.load_profile("quick")
 use_modules_in(OWN)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if re.search("|".join(SLOW), item.name):
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_finish():

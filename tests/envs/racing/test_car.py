@@ -19,7 +19,7 @@ def ready(model, speed_mps=0.0):
     """The models run as plain Python here; test_own_code.py compares that with the kernels."""
     car = SimpleNamespace(x_m=0.0, y_m=0.0, yaw_rad=0.0, speed_mps=speed_mps)
     car.mismatch = Mismatch()
-    car.slip_rad = car.yaw_rate_radps = car.steering_rad = 0.0
+    car.slip_rad = car.yaw_rate_radps = car.steering_rad = car.forward_mps2 = 0.0
     car.mass_kg, car.friction, car.drag_kg_per_m = (
         model.mass_kg,
         model.friction,
