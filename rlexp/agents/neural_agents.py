@@ -16,6 +16,7 @@ from rlexp.agents.architecture import Architecture, network_size
 from rlexp.agents.user_code import check_additions, is_built_in
 from rlexp.core.agent import Agent, Tree
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.mirror import Mirror, Reflection
 from rlexp.core.settings import Count, NonNegative, Positive, Share, Whole
 from rlexp.core.task import Interface, Policy, Setup, Task
 
@@ -55,6 +56,8 @@ class NeuralAgent(Architecture):
     """Number of transitions in the minibatch of each gradient step."""
     traced: bool | None = None
     """Run updates from a recorded trace, for speed; null does so unless your own code runs."""
+    symmetric: bool | None = None
+    """Tie weights so that the agent acts alike in a mirror; null does so with +aug=mirror."""
 
     @abstractmethod
     def build_model(self, interface: Interface) -> Model:
@@ -108,6 +111,15 @@ class NeuralAgent(Architecture):
         stems = [f"{stem}_{self.memory}" for stem in stems if self.memory] + stems
         return [f"{stem}_{name}" for stem in stems for name in self.names()]
 
+    def mirror(self, task: Task) -> Mirror | None:
+        """How the networks' inputs and outputs reflect, if their weights can be tied."""
+        mirror, inputs = task.mirror(), self.inputs(task.interface())
+        has_encoder = isinstance(self.encoder, dict) or inputs.pictures or inputs.mask_size
+        if mirror is None or has_encoder or self.memory:
+            return None
+        seen = Reflection.joined([mirror.observations] * task.frame_stack).among(inputs.columns)
+        return seen and Mirror(seen, mirror.actions)
+
     def memory_bytes(self, interface: Interface, total_steps: int) -> int:
         """The size of the networks and of one batch's pass through them."""
         inputs, rows = self.inputs(interface), max(self.batch_size, self.num_envs)
@@ -122,11 +134,16 @@ class NeuralAgent(Architecture):
         interface = task.interface()
         self.inputs(interface)  # checks agent.features and the pictures
         check_additions(self)
+        if self.symmetric and not self.mirror(task):
+            raise InputError(
+                f"agent.symmetric=true needs a task that declares its mirror image, and fully "
+                f"connected networks with no memory. Leave it out for env={task.name}."
+            )
         has_user_code = isinstance(self.encoder, dict) or not is_built_in(type(self))
         if has_user_code and self.memory_bytes(interface, 1) < psutil.virtual_memory().available:
-            self._run_trial(interface)
+            self._run_trial(task, interface)
 
-    def _run_trial(self, interface: Interface) -> None:
+    def _run_trial(self, task: Task, interface: Interface) -> None:
         """A learner makes trial updates as it is built, and for those a stub environment does."""
         key = f"{id(type(self))} {self!r} {interface}"
         if key not in _PASSED_TRIALS:
@@ -134,8 +151,9 @@ class NeuralAgent(Architecture):
             obs = np.zeros((count, interface.width), np.float32).clip(space.low, space.high)
             obs[:, interface.mask_columns or slice(0)] = 1
             env: Any = SimpleNamespace(
-                interface=interface, num_envs=count, obs=obs, steps=0, setup=Setup(count, {})
-            )
+                task=task, interface=interface, num_envs=count, obs=obs, steps=0,
+                setup=Setup(count, {}),
+            )  # fmt: skip
             self.learner(env, 0, 1, "cpu")
             _PASSED_TRIALS.add(key)
 

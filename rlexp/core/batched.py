@@ -31,7 +31,7 @@ class BatchedEnv(VectorEnv, ABC):
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
     action_names: ClassVar[tuple[str, ...]] = ()  # for steps.csv
-    can_step_in_background: ClassVar[bool] = False  # see `start_step`
+    steps_in_python: ClassVar[bool] = False  # and not in a kernel, which a thread could run beside
     step_s: float = 1.0  # the time that one step stands for, where the task has a clock
 
     def __init__(self, task: Task, setup: Setup) -> None:

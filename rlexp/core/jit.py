@@ -37,7 +37,7 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba notices an edit only in the kernel's own file, not in the files that it calls into.
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     folder = Path(users_folder or cache_dir() / "kernels") / code_digest(function.__module__)[:16]
-    options |= {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
         return cast(Function, numba.njit(**options)(function))

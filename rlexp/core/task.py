@@ -18,6 +18,7 @@ from typing_extensions import Self
 from rlexp.core.actions import ActionAdapter
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.mirror import Mirror
 from rlexp.core.settings import Count, NonNegative, Plugin, Settings, Share
 
 if TYPE_CHECKING:
@@ -246,6 +247,10 @@ class Task(Plugin):
 
         It yields defaults for the config. Those for `train` and `agent` are upper limits.
         """
+        return None
+
+    def mirror(self) -> Mirror | None:
+        """If the task's mirror image is the task again, how to reflect what an agent handles."""
         return None
 
     def tuning(self) -> str:

@@ -182,9 +182,20 @@ def test_a_second_core_changes_no_bit_of_ppo(learner_for):
     line = "env=fsracing agent=ppo env.tracks.train=builtin agent.rollout_steps=2048"
     alone, shared = (learner_for(line, 2, cores=cores) for cores in (1, 2))
     (traced,) = shared.optimiser._programs.values()
-    assert all(program.func.__name__ == "_run_in_parallel" for program in traced.programs.values())
+    assert [len(program._lanes) for program in traced.programs.values()] == [2]
     np.testing.assert_equal(alone.weights(), shared.weights())
     assert list(alone.statistics().items()) == list(shared.statistics().items())
+
+
+@pytest.mark.parametrize(
+    "line", ["env=fsracing agent=sac env.tracks.train=builtin", "env=pong agent=dqn"]
+)
+def test_updates_on_a_second_core_change_no_bit_of_a_checkpoint(learner_for, line):
+    line += " agent.num_envs=64 agent.learning_starts=300"
+    alone, shared = (learner_for(line, 40, cores=cores) for cores in (1, 2))
+    assert shared.buffer._ahead and not alone.buffer._ahead
+    np.testing.assert_equal(alone.weights(), shared.weights())
+    np.testing.assert_equal(alone.state(), shared.state())
 
 
 @pytest.mark.parametrize("agent", ["dqn", "sac", "ppo"])

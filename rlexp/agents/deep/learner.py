@@ -3,16 +3,19 @@
 import math
 import random
 from abc import abstractmethod
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from rlexp.agents.architecture import network_size
 from rlexp.agents.deep.model import Model
 from rlexp.agents.deep.normaliser import Normaliser
 from rlexp.agents.deep.optimiser import Optimiser
 from rlexp.agents.deep.replay_buffer import Step
+from rlexp.agents.deep.symmetry import Twins, make_symmetric
 from rlexp.agents.deep.trace_compiler import TensorFunction
 from rlexp.agents.deep.traced_function import TracedFunction, without_side_effects
 from rlexp.agents.deep.trained_policy import is_unmodified, load_into, numpy_policy_arguments
@@ -28,8 +31,13 @@ from rlexp.core.streams import stream_key
 # Multiplications in one network's forward pass over a batch. With fewer, the overhead of a GPU
 # or of a second thread cancels the gain.
 _MIN_GPU_MULTIPLIES = 50_000_000
-_MIN_SECOND_CORE_MULTIPLIES = 15_000_000
+_MIN_SECOND_CORE_MULTIPLIES = 2_000_000
 _RAMP_SHARE = 0.2  # of a run that goes on from another
+
+
+@cache  # finding the libraries takes a while
+def _limit_blas_threads() -> None:
+    threadpool_limits(1, user_api="blas")
 
 
 class NeuralLearner(Learner):
@@ -37,6 +45,7 @@ class NeuralLearner(Learner):
         self, agent: NeuralAgent, env: BatchedEnv, seed: int, total_steps: int, device: str
     ) -> None:
         torch.set_num_threads(1)  # results depend on the thread count; sweeps use the other cores
+        _limit_blas_threads()
         # Once glibc has freed a block this large, it keeps smaller ones instead of returning them
         # to the system after each update, which would take an eighth of a CNN's time.
         np.empty(31 * 2**20, np.uint8)
@@ -125,6 +134,7 @@ class NeuralLearner(Learner):
 
     def load_weights(self, weights: Tree) -> None:
         load_into(self.model, weights, self.agent)
+        self._check_symmetry()
         for name in self.normaliser.moments.keys() & weights["statistics"].keys():
             self.normaliser.moments[name].load_state(weights["statistics"][name])
         self._read_obs()
@@ -175,12 +185,35 @@ class NeuralLearner(Learner):
                 f"The task has action masks, which the model of agent={agent.name} "
                 "does not apply. Build it on QModel or ActorCritic, or give env.action_masks=false."
             )
+        mirror = agent.mirror(self.env.task) if self._wants_symmetry() else None
+        has_built_in_layers = all(map(is_unmodified, model.modules()))
+        reflections = make_symmetric(model, mirror) if mirror and has_built_in_layers else {}
         self.model = model.to(self.device).with_targets()
         self._progress = model.progress
-        has_built_in_layers = all(map(is_unmodified, model.modules()))
         self.has_user_code = not (is_built_in(type(agent)) and has_built_in_layers)
         self.is_traced = not self.has_user_code if agent.traced is None else agent.traced
         self.optimiser = Optimiser(model, agent.adam_eps, agent.amsgrad, self._maybe_trace)
+        for adam in self.optimiser.adams.values() if reflections else ():
+            adam.twins = Twins(adam.parameters, reflections)
+        self._check_symmetry()
+
+    def _wants_symmetry(self) -> bool:
+        mirrored = self.env.setup.aug.get("mirror")
+        is_even = mirrored is not None and mirrored.probability == 0.5
+        return is_even if self.agent.symmetric is None else self.agent.symmetric
+
+    def _check_symmetry(self) -> None:
+        """Weights from a run that did not tie them stay untied."""
+        adams = self.optimiser.adams.values()
+        if all(adam.twins and adam.twins.are_equal(adam.values) for adam in adams):
+            return
+        if self.agent.symmetric:
+            raise InputError(
+                f"agent.symmetric=true cannot tie the weights of agent={self.agent.name}: they "
+                "have layers of your own, or come from a run without it. Leave it out."
+            )
+        for adam in adams:
+            adam.twins = None
 
     def _maybe_trace(self, function: TensorFunction) -> TensorFunction:
         if not self.is_traced:

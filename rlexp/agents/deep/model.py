@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
+from rlexp.core.mirror import Mirror, Reflection
+
 
 class Model(nn.Module, ABC):
     target_names: ClassVar[tuple[str, ...]] = ()  # the networks that get a copy in `targets`
@@ -36,6 +38,10 @@ class Model(nn.Module, ABC):
     def acting_layers(self) -> list[nn.Module]:
         """If `act` only applies modules in turn, those modules: it may then run without torch."""
         return []
+
+    def reflections(self, mirror: Mirror) -> Iterator[tuple[Tensor, Reflection]]:
+        """How each parameter reflects, so that `agent.symmetric` can tie it to its twin."""
+        yield from ()
 
     def group_of(self, parameter_name: str) -> str:
         """Each group of parameters has its own Adam, and is named in `Optimiser.minimise`."""

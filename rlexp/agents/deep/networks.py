@@ -1,10 +1,11 @@
 """The networks of DQN, SAC and PPO. They are initialised as in Stable-Baselines3."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Self
 
+import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
@@ -13,12 +14,14 @@ from rlexp.agents.architecture import Architecture
 from rlexp.agents.deep.distributions import HALF_LOG_TWO_PI, Categorical, Gaussian
 from rlexp.agents.deep.encoders import PictureEncoder, build_encoder
 from rlexp.agents.deep.model import Model
+from rlexp.core.mirror import Mirror, Reflection
 from rlexp.core.task import Interface
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _LOG_STD_RANGE = (-20.0, 2.0)
 _SQUASH_EPS = 1e-6
 _MASKED_DROP = 1e15
+_UNCHANGED = Reflection.of([0])  # a value, or the temperature
 
 
 def action_size(interface: Interface) -> int:
@@ -38,6 +41,20 @@ def dense_layers(
             layers.append(nn.LayerNorm(after))
         layers.append(ACTIVATIONS[agent.activation]())
     return layers.append(nn.Linear(widths[-1], outputs)) if outputs else layers
+
+
+def _reflections(
+    layers: Iterable[nn.Module], inputs: Reflection, outputs: Reflection
+) -> Iterator[tuple[Tensor, Reflection]]:
+    """Of the parameters of `dense_layers`. A hidden layer reflects by reversing its units."""
+    *hidden, last = layers
+    for layer in (*hidden, last):
+        if type(layer) is nn.Linear:
+            own = outputs if layer is last else Reflection.of(np.arange(layer.out_features)[::-1])
+            yield from ((layer.weight, own.by(inputs)), (layer.bias, own))
+            inputs = own
+        elif type(layer) is nn.LayerNorm:
+            yield from ((layer.weight, inputs), (layer.bias, inputs))
 
 
 class Mlp(nn.Module):
@@ -87,6 +104,9 @@ class QModel(Model):
 
     def acting_layers(self) -> list[nn.Module]:
         return [self.q]
+
+    def reflections(self, mirror: Mirror) -> Iterator[tuple[Tensor, Reflection]]:
+        return _reflections(self.q.layers, *mirror)
 
 
 class SquashedActor(Mlp):
@@ -147,6 +167,14 @@ class SoftActorCritic(Model):
 
     def acting_layers(self) -> list[nn.Module]:
         return [self.actor, self.actor.mean]
+
+    def reflections(self, mirror: Mirror) -> Iterator[tuple[Tensor, Reflection]]:
+        actor, (obs, actions) = self.actor, mirror
+        yield from _reflections([*actor.layers, actor.mean], obs, actions)
+        yield from _reflections([*actor.layers, actor.log_std], obs, Reflection.of(actions.order))
+        for head in self.critics.heads:
+            yield from _reflections(head, Reflection.joined(mirror), _UNCHANGED)  # type: ignore[arg-type]
+        yield self.log_temperature, _UNCHANGED
 
     def group_of(self, parameter_name: str) -> str:
         return "actor" if parameter_name.startswith(("actor", "log_temperature")) else "critics"
@@ -245,6 +273,12 @@ class ActorCritic(Model):
 
     def acting_layers(self) -> list[nn.Module]:
         return [] if self.memory else [self.encoder, self.policy_head]
+
+    def reflections(self, mirror: Mirror) -> Iterator[tuple[Tensor, Reflection]]:
+        yield from _reflections(self.policy_head, *mirror)
+        yield from _reflections(self.value_head, mirror.observations, _UNCHANGED)
+        if self.log_std is not None:
+            yield self.log_std, Reflection.of(mirror.actions.order)
 
     def load_parameters(self, parameters: dict[str, Any]) -> None:
         if self.action_scale is not None:  # a checkpoint without one is in the task's units

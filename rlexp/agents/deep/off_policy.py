@@ -1,5 +1,9 @@
 """The loop of DQN and SAC: act, fill the replay buffer, and update from samples of it."""
 
+import threading
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 from torch import Tensor
@@ -7,7 +11,9 @@ from torch import Tensor
 from rlexp.agents.deep.learner import NeuralLearner
 from rlexp.agents.deep.optimiser import Optimiser, on_device
 from rlexp.agents.deep.replay_buffer import ReplayBuffer, Transitions
+from rlexp.agents.deep.second_thread import second_thread
 from rlexp.agents.neural_agents import OffPolicyAgent
+from rlexp.agents.user_code import is_built_in
 from rlexp.core.actions import random_actions
 from rlexp.core.agent import Tree
 from rlexp.core.streams import stream_key
@@ -36,39 +42,60 @@ class OffPolicyLearner(NeuralLearner):
         )
         self.random_steps = self.first_update_step = agent.warm_up_steps(self.total_steps)
         self.held_actions: np.ndarray | None = None
+        # A task in Python would hold the interpreter's lock, and may use the global generators.
+        self._updates_on_spare_core = (
+            self.threads > 1 and self.is_traced and not self.has_user_code
+            and is_built_in(type(self.env)) and not self.env.steps_in_python
+            and agent.train_freq == agent.gradient_steps == 1
+        )  # fmt: skip
+        self.threads = 1  # for `_maybe_trace`: the spare core is the update's, or the task's
         self._explore = self._maybe_trace(self._exploring_actions)
 
     def _collect_and_update(self, vector_steps_left: int) -> None:
-        """Where the task can, it takes its last step while the networks update.
+        """The networks update between choosing the last actions and storing their step.
 
-        That order is the same on any number of cores, so that the results are too.
+        So a spare core can do one while this does the other, and no result depends on the cores.
         """
+        if self._updates_on_spare_core and self.env.steps > self.first_update_step:
+            self._update_beside_step()
+            return
         env, steps_before = self.env, self.env.steps
         vector_steps = min(self.agent.train_freq, vector_steps_left)
-        steps_after = steps_before + vector_steps * env.num_envs
         for steps_left in reversed(range(vector_steps)):
             actions = self.choose_actions()
             in_task_units = self._in_task_units(actions)
-            if env.can_step_in_background and not steps_left:
+            if not steps_left:
                 env.start_step(in_task_units)
-                self._update(steps_before, steps_after)
+                for _ in range(self._updates_due(steps_before, vector_steps)):
+                    self._update(self.buffer.sample(self.agent.batch_size))
             self.buffer.add(actions, self._step_envs(in_task_units))
-        if not env.can_step_in_background:
-            self._update(steps_before, steps_after)
 
-    def _update(self, steps_before: int, steps_after: int) -> None:
+    def _update_beside_step(self) -> None:
+        batch, has_acted = self.buffer.sample(self.agent.batch_size), threading.Event()
+        explore = self._explore.start(self._tensor(self.rows))  # type: ignore[attr-defined]
+        self.optimiser.before_step = has_acted.wait
+        with second_thread(partial(self._update, batch)):
+            try:
+                actions = self.choose_actions(explore)
+            finally:
+                has_acted.set()
+            self.buffer.add(actions, self._step_envs(self._in_task_units(actions)))
+            self.buffer.sample_ahead(self.agent.batch_size)
+
+    def _updates_due(self, steps_before: int, vector_steps: int) -> int:
         if self.env.steps <= self.first_update_step:
-            return
-        agent, count = self.agent, self.agent.gradient_steps
-        if count is None:
-            interval = agent.update_interval(self.earlier_steps + self.total_steps)
-            count = int(steps_after // interval - steps_before // interval)
-        for _ in range(count):
-            batch = on_device(self.buffer.sample(agent.batch_size), self.device)
-            agent.update(self.model, batch, self.optimiser)
-            self.optimiser.updates += 1
+            return 0
+        if self.agent.gradient_steps is not None:
+            return self.agent.gradient_steps
+        interval = self.agent.update_interval(self.earlier_steps + self.total_steps)
+        steps_after = steps_before + vector_steps * self.env.num_envs
+        return int(steps_after // interval - steps_before // interval)
 
-    def choose_actions(self) -> np.ndarray:
+    def _update(self, batch: Transitions) -> None:
+        self.agent.update(self.model, on_device(batch, self.device), self.optimiser)
+        self.optimiser.updates += 1
+
+    def choose_actions(self, explore: Callable[[], dict[str, Tensor]] | None = None) -> np.ndarray:
         """Random during the warm-up, then the agent's. Each slot explores independently."""
         count, rng = self.env.num_envs, self.generators.rng
         masks = self.env.interface.masks(self.env.obs)
@@ -79,7 +106,7 @@ class OffPolicyLearner(NeuralLearner):
                 actions[kept] = self.held_actions[kept]
             self.held_actions = actions
             return actions
-        outputs = self._explore(self._tensor(self.rows))
+        outputs = explore() if explore else self._explore(self._tensor(self.rows))
         actions = outputs.pop(_ACTIONS).cpu().numpy()
         self.model.logged.update(outputs)
         if epsilon := self._epsilon():

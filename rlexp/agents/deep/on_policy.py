@@ -70,7 +70,7 @@ class OnPolicyLearner(NeuralLearner):
     def act(self, *rows_state_starts: np.ndarray) -> list[np.ndarray]:
         """Sampled actions, their log-probabilities, the values, and the memory's next state."""
         outputs = self._sample(*map(self._tensor, rows_state_starts))
-        return [tensor.cpu().numpy() for tensor in outputs.values()]
+        return [tensor.cpu().numpy().copy() for tensor in outputs.values()]
 
     def go_on(self, optimiser_state: Tree, earlier_steps: int) -> None:
         super().go_on(optimiser_state, earlier_steps)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rlexp.agents.deep.model import Model, flatten
+from rlexp.agents.deep.symmetry import Twins
 from rlexp.agents.deep.trace_compiler import TensorFunction
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
@@ -36,8 +37,11 @@ class FlatAdam:
         tensors = (self.values, self.gradient, mean, square)
         self._lists: Any = [*([t] for t in tensors), [max_square] * amsgrad, [self._steps]]
         self._options: Any = {"beta1": 0.9, "beta2": 0.999, "eps": eps, "amsgrad": amsgrad}
+        self.twins: Twins | None = None
 
     def step(self, lr: float, max_grad_norm: float | None) -> None:
+        if self.twins:
+            self.twins.share(self.gradient)
         if max_grad_norm is not None:
             norm = self.gradient.dot(self.gradient).item() ** 0.5 + 1e-6
             if norm > max_grad_norm:
@@ -68,6 +72,7 @@ class Optimiser:
         self._addresses = self._parameter_addresses()
         self.lr = 0.0
         self.updates = 0  # completed calls of the agent's `update`
+        self.before_step: Callable[[], object] = lambda: None
         self._programs: dict[tuple[Loss, str], TensorFunction] = {}
 
     def minimise(
@@ -91,6 +96,7 @@ class Optimiser:
         return self.model.logged
 
     def step(self, group: str = "all", max_grad_norm: float | None = None) -> None:
+        self.before_step()
         self.adams[group].step(self.lr, max_grad_norm)
 
     def adam(self, group: str) -> FlatAdam:

@@ -58,6 +58,7 @@ class ReplayBuffer:
         self.n_steps, self.normaliser = n_steps or 1, normaliser
         self._awaits_termination = n_steps is None
         self._slots = np.arange(count)
+        self._ahead: tuple[Transitions, np.ndarray] | None = None
 
     def add(self, actions: np.ndarray, step: Step) -> None:
         _complete_transitions(
@@ -70,7 +71,16 @@ class ReplayBuffer:
             self._append(step.truncated_slots, step.final_obs)
         self._append(self._slots, step.obs)
 
+    def sample_ahead(self, batch_size: int) -> None:
+        """Does the work of the next `sample` now. Nothing may be added before that."""
+        before = self.stream.copy()
+        self._ahead = self.sample(batch_size), self.stream
+        self.stream = before  # so that a checkpoint is the same with or without it
+
     def sample(self, batch_size: int) -> Transitions:
+        if self._ahead:
+            (batch, self.stream), self._ahead = self._ahead, None
+            return batch
         rows = np.empty(2 * batch_size, np.int64)  # of the observations, then of the next ones
         rewards, discounts = np.empty(batch_size, np.float32), np.empty(batch_size, np.float32)
         _sample(

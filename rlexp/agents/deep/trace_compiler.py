@@ -67,7 +67,7 @@ def assemble(calls: list[Call], trace: Trace, outputs: dict[str, Value]) -> Tens
     last_reader = {value: call for call in calls for value in call.reads}
     last_reader_of_storage = {value.storage: call for call in calls for value in call.reads}
     kept = {value.storage for value in (*trace.inputs, *outputs.values())}
-    made = _new_storages(calls) - kept
+    made = new_storages(calls) - kept
 
     def text(item: Any) -> str:
         if isinstance(item, list):
@@ -102,13 +102,13 @@ def _name(call: Call) -> str:
     return call.op.__name__.partition(".")[0]
 
 
-def _is_view(call: Call) -> bool:
+def is_view(call: Call) -> bool:
     sources = {value.storage for value in call.reads}
     return not call.writes and all(result and result.storage in sources for result in call.results)
 
 
-def _new_storages(calls: list[Call]) -> set[int]:
-    makers = [call for call in calls if not call.writes and not _is_view(call)]
+def new_storages(calls: list[Call]) -> set[int]:
+    makers = [call for call in calls if not call.writes and not is_view(call)]
     return {result.storage for call in makers for result in call.results if result}
 
 
@@ -119,7 +119,7 @@ def _without_constants(trace: Trace) -> list[Call]:
     for call in trace.calls:
         results = {result for result in call.results if result}
         storages = {result.storage for result in results}
-        if _is_view(call):
+        if is_view(call):
             if varying.isdisjoint(call.reads) or results <= varying:
                 continue
         elif not (call.writes or call.is_random or storages & written) and (

@@ -4,16 +4,17 @@ For small networks, the bookkeeping of autograd and of modules costs more than t
 A trace freezes whatever is not a tensor, such as a Python number or the outcome of an `if`.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
+from rlexp.agents.deep.native.arrays import UnsupportedError
+from rlexp.agents.deep.native.program import NativeProgram
 from rlexp.agents.deep.trace import UntraceableError, record
-from rlexp.agents.deep.trace_compiler import TensorFunction, assemble, independent_halves, simplify
+from rlexp.agents.deep.trace_compiler import TensorFunction, assemble, simplify
 
 _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-2, 1e-5
 
@@ -50,20 +51,24 @@ class TracedFunction:
             raise UntraceableError(f"one of its operations cannot be replayed ({error})") from error
         if expected is not None:
             self._compare(outputs, expected)
-        return outputs
+        # A program reuses its outputs' memory, which a user's code would not expect.
+        return {name: x.clone() for name, x in outputs.items()} if self.rechecks else outputs
+
+    def start(self, *inputs: Tensor) -> Callable[[], dict[str, Tensor]]:
+        """Draws its random numbers now, and may leave the rest to the function that it returns."""
+        program = self.programs.get(tuple([tensor.shape for tensor in inputs]))
+        if isinstance(program, NativeProgram) and self._calls >= self._check_at:
+            program.draw_noise()
+            return partial(program.run, *inputs)
+        return self(*inputs).copy
 
     def _trace(self, inputs: tuple[Tensor, ...]) -> TensorFunction:
         with without_side_effects(self.model):
             trace = record(self.function, inputs)
         calls = simplify(trace)
-        halves = independent_halves(calls, trace) if self.threads > 1 else [calls]
-        if len(halves) == 1:
-            return assemble(calls, trace, trace.outputs)
-        made = {result for call in halves[0] for result in call.results}
-        first = {name: value for name, value in trace.outputs.items() if value in made}
-        second = {name: value for name, value in trace.outputs.items() if value not in made}
-        programs = assemble(halves[0], trace, first), assemble(halves[1], trace, second)
-        return partial(_run_in_parallel, *programs, list(trace.outputs))
+        with suppress(UnsupportedError):
+            return NativeProgram(calls, trace, self.threads)
+        return assemble(calls, trace, trace.outputs)
 
     def _compare(self, outputs: dict[str, Tensor], expected: dict[str, Tensor]) -> None:
         agrees = outputs.keys() == expected.keys() and all(
@@ -95,21 +100,3 @@ def _is_close(ours: Tensor, theirs: Tensor) -> bool:
     """NaN counts as close, since the learner reports it with its likelier causes."""
     allowed = _RELATIVE_TOLERANCE * theirs.norm() + _ABSOLUTE_TOLERANCE
     return ours.shape == theirs.shape and not (ours - theirs).norm() > allowed
-
-
-def _run_in_parallel(
-    first: TensorFunction, second: TensorFunction, order: list[str], *inputs: Tensor
-) -> dict[str, Tensor]:
-    """Unlike torch's own threads, this splits no sum, and so changes no result."""
-    pending = _second_thread().submit(torch.inference_mode()(second), *inputs)
-    outputs = first(*inputs) | pending.result()
-    return {name: outputs[name] for name in order}
-
-
-@cache
-def _second_thread() -> ThreadPoolExecutor:
-    def set_up() -> None:
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)  # as on the learner's own thread
-
-    return ThreadPoolExecutor(1, initializer=set_up)

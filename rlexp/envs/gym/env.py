@@ -23,7 +23,7 @@ _SUMMARIES = ("sum", "last", "max", "count")  # of a number from `info`, over an
 class GymEnv(BatchedEnv):
     """Each episode is seeded by itself, so no result depends on the number of processes."""
 
-    can_step_in_background = True
+    steps_in_python = True
     shown_slot = 0  # by a scene
     task: GymSettings
 
