@@ -12,7 +12,7 @@ agent:
   pessimism: 0.5
   tau: 0.02
   learning_starts: null
-  warm_up_hold: 20
+  warm_up_hold: null
   temperature: 0.05
   target_entropy: 0.0
   entropy_decay: 1.0

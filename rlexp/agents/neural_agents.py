@@ -32,6 +32,7 @@ _BYTES_PER_PARAMETER = 48  # with its gradient, Adam's moments, a target and a c
 _BYTES_PER_ACTIVATION = 24  # before and after its function, with gradients, over several passes
 _MAX_NARROW_INPUTS = 64
 _MAX_WARM_UP_STEPS = 20_000
+_HELD_STEPS, _MAX_HELD_DIMENSIONS = 20, 4
 _MIN_UPDATES, _MIN_STEPS_PER_UPDATE = 20_000, 2.0
 _MIN_ROLLOUTS, _ROLLOUT_STEPS_RANGE = 200, (512, 8192)
 _PASSED_TRIALS: set[str] = set()  # so that the seeds of a sweep share one trial
@@ -167,8 +168,8 @@ class OffPolicyAgent(NeuralAgent):
     """Capacity of the replay buffer, in transitions."""
     learning_starts: Whole | None = 1000
     """Steps of random actions before the first update; null for a tenth of all, up to 20,000."""
-    warm_up_hold: Count = 1
-    """Mean number of steps for which each random action before learning_starts is repeated."""
+    warm_up_hold: Count | None = 1
+    """Mean steps for which a random action before learning_starts repeats; null goes by size."""
     train_freq: Count = 1
     """Steps that each environment takes between two rounds of gradient steps."""
     gradient_steps: Count | None = 1
@@ -184,6 +185,10 @@ class OffPolicyAgent(NeuralAgent):
         if self.learning_starts is None:
             return min(total_steps // 10, _MAX_WARM_UP_STEPS)
         return self.learning_starts
+
+    def held_steps(self, action_size: int) -> int:
+        """Holding builds up momentum, but throws a body with many joints onto its back."""
+        return self.warm_up_hold or (_HELD_STEPS if action_size <= _MAX_HELD_DIMENSIONS else 1)
 
     def update_interval(self, total_steps: int) -> float:
         """Environment steps for each gradient step. A short run would otherwise make too few."""

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
 
+from rlexp.agents.deep.native import products
 from rlexp.agents.deep.native.arrays import UnsupportedError
 from rlexp.agents.deep.native.operators import OPERATORS
 from rlexp.agents.deep.native.program import NativeProgram
@@ -53,6 +54,14 @@ def test_any_shape_gives_torchs_values_and_gradients(name, rows, columns):
         before = inputs.clone()
         torch.testing.assert_close(program(*inputs), function(*inputs), rtol=2e-3, atol=2e-4)
         assert torch.equal(inputs, before)
+
+
+def test_products_in_pieces_are_the_whole_products(monkeypatch):
+    monkeypatch.setattr(products, "_HAS_SMALL_KERNELS", True)
+    function = with_gradients(lambda x, y: functional.linear(x, y[:96], y[0, :96]))
+    inputs = torch.randn(2, 200, 137, generator=torch.Generator().manual_seed(0))
+    found = native(function, *inputs)(*inputs)
+    torch.testing.assert_close(found, function(*inputs), rtol=1e-4, atol=1e-4)
 
 
 def test_every_operator_is_checked():

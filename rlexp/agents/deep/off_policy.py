@@ -102,7 +102,7 @@ class OffPolicyLearner(NeuralLearner):
         if self.env.steps < self.random_steps:
             actions = random_actions(self.space, count, rng, masks)
             if self.held_actions is not None and masks is None:
-                kept = rng.random(count) > 1 / self.agent.warm_up_hold
+                kept = rng.random(count) > 1 / self.agent.held_steps(actions[0].size)
                 actions[kept] = self.held_actions[kept]
             self.held_actions = actions
             return actions

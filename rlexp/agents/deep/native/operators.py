@@ -7,26 +7,9 @@ import torch
 
 from rlexp.agents.deep.native import interpreter as op
 from rlexp.agents.deep.native.arrays import Array, Operand, UnsupportedError
+from rlexp.agents.deep.native.products import product
 
 type Dims = Sequence[int] | None
-
-
-def _addmm(bias: Array | None, left: Array, right: Array) -> Array:
-    listing = left.listing
-    if not left.shape[1]:
-        raise UnsupportedError
-    result = listing.empty((left.shape[0], right.shape[1]))
-    if bias:
-        result.assign(bias)
-    left, right = (x if _suits_blas(x) else x.copy() for x in (left, right))
-    listing.emit(op.MATMUL, result, right, left, listing.array(1), listing.array(bool(bias)))
-    return result
-
-
-def _suits_blas(x: Array) -> bool:
-    (rows, columns), (row_stride, column_stride) = x.shape, x.layout.stride()
-    is_by_row = column_stride == 1 and row_stride >= columns
-    return is_by_row or (row_stride == 1 and column_stride >= rows)
 
 
 def _clamp(x: Array, low: Operand | None = None, high: Operand | None = None) -> Array:
@@ -184,8 +167,8 @@ def _elementwise(opcode: int) -> Callable[..., Array]:
 
 # By name, which covers an operator's form in place and its form with a number for a tensor.
 OPERATORS: dict[str, Callable[..., Array | list[Array]]] = {
-    "addmm": _addmm,
-    "mm": lambda left, right: _addmm(None, left, right),
+    "addmm": lambda bias, left, right: product(left, right, bias),
+    "mm": product,
     "add": lambda x, y, alpha=1: x + y * alpha,
     "sub": lambda x, y, alpha=1: x - y * alpha,
     "rsub": lambda x, y, alpha=1: y - x * alpha,
