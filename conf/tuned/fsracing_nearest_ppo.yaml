@@ -1,4 +1,5 @@
 agent:
+  symmetric: false # the study only mirrors episodes
   num_envs: 512
   rollout_steps: 16384
   epochs: 2

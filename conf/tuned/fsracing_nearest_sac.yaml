@@ -1,4 +1,5 @@
 agent:
+  symmetric: false # the study only mirrors episodes
   num_envs: 512
   batch_size: 512
   lr: 0.002

@@ -9,7 +9,8 @@ def learner_for(configure):
 
     def make(line, advances=0, *, cores=1, seed=0, total_steps=10**6):
         config = configure(line)
-        env = config.env.make_env(Setup(config.agent.num_envs, config.reward, cores=cores))
+        setup = Setup(config.agent.num_envs, config.reward, config.aug, cores=cores)
+        env = config.env.make_env(setup)
         env.reset(seed=0)
         learner = config.agent.learner(env, seed, total_steps, "cpu")
         for _ in range(advances):

@@ -162,13 +162,16 @@ def test_late_steering_moves_the_wheels_later():
     assert wheels("env.steering_delay_s=0.12") == [0, 0, 0, *wheels("")[:5]]
 
 
-def test_a_mirrored_track_with_mirrored_steering_is_the_mirror_image():
-    plain = started(f"{EXACT} env.obs.memory_s=0")
-    mirrored = started(f"{EXACT} env.obs.memory_s=0 +aug=mirror aug.mirror.probability=1")
+@pytest.mark.parametrize("kind", ["grid", "nearest"])
+def test_a_mirrored_track_with_mirrored_steering_is_the_mirror_image(kind):
+    line = f"{EXACT} env/obs={kind} env.obs.memory_s=0"
+    plain, mirrored = started(line), started(f"{line} +aug=mirror aug.mirror.probability=1")
+    order, signs = plain.task.mirror().observations
     pursuit = plain.baseline("pursuit")
     for _ in range(100):
         action = pursuit(plain.obs)
         assert plain.step(action)[1] == pytest.approx(mirrored.step(action * [-1, 1])[1])
+        np.testing.assert_allclose(plain.obs[:, order] * signs, mirrored.obs, atol=0.03)
     (cones, colours), (reflected, swapped) = known(plain), known(mirrored)
     np.testing.assert_allclose(reflected, cones.conjugate(), atol=1e-4)
     assert np.array_equal(swapped, BLUE - colours)
