@@ -14,8 +14,8 @@ from rlexp.core.settings import Settings, absolute
 from rlexp.core.text import listed
 from rlexp.experiment.folder import RunFolder, find_runs
 from rlexp.reports.data.benchmark import Benchmark
+from rlexp.reports.data.loading import load_studies
 from rlexp.reports.data.records import common_folder
-from rlexp.reports.data.study import load_studies
 from rlexp.reports.files.report_folder import check_report_folder
 from rlexp.reports.files.view_choice import ViewChoice, choose_view
 from rlexp.reports.files.view_file import read_view

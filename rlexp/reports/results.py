@@ -11,9 +11,9 @@ from rlexp.core.errors import InputError
 from rlexp.experiment.folder import find_runs
 from rlexp.reports.data.blocks import Block
 from rlexp.reports.data.frames import read_episodes, read_progress
+from rlexp.reports.data.loading import load_studies
 from rlexp.reports.data.records import Record
 from rlexp.reports.data.shared_names import share_names
-from rlexp.reports.data.study import load_studies
 from rlexp.reports.tables.notes import version_notes
 
 _NAMES = ["task", "group", "hash", "seed"]
