@@ -22,6 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from rlexp.config.hydra_settings import check_hydra_key
 from rlexp.config.overrides import Override
+from rlexp.core import recorder
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.files import bundled, read_limited
@@ -51,7 +52,8 @@ class YamlSource(FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         path = Path(self.path, self._normalize_file_name(config_path))
         try:
-            text = read_limited(path, MAX_BYTES).decode("utf-8-sig")
+            with recorder.paused():  # a config counts by its values, whoever asked for it
+                text = read_limited(path, MAX_BYTES).decode("utf-8-sig")
             check_size(text, path)
             tree = yaml.safe_load(text)
             config = OmegaConf.create(text) if tree is not None else OmegaConf.create()

@@ -9,7 +9,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from importlib.util import source_from_cache
 from pathlib import Path
@@ -67,6 +67,16 @@ def current() -> Recording:
 def set_variable(name: str, value: str) -> None:
     """As if the user had set it before the command."""
     os.environ[name] = cast(dict, current().resolver.variables)[name] = value
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Nothing that this thread does meanwhile is recorded."""
+    earlier, _in_hook.is_set = getattr(_in_hook, "is_set", False), True
+    try:
+        yield
+    finally:
+        _in_hook.is_set = earlier
 
 
 def note_module(files: Sequence[Path], *, is_agents: bool) -> None:

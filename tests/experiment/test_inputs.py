@@ -101,6 +101,12 @@ def test_a_variable_counts_however_its_name_is_spelled(project, monkeypatch, nam
     assert project.report() == [[(2, 1)], [(1, 1)]] and f"{name}=1" in project.printed
 
 
+def test_the_config_files_behind_make_env_are_no_inputs_of_a_task_that_calls_it(project):
+    project.task(1, "import rlexp\nrlexp.make_env('acrobot')")
+    inputs = json.loads((project.train().folder / "summary.json").read_text())["inputs"]
+    assert [key for key in inputs["task"] if key.startswith("file:")] == ["file:shop.py"]
+
+
 def test_a_module_that_became_a_package_is_another_version(project):
     project.task(LATE.format("helper.PRICE"), "import helper")
     project.write("helper.py", "PRICE = 1")
