@@ -73,7 +73,9 @@ def plan(
         exact[start] = str(find_group(start) or run.path)
     config = run_config(_with_exact_paths("", tree, exact)) if exact else config
     choices = {"env": config.env.name, "agent": config.agent.name} | choices
-    words = [config.variant] if config.variant else [choices["env"], choices["agent"]]
+    typed = {override.key for override in request.typed}
+    words = [choices[group] for group in ("env", "agent") if group in typed or not config.variant]
+    words += [config.variant] if config.variant else []
     words += [label_of(_resolved(o, tree)) for o in request.typed if is_labelled(o, config)]
     # The command spells out a variant's overrides, in case the experiment file is edited later.
     # `agent.lr=${lr}` stays as typed, or the `+lr=` beside it would be refused as unused.

@@ -117,6 +117,13 @@ def test_an_ablation_goes_from_yaml_to_its_table(cli, workdir):
     assert "finished" in cli(f"{line} variant=idle seed=1").out
 
 
+def test_a_variants_label_names_a_swept_task(cli, workdir):
+    sweeper = {"sweeper": {"params": {"env": "corridor,constant"}}}
+    line = write_experiment(workdir, variants={"base": None}, hydra=sweeper)
+    listed = cli(f"-m {line} dry_run=true").out
+    assert "corridor base seed=0" in listed and "constant base seed=0" in listed
+
+
 def test_a_search_prunes_resumes_and_writes_its_winner(cli, workdir):
     space = {
         "env.cells": {"low": 2, "high": 30, "log": True},

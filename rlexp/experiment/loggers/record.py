@@ -29,7 +29,9 @@ class Snapshot(NamedTuple):
         best = {f"best/{k}": v for k, v in summary.validation.items() if v is not None}
         costs = {key: getattr(summary, key) for key in ("steps", "wall_seconds", "cpu_seconds")}
         status = folder.status(summary)
-        label = config.get("variant") or summary.label
+        label, variant = summary.label, config.get("variant")
+        if variant and f" {variant} " not in f" {label} ":  # it was adopted after training
+            label = variant
         return cls(
             study=folder.path.parents[1].name,
             group=logger.group or folder.path.parent.name,
