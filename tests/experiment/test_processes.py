@@ -77,7 +77,9 @@ def test_everything_ends_with_the_launcher(start, workdir, more, number):
         ("sleep", "in <lambda> (shop.py"),
     ],
 )
-def test_a_lone_run_that_dies_or_stalls_is_named(start, workdir, fault, said):
+def test_a_lone_run_that_dies_or_stalls_is_named(start, project, workdir, fault, said):
+    if fault == "sleep":  # compile first, which on a busy machine outlasts stall_s
+        project.train(f"root={workdir.with_name(workdir.name + '-first')}")
     process = start(f"env.kwargs.fault={fault}" + " stall_s=8" * (fault == "sleep"))
     output = process.communicate(timeout=120)[0]
     assert process.returncode == 1 and said in output and "Traceback" not in output

@@ -14,6 +14,7 @@ from rlexp.experiment.training import Trainer
 RACING = "episodes=1 env.tracks.validation=builtin +aug=[mirror,dropout,sensor_delay] "
 RACING += "env.training.max_steps=40 agent.num_envs=16 agent.batch_size=64 env.frame_stack=2"
 NORMALISED = "agent.normalise_observations=true agent.normalise_rewards=true"
+HELD = "env=corridor agent=tally agent._target_=held.Held"
 
 
 class Crash(BaseException):
@@ -62,18 +63,20 @@ def test_a_run_that_crashes_twice_ends_bit_for_bit_as_an_unbroken_one(cli, monke
     assert_same_run(unbroken, resumed.folder)
 
 
-def wait_for(process, workdir, pattern):
-    while not (found := list(workdir.glob(pattern))):
+def wait_until(process, is_so):
+    while not is_so():
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.01)
-    return found[0]
 
 
 def test_kill_9_changes_no_result(cli, spawn, workdir):
-    line = "env=corridor agent=tally train.steps=60000 train.checkpoint_s=0.02"
+    def saved_at():
+        return [path.stat().st_mtime_ns for path in workdir.glob("runs/**/resume.npz")]
+
+    line = f"{HELD} train.steps=60000 train.checkpoint_s=0.02"
     for delay_s in (0.0, 0.11):
-        process = spawn(line)
-        wait_for(process, workdir, "runs/*/*/*/checkpoints/resume.npz")
+        before, process = saved_at(), spawn(line)
+        wait_until(process, lambda before=before: saved_at() != before)
         time.sleep(delay_s)
         os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -83,9 +86,9 @@ def test_kill_9_changes_no_result(cli, spawn, workdir):
 
 @pytest.mark.parametrize("flag", ["", "-m"])
 def test_ctrl_c_leaves_a_checkpoint_that_eval_opens(cli, spawn, workdir, flag):
-    process = spawn(f"{flag} env=corridor agent=tally train.steps=1e9")
-    run = wait_for(process, workdir, "runs/*/*/*/progress.csv").parent
-    time.sleep(0.3)
+    process = spawn(f"{flag} {HELD} train.steps=1e9")
+    wait_until(process, (workdir / "stepped").exists)
+    (run,) = workdir.glob("runs/*/*/seed0")
     os.killpg(process.pid, signal.SIGINT)
     output = process.communicate(timeout=120)[0]
     assert process.returncode == 130 and "Traceback" not in output

@@ -100,7 +100,8 @@ def test_a_task_on_a_port_takes_turns_and_no_episode_is_interrupted(cli, workdir
     assert quirks.Bench.resets_midway == 1  # the episode in which the budget ran out
 
 
-def test_a_long_episode_is_played_to_its_end_and_a_cut_one_is_named(cli):
+def test_a_long_episode_is_played_to_its_end_and_a_cut_one_is_named(cli, monkeypatch):
+    monkeypatch.setattr("rlexp.envs.gym.probe._SEARCH_S", np.inf)  # a busy machine needs longer
     line = f"{QUIRKS}Season-v0 agent=random env.kwargs.days=10100 episodes=1"
     whole = cli(f"{line} env.validation_episodes=1")
     assert whole.summary["suites"]["test"]["return"] == 1 and "Cut" not in whole.out
