@@ -8,10 +8,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorWrapper
 
 from rlexp.config.composer import Composer
-from rlexp.config.overrides import parse_single
+from rlexp.config.overrides import Override, keys_among, parse_single
 from rlexp.core.batched import BatchedEnv
-from rlexp.core.task import Setup
-from rlexp.experiment.config import build_config
+from rlexp.core.errors import InputError
+from rlexp.core.task import Setup, Task
+from rlexp.experiment.config import RunConfig, build_config
 from rlexp.experiment.saved_agent import load_players
 
 _METADATA: dict[str, Any] = {"render_modes": ["rgb_array"]}
@@ -116,9 +117,26 @@ make_env.metadata = _METADATA  # type: ignore[attr-defined]  # gym.make reads it
 def _batch(env: str, num_envs: int, overrides: Sequence[str]) -> BatchedEnv:
     chosen = [parse_single(text) for text in (f"env={env}", "agent=random", *overrides)]
     config = build_config(Composer().compose(chosen).tree)
+    _refuse_unused(chosen[2:], config.env)
     config.env.check(config.aug)
     players = load_players(config.env.players(), config.env, None)
     return config.env.make_env(Setup(num_envs, config.reward, config.aug, players=players))
+
+
+def _refuse_unused(overrides: list[Override], task: Task) -> None:
+    of_tests = [f"env.{key}" for key in task.test_settings]
+    of_runs = RunConfig.model_fields.keys() - {"env", "reward", "aug"}
+    for override in overrides:
+        if keys_among(override, of_tests):
+            raise InputError(
+                f"{override} shapes only a run's tests, and this is the training environment. "
+                f"Leave it out, or score a run with: python -m rlexp eval RUN {override}"
+            )
+        if keys_among(override, of_runs):
+            raise InputError(
+                f"{override} belongs to a run. An environment takes env.*, reward.* and +aug=, "
+                "and gets its seed in `reset`."
+            )
 
 
 def _scenes(batch: BatchedEnv, render_mode: str | None) -> list[Any]:

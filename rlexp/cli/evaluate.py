@@ -10,7 +10,7 @@ from rlexp.config.composer import Composer
 from rlexp.config.defaults import defaults_under
 from rlexp.config.interpolation import needs_resolving
 from rlexp.config.launch import Evals, JobOptions, Launch
-from rlexp.config.overrides import Override, apply, merge, parse
+from rlexp.config.overrides import Override, apply, keys_among, merge, parse
 from rlexp.config.planning import Invalid, command_line, label_of, refusal
 from rlexp.config.sweeps import expand
 from rlexp.core.errors import InputError, suggest
@@ -132,6 +132,12 @@ def overridden(composer: Composer, tree: dict[str, Any], overrides: list[Overrid
         tree = merge(tree, change) if is_group else apply(tree, files.checked_value(override))
     config = build_config(composer.resolve(tree) if needs_resolving(overrides) else tree)
     config = config.model_copy(update={"env": config.env.as_trained(trained)})
+    of_training = [f"env.{key}" for key in config.env.training_settings]
+    for key in (key for override in overrides for key in keys_among(override, of_training)):
+        raise InputError(
+            f"{key} shapes only training, so it would change no score. Leave it out; "
+            "python -m rlexp --help lists the other keys."
+        )
     config.check_reward_weights()
     if any(override.key.startswith(("reward.", "env.info")) for override in overrides):
         composer.probes.findings(config.env)  # which refuses a key that the task never gives

@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple, cast
 
@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from rlexp.core.agent import Tree
 from rlexp.core.errors import InputError
+from rlexp.core.text import dotted
 
 MAX_JOBS = 10_000
 APPENDED_GROUPS = ("aug", "experiment")  # outside the defaults list, so Hydra wants a `+`
@@ -90,6 +91,12 @@ def parse_single(text: str) -> Override:
     if others:
         raise InputError(f"{text} gives several values. For a list, write {first.key}=[a,b].")
     return first
+
+
+def keys_among(override: Override, keys: Iterable[str]) -> list[str]:
+    """Those of the dotted `keys` that the override sets, as a whole or in part."""
+    typed = dotted({override.key: override.value})
+    return [key for key in keys if any(f"{each}.".startswith(f"{key}.") for each in typed)]
 
 
 def apply(tree: Tree, override: Override) -> Tree:

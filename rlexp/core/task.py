@@ -188,6 +188,7 @@ class Task(Plugin):
     }
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
+    training_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect tests
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
     reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change the reward
     packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task

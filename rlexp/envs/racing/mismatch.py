@@ -8,7 +8,8 @@ from pydantic import AfterValidator, Field
 from rlexp.core.errors import InputError, suggest
 from rlexp.core.settings import NonNegative, Number, Settings, Share
 from rlexp.core.validation import validate
-from rlexp.envs.racing.cars.car import Delay
+from rlexp.envs.racing.cars.car import Car, Delay
+from rlexp.envs.racing.cars.dynamic import Dynamic
 
 Change = Annotated[Number, Field(ge=-0.9, le=3)]  # 0.3 is 30% more, and -0.1 is 10% less
 
@@ -59,6 +60,23 @@ class Mismatch(Settings):
 
 
 MISMATCH = np.dtype([(name, "f8") for name in Mismatch.model_fields])
+OF_TYRES = ("rear_grip", "tyre_stiffness", "centre_height_m")
+
+
+def why_no_effect(name: str, value: float, car: Car) -> str:
+    """The cause and the fix if this mismatch would leave `car` as it is, and else nothing."""
+    if name in OF_TYRES and not (isinstance(car, Dynamic) or car._reads(name)):
+        return f"the {car.model} model lacks it. Add env/car=dynamic, or set it to 0"
+    if name == "centre_height_m" and value <= car.centre_height_m:
+        return f"it replaces env.car.centre_height_m={car.centre_height_m:g}. Give a greater height"
+    if name == "speed_lag" and not car.takes_speed:
+        return "this car takes a force. Add env.car.command=speed, or set it to 0"
+    if name == "rear_drive" and car.driven == "rear":
+        return "this car is rear-driven already. Set it to 0"
+    # The function `rear_drive` includes the mismatch, and the property of that name does not.
+    if name == "rear_drive" and not (car.has_driven_axle or car._reads("rear_drive(")):
+        return f"the {car.model} model has no driven axle. Set it to 0"
+    return ""
 
 
 def _check_ranges(ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:

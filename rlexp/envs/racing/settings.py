@@ -17,12 +17,13 @@ from rlexp.envs.racing.cars.dynamic import Dynamic
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.cars.reference import Reference
 from rlexp.envs.racing.events import EventName
-from rlexp.envs.racing.mismatch import Mismatch, MismatchRanges
+from rlexp.envs.racing.mismatch import Mismatch, MismatchRanges, why_no_effect
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm
 from rlexp.envs.racing.tracks.sets import TrackSource
 
 BUILT_IN_CARS: dict[str, type[Car]] = {"grip": Grip, "reference": Reference, "dynamic": Dynamic}
 MAX_FALSE_CONES = 50
+_GRID_KEYS = ["ahead_m", "aside_m"]
 ALL_ROUND = -4.0  # a `Sensor.edge_cosine` that every bearing passes
 PROBES = {  # an augmentation's name -> the key whose level it varies
     "dropout": "missing_cones",
@@ -96,6 +97,16 @@ class Observation(Settings):
     """Distances to the left of the car's centre at which the cone grid has its columns."""
     orange: bool = True
     """Whether the `nearest` observation includes orange cones: 24 entries with, 18 without."""
+
+    def check(self) -> None:
+        """Not a validator, since a stored run that has such a key must still open."""
+        other, keys = ("nearest", ["orange"]) if self.kind == "grid" else ("grid", _GRID_KEYS)
+        for key in keys:
+            if getattr(self, key) != Observation.model_fields[key].default:
+                raise InputError(
+                    f"env.obs.{key} has no effect on the {self.kind} observation. Add "
+                    f"env/obs={other}, or leave it out."
+                )
 
 
 class RandomisationRanges(Settings):
@@ -230,12 +241,19 @@ class RacingSettings(Task):
                 f"env.event={self.event} needs cones to be remembered, and this policy has "
                 "env.obs.memory_s=0. Use one that was trained with env/obs=grid."
             )
-        ranges = (name for name, ends in self.training_mismatch.items() if any(ends))
-        for name in {*self.mismatch.model_dump(exclude_defaults=True), *ranges}:
-            if name in ("rear_grip", "tyre_stiffness", "centre_height_m") and self.car.is_kinematic:
-                raise InputError(
-                    f"The mismatch {name} needs tyres. Add env/car=dynamic, or set it to 0."
-                )
+        return self
+
+    @model_validator(mode="after")
+    def _check_car(self) -> Self:
+        car, usual_lag_s = self.car, Car.model_fields["speed_lag_s"].default
+        if car.speed_lag_s != usual_lag_s and not (car.takes_speed or car._reads("speed_lag_s")):
+            raise InputError(
+                f"env.car.speed_lag_s={car.speed_lag_s:g} has no effect on a car that takes a "
+                f"force. Add env.car.command=speed, or leave it at {usual_lag_s:g}."
+            )
+        for name, value in self.mismatch.model_dump(exclude_defaults=True).items():
+            if cause := why_no_effect(name, value, car):
+                raise InputError(f"env.mismatch.{name}={value:g} has no effect: {cause}.")
         return self
 
     @property

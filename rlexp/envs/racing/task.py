@@ -19,7 +19,7 @@ from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
 from rlexp.envs.racing.event_tracks import event_tracks
 from rlexp.envs.racing.events import CIRCUIT, EVENTS
-from rlexp.envs.racing.mismatch import ROBUSTNESS
+from rlexp.envs.racing.mismatch import OF_TYRES, ROBUSTNESS, why_no_effect
 from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.tracks.sets import TrackSource, competition_installed, fingerprints
 
@@ -44,6 +44,7 @@ class Racing(RacingSettings):
     score_label = "Penalised speed (km/h)"
     sketched_suites = ("test", "competition")
     test_settings = ("tracks.test", "event")
+    training_settings = ("tracks.train", "training", "training_mismatch")
     path_settings = ("tracks.train", "tracks.validation")
     reward_settings = ("extra_rewards",)
     commands: ClassVar[Mapping[str, Command]] = {
@@ -129,6 +130,13 @@ class Racing(RacingSettings):
         return np.nan_to_num(episodes["speed_kmh"] * slowed)
 
     def check(self, aug: Mapping[str, Augmentation]) -> None:
+        self.obs.check()
+        for name, ends in self.training_mismatch.items():
+            if name in OF_TYRES and any(ends) and self.car.is_kinematic:
+                raise InputError(
+                    f"env.training_mismatch.{name} needs tyres, which the {self.car.model} model "
+                    "lacks. Use env/car=dynamic, or a model that extends it."
+                )
         if "warp" in aug and aug["warp"].level >= 1:
             raise InputError("aug.warp.level must be below 1, or the track folds over itself.")
         for name in aug.keys() & PROBES.keys():
@@ -186,8 +194,11 @@ class Racing(RacingSettings):
     def _robustness_suite(self) -> Suite:
         """Its cases are changes to the car, and each episode draws one of the test tracks."""
         suite = self._suite("robustness", self.tracks.test, _ROBUSTNESS_EPISODES)
-        has_tyres = not self.car.is_kinematic
-        changes = {k: v for k, v in ROBUSTNESS.items() if has_tyres or "centre_height_m" not in v}
+        changes = {
+            case: change
+            for case, change in ROBUSTNESS.items()
+            if not any(why_no_effect(name, value, self.car) for name, value in change.items())
+        }
         cases, options = tuple(changes), {**suite.options, "changes": changes}
         trained_on = cases if suite.trained_on else ()
         return replace(suite, cases=cases, trained_on=trained_on, options=options, is_itemised=True)

@@ -8,6 +8,7 @@ import pytest
 
 import rlexp
 from rlexp.core.archive import load_tree
+from rlexp.core.errors import InputError
 from rlexp.envs.racing.mismatch import ROBUSTNESS
 from rlexp.envs.racing.perception import COLOUR, ORANGE, X, Y
 from rlexp.envs.racing.tracks.sets import load_tracks
@@ -17,6 +18,7 @@ STORED = Path(__file__).parents[2] / "stored/pacsim"
 TRACK = load_tracks("builtin")[0]
 EXACT = "env.sensor.noise=false env.randomisation.enabled=false env.training.start_anywhere=false"
 SLOW_CAR = "env.car.steering_rate_radps=1 env.steering_delay_s=0.08 env.car.driven=rear"
+TALL_CAR = "env/car=dynamic env.car.centre_height_m=0.3"
 
 
 @pytest.fixture
@@ -206,6 +208,13 @@ def test_a_longer_sensor_shows_a_policy_no_more_than_the_driver_would(cli):
         ("env.event=acceleration env.tracks.test=circuit_01", "needs a straight"),
         ("env.event=skidpad env/obs=nearest", "env/obs=grid"),
         ("env.mismatch.rear_grip=0.1", "env/car=dynamic"),
+        ("env.mismatch.speed_lag=0.3", "Add env.car.command=speed"),
+        ("env.car.speed_lag_s=0.3", "Add env.car.command=speed"),
+        ("env.car.driven=rear env.mismatch.rear_drive=0.3", "rear-driven already"),
+        (f"{TALL_CAR} env.mismatch.centre_height_m=0.1", "a greater height"),
+        ("env.obs.orange=false", "env/obs=nearest"),
+        ("env.obs.kind=nearest env.obs.ahead_m=[0,9]", "env/obs=grid"),
+        ("env.training_mismatch.rear_grip=[0,1]", "env/car=dynamic"),
         ("env.training_mismatch.mas=[0,1]", "Did you mean mass"),
         ("env.training_mismatch.mass=[1,0]", "lower end first"),
         ("env.training_mismatch.steering_delay_s=[0,5]", "steering_delay_s"),
@@ -215,3 +224,23 @@ def test_a_longer_sensor_shows_a_policy_no_more_than_the_driver_would(cli):
 def test_what_cannot_be_honoured_is_refused(cli, no_training, line, words):
     result = cli(line)
     assert result.code == 2 and words in result.err
+
+
+def test_robustness_has_no_case_that_leaves_the_car_as_it_is(configure):
+    for line, left_out in (("env/car=dynamic", set()), (TALL_CAR, {"centre of mass 25 cm high"})):
+        (suite,) = configure(f"{line} suite=robustness").chosen_suites()
+        assert ROBUSTNESS.keys() - set(suite.cases) == left_out
+
+
+@pytest.mark.parametrize(
+    "override", ["env.training_mismatch.mass=[0,1]", "env.tracks={train:circuit_01}"]
+)
+def test_eval_refuses_a_key_of_training(cli, no_training, override):
+    result = cli("eval out=now", STORED, override)
+    assert result.code == 2 and "shapes only training" in result.err
+
+
+@pytest.mark.parametrize("override", ["env.event=skidpad", "env.tracks.test=circuit_01", "seed=1"])
+def test_an_environment_refuses_a_key_of_a_run(override):
+    with pytest.raises(InputError, match=override):
+        rlexp.make_env("fsracing", [override])

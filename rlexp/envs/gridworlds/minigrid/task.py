@@ -34,6 +34,7 @@ class MiniGrid(Task):
     reward_terms = ("step", "goal", "native", *SUBGOALS, "box")
     score_label = "Solved, less 0.001 a step"
     sketched_suites = ("test",)
+    training_settings = ("train_layouts",)
 
     id: str = ID
     """Id of the MiniGrid task. The default is compiled; any other runs far more slowly."""
