@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 from pydantic import AfterValidator, Field
 
 from rlexp.core.errors import InputError, import_extra, suggest
@@ -34,7 +35,7 @@ def _without_own_columns(info: dict[str, Any]) -> dict[str, Any]:
 
 class GymSettings(Task):
     id: str
-    """Gymnasium id of the task, such as CartPole-v1, or my_module:MyEnv-v0 for your own."""
+    """Gymnasium id, such as CartPole-v1; for your own, my_module:MyEnv-v0 or my_module:MyClass."""
     kwargs: dict[str, Any] = Field(default_factory=dict)
     """Keyword arguments for the environment, as in env.kwargs.is_slippery=false."""
     wrappers: tuple[str | dict[str, Any], ...] = ()
@@ -96,20 +97,26 @@ class GymSettings(Task):
             return borrow(repr((self.model_dump(), extra)), partial(self._build, extra))
         return self._build(extra)
 
-    def spec(self) -> gymnasium.envs.registration.EnvSpec:
+    def spec(self) -> EnvSpec:
         module, _, name = self.id.rpartition(":")
         if name.startswith("MinAtar/") and name not in gymnasium.registry:
             import_extra("minatar.gym", "tasks").register_envs()
         if module := module or ("minigrid" if name.startswith(("MiniGrid-", "BabyAI-")) else ""):
             typed = f"env.id={self.id}"
-            registers = r"(?m)^[^#\n]*\bregister\w*\("
-            load_module(module, typed, registers, f"{typed} must name a module of tasks.")
+            holds_it = rf"(?m)^[^#\n]*\bregister\w*\(|^class\s+{re.escape(name)}\s*\("
+            loaded = load_module(module, typed, holds_it, f"{typed} must name a module of tasks.")
+            kind = getattr(loaded, name, None)
+            if name not in gymnasium.registry and isinstance(kind, type):
+                if not issubclass(kind, gymnasium.Env):
+                    raise InputError(f"{typed} must be a subclass of gymnasium.Env.")
+                return EnvSpec(name, entry_point=self.id)
         if name not in gymnasium.registry:
             versions = [k for k in gymnasium.registry if re.sub(r"-v\d+$", "", k) == name]
             advice = suggest(versions[-1] if versions else name, gymnasium.registry, max_listed=5)
             raise InputError(
-                f"env.id={self.id} is not a registered Gymnasium id. {advice} For a task of your "
-                f"own, name its module too: env.id=my_module:{name}"
+                f"env.id={self.id} is not a registered Gymnasium id. {advice} Name a task of your "
+                "own after its module and a colon: env.id=my_module:MyEnv for a class in "
+                "my_module.py, or my_module:MyEnv-v0 for an id that it registers."
             )
         return gymnasium.registry[name]
 

@@ -128,3 +128,9 @@ def test_sac_learns_the_same_whether_or_not_the_task_steps_beside_it(configure):
                 learner.advance()
         results.append(learner.weights()["parameters"])
     np.testing.assert_equal(*results)
+
+
+def test_a_class_needs_no_registration(cli):
+    run = cli("env=gym env.id=toys:Constant env.max_steps=7 agent=random episodes=2")
+    assert run.table("episodes.csv")["return"].tolist() == [7, 7]
+    assert "file:toys.py" in run.summary["inputs"]["task"]
