@@ -23,7 +23,8 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See python -m rlexp --help")
+        advice = " Options are key=value, as in seed=1." * message.startswith("unrecognized")
+        raise InputError(f"{message}.{advice} See python -m rlexp --help")
 
 
 def main() -> NoReturn:

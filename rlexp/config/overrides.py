@@ -62,7 +62,10 @@ def parse(text: str, options_of: Callable[[str], list[str]] = lambda group: []) 
     if not (parts := re.fullmatch(r"(~|\+{0,2})([^-+~=][^=]*)(?:=(.*))?", text, re.DOTALL)) or (
         parts[3] is None and parts[1] != "~"
     ):
-        raise InputError(f"{text} is not of the form key=value. See python -m rlexp --help")
+        raise InputError(
+            f"{text} is not of the form key=value, with no space in it, as in seed=0,1,2. "
+            "See python -m rlexp --help"
+        )
     prefix, key, typed = parts[1][:1], re.sub(r"\[(\d+)]", r".\1", parts[2]), parts[3]
     parsed = _parse_value(key, "null" if typed is None else typed)
     if not parsed.is_sweep_override():

@@ -1,6 +1,8 @@
 """The folders of YAML files, rlexp's and the user's, and Hydra's loader over them."""
 
+import os
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Sequence
@@ -128,10 +130,8 @@ class SearchPath:
             for file in (f for top in self._folders if (f := top / group / f"{name}.yml").exists()):
                 raise InputError(f"{override}: Hydra reads only .yaml files. Rename {file}.")
             if not self.loader.repository.config_exists(f"{group}/{name}"):
-                raise InputError(
-                    f"{override}: there is no {name}. {suggest(name, self.options(group))} Files "
-                    f"of your own go in DIR/{group}/, with --config-dir DIR."
-                )
+                advice = _advice(group, name, self.options(group))
+                raise InputError(f"{override}: there is no {name}. {advice}")
         if len(names) != 1 and group.split("/")[0] in _SINGLE_CHOICE_GROUPS:
             raise InputError(f"{override}: choose one. To sweep, add -m and drop the brackets.")
         return override._replace(value=names[0] if len(names) == 1 else names)
@@ -204,6 +204,18 @@ def use_modules_in(*folders: str | Path) -> None:
     """Let `_target_` and `env.id` name modules that lie in `folders`."""
     paths = [str(Path(folder).expanduser().absolute()) for folder in folders]
     sys.path += [path for path in paths if path not in sys.path and not run_folder_around(path)]
+
+
+def _advice(group: str, name: str, options: list[str]) -> str:
+    """For a choice that no config folder holds."""
+    folders = [Path(), *sorted(filter(Path.is_dir, Path().iterdir()))]
+    for folder in (f for f in folders if os.path.isfile(f / group / f"{name}.yaml")):  # noqa: PTH113  # takes any text
+        return f"To use {folder / group / name}.yaml, add --config-dir {shlex.quote(str(folder))}"
+    if group == "env" and re.fullmatch(r".+(-v\d+|:\w+)", name):
+        return f"Name a Gymnasium task as env=gym env.id={name}"
+    if group == "agent" and re.fullmatch(r"[\w.]+\.[A-Z]\w*", name):
+        return f"Name a class beside the agent that it extends, as agent=ppo agent._target_={name}"
+    return f"{suggest(name, options)} Files of your own go in DIR/{group}/, with --config-dir DIR."
 
 
 def _existing(typed: str) -> Path:

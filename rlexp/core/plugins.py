@@ -9,16 +9,20 @@ import importlib
 import re
 import sys
 from pathlib import Path
+from traceback import walk_tb
 from types import ModuleType
 from typing import TypeVar
+
+from pydantic import PydanticUserError
 
 from rlexp.core import recorder
 from rlexp.core.errors import InputError
 from rlexp.core.files import PACKAGE_DIR
-from rlexp.core.sources import module_files, package_sources
+from rlexp.core.sources import is_library, module_files, package_sources
 from rlexp.core.trust import came_with_a_run, run_folder_around
 
 T = TypeVar("T")
+_UNTYPED_OPTION = ("model-field-missing-annotation", "model-field-overridden")
 
 
 def load_class(target: str, base: type[T], key: str) -> type[T]:
@@ -71,6 +75,12 @@ def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleT
     except InputError:
         raise
     except (Exception, SystemExit) as error:  # whatever a user's module raises
+        if isinstance(error, PydanticUserError) and error.code in _UNTYPED_OPTION:
+            name = re.findall(r"[`'](\w+)", error.message)[0]
+            raise InputError(
+                f"{typed} cannot be imported: its class{_place(error)} gives {name} no type. "
+                f"Write an option as `{name}: float = ...`, and a constant with typing.ClassVar."
+            ) from error
         raise InputError(
             f"{typed} cannot be imported: {describe(error)}. "
             + (advice if isinstance(error, ModuleNotFoundError) else "Mend the module.")
@@ -79,12 +89,15 @@ def load_module(module: str, typed: str, expected: str, refusal: str) -> ModuleT
 
 def describe(error: BaseException) -> str:
     """An error in someone else's code, and its place, on one line."""
-    trace = error.__traceback__
-    while trace and trace.tb_next:
-        trace = trace.tb_next
-    path = Path(trace.tb_frame.f_code.co_filename) if trace else Path()
-    place = f" ({path.name}, line {trace.tb_lineno})" if trace and path.is_file() else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{_place(error)}"
+
+
+def _place(error: BaseException) -> str:
+    """The last line of the user's own code that it passed, or else the line that raised it."""
+    frames = [(Path(f.f_code.co_filename), line) for f, line in walk_tb(error.__traceback__)]
+    files = [(path, line) for path, line in frames if path.is_file()]
+    own = [(p, line) for p, line in files if not (is_library(p) or p.is_relative_to(PACKAGE_DIR))]
+    return "".join(f" ({path.name}, line {line})" for path, line in (own or files)[-1:])
 
 
 def _is_script(path: Path) -> bool:

@@ -6,6 +6,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from rlexp.core.errors import InputError
+
 
 def _refuse_booleans(value: Any) -> Any:
     if isinstance(value, bool):
@@ -33,6 +35,15 @@ class Settings(BaseModel):
         defer_build=True,
     )
     synonyms: ClassVar[Mapping[str, str]] = {}  # another library's key -> what to use instead
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise InputError(
+                f"{type(self).__name__} sets self.{name}, but it holds only options, which never "
+                "change. Declare an option in the class, as `name: float = 1.0`. Keep what changes "
+                "in an agent's model, or in a task's environment."
+            )
+        super().__setattr__(name, value)
 
 
 class Plugin(Settings):

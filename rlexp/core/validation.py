@@ -44,6 +44,8 @@ def validate(
         reason = "YAML reads yes, no, on and off as true and false. Put the word in quotes"
     if problem["type"] in ("int_type", "int_parsing", "float_type", "float_parsing"):
         reason = "it should be one number. To sweep, give -m and 0,1,2, or hydra.sweeper.params"
+        if isinstance(problem["input"], str) and "," not in problem["input"]:
+            reason = "it should be a plain number with no unit, such as 2 or 1e4"
     given = "" if isinstance(problem["input"], dict) else f"={problem['input']}"[:200]
     raise InputError(f"{key or owner}{given}: {reason.removesuffix('.')}.")
 

@@ -60,6 +60,12 @@ from rlexp.experiment.config import Train
         ("hydra.run.dir=x", "root="),
         ("reprot", "Did you mean report"),
         ("--multi", "unrecognized"),
+        ("--seed 1", "as in seed=1"),
+        ("env=Hopper-v5", "env=gym env.id=Hopper-v5"),
+        ("agent=ideas.Gentle", "agent._target_=ideas.Gentle"),
+        ("train.steps=10k", "no unit"),
+        ("env=gym env.id=toys.Constant agent=q", "env.id=my_module:MyEnv for a class"),
+        ("env=gym env.id=tally:TallyLearner agent=q", "subclass of gymnasium.Env"),
     ],
 )
 def test_bad_input_gets_one_message_and_leaves_nothing(cli, workdir, no_training, line, message):
@@ -271,3 +277,25 @@ def test_a_users_task_brings_its_own_command(cli, workdir):
 
 def test_a_users_kinematic_car_refuses_the_options_that_it_would_ignore(cli):
     assert "no rolling_n" in cli("env/car=electric env.car.rolling_n=5 --cfg job").err
+
+
+def test_a_file_outside_the_config_folders_is_pointed_to(cli, workdir):
+    (workdir / "mine/env/car").mkdir(parents=True)
+    (workdir / "mine/env/car/ours.yaml").write_text("mass_kg: 230")
+    assert "mine/env/car/ours.yaml, add --config-dir mine" in cli("env/car=ours").err
+
+
+@pytest.mark.parametrize(
+    ("module", "body", "message"),
+    [
+        ("untyped", "delta = 1", "(untyped.py, line 2) gives delta no type"),
+        ("retyped", "lr = 1", "(retyped.py, line 2) gives lr no type"),
+        ("assigned", "def model_post_init(self, _): self.delta = 1", "Mine sets self.delta"),
+    ],
+)
+def test_an_option_that_is_declared_as_in_plain_python(cli, workdir, module, body, message):
+    (workdir / f"{module}.py").write_text(
+        f"from rlexp.agents.q import Q\nclass Mine(Q):\n    {body}"
+    )
+    result = cli(f"env=maze agent=q agent._target_={module}.Mine")
+    assert result.code == 2 and message in result.err and result.err.count("\n") == 1
