@@ -34,7 +34,8 @@ def main() -> NoReturn:
     # The libraries make millions of objects that live on, and scanning them takes a second.
     gc.set_threshold(200_000)
     status = supervised(lambda: execute(sys.argv[1:]))
-    gc.freeze()
+    if "triton" not in sys.modules:  # torch may load it, and it lists frozen objects as leaks
+        gc.freeze()
     sys.exit(status)
 
 
