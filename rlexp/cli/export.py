@@ -65,7 +65,7 @@ def run(arguments: Arguments) -> None:
     print(f"Wrote {out}. {agreement}.")
     if kind == "sb3":
         print(_NOT_CARRIED_OVER)
-    for note in task.export_notes():
+    for note in task.export_notes(saved.folder.read_summary().suites):
         print(note)
 
 

@@ -306,8 +306,8 @@ class Task(Plugin):
         """Lines to print with a suite's results, given the means of its columns."""
         return []
 
-    def export_notes(self) -> list[str]:
-        """Lines to print with an exported policy."""
+    def export_notes(self, suites: Mapping[str, Mapping[str, float | None]]) -> list[str]:
+        """Lines to print with an exported policy, given the means of its test suites."""
         return []
 
     def scene(self, env: Any) -> Scene:

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny, model_validator
 from typing_extensions import Self
@@ -41,6 +41,8 @@ Spread = Annotated[NonNegative, Field(lt=1)]
 
 
 class Sensor(Settings):
+    synonyms: ClassVar = {key: f"Use env.sensor_{key}." for key in ("rate_hz", "delay_s")}
+
     range_m: Annotated[Positive, Field(le=100)] = 15.0
     """Range of the cone sensor."""
     ahead_m: Annotated[Number, Field(ge=-5, le=5)] = 0.0
@@ -201,6 +203,8 @@ RewardTerms = Annotated[dict[str, SerializeAsAny[RewardTerm]], BeforeValidator(_
 
 class RacingSettings(Task):
     """All that the simulator needs of the task."""
+
+    synonyms: ClassVar = dict.fromkeys(("id", "kwargs"), "For a Gymnasium task, add env=gym.")
 
     car: Annotated[SerializeAsAny[Car], BeforeValidator(_car)] = Grip()
     obs: Observation = Observation()

@@ -32,6 +32,7 @@ _TEST_EPISODES = 40
 _VALIDATION_EPISODES = 256  # over all tracks
 _ROBUSTNESS_EPISODES = 140  # of each change, over all tracks
 _TRIAL_STEPS = 200
+_MIN_SUCCESS_FOR_A_CAR = 0.9
 
 
 class Racing(RacingSettings):
@@ -115,14 +116,20 @@ class Racing(RacingSettings):
             return self
         return self.model_copy(update={"obs": self.obs.model_copy(update={"range_m": trained_m})})
 
-    def export_notes(self) -> list[str]:
-        if not self.car.is_kinematic:
-            return []
-        return [
-            f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, "
-            "and is unlikely to finish a lap on tyres. Train one with:\n"
-            "  python -m rlexp +experiment=onboard"
-        ]
+    def export_notes(self, suites: Mapping[str, Mapping[str, float | None]]) -> list[str]:
+        if self.car.is_kinematic:
+            return [
+                f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, "
+                "and is unlikely to finish a lap on tyres. Train one with:\n"
+                "  python -m rlexp +experiment=onboard"
+            ]
+        finished = suites.get("test", {}).get("success")
+        if finished is not None and finished < _MIN_SUCCESS_FOR_A_CAR:
+            return [
+                f"This policy is not for a car: it finished only {finished:.0%} of its test "
+                "episodes. Check the car's keys, or raise train.steps."
+            ]
+        return []
 
     def score(self, episodes: Columns) -> np.ndarray:
         """Speed with the cone penalty, or 0 without a lap. It does not depend on the reward."""
@@ -131,6 +138,7 @@ class Racing(RacingSettings):
 
     def check(self, aug: Mapping[str, Augmentation]) -> None:
         self.obs.check()
+        self._check_units()
         for name, ends in self.training_mismatch.items():
             if name in OF_TYRES and any(ends) and self.car.is_kinematic:
                 raise InputError(
@@ -179,6 +187,25 @@ class Racing(RacingSettings):
         from rlexp.envs.racing.sketches import failure_maps
 
         return failure_maps(suite, episodes)
+
+    def _check_units(self) -> None:
+        """Values that pass their own range, but that only another unit explains."""
+        car, view_deg = self.car, self.sensor.field_of_view_deg
+        if (wheelbase_m := car.front_axle_m + car.rear_axle_m) > car.length_m:
+            raise InputError(
+                f"env.car.front_axle_m and rear_axle_m give a wheelbase of {wheelbase_m:g} m, "
+                f"longer than env.car.length_m={car.length_m:g}. Give all three in metres."
+            )
+        if car.drive_n <= car.rolling_n:
+            raise InputError(
+                f"env.car.drive_n={car.drive_n:g} cannot overcome rolling_n={car.rolling_n:g}. "
+                "Give the force of all wheels in newtons: their torque divided by their radius."
+            )
+        if view_deg <= 2 * np.pi:
+            raise InputError(
+                f"env.sensor.field_of_view_deg={view_deg:g} is too narrow to see a lane. Give it "
+                "in degrees, and not in radians."
+            )
 
     def _try_own_code(self) -> None:
         """A short random rollout finds most faults in a user's term or car before training."""

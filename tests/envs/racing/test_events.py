@@ -212,6 +212,10 @@ def test_a_longer_sensor_shows_a_policy_no_more_than_the_driver_would(cli):
         ("env.car.speed_lag_s=0.3", "Add env.car.command=speed"),
         ("env.car.driven=rear env.mismatch.rear_drive=0.3", "rear-driven already"),
         (f"{TALL_CAR} env.mismatch.centre_height_m=0.1", "a greater height"),
+        ("env.car.front_axle_m=800", "in metres"),
+        ("env/car=dynamic env.car.drive_n=150", "in newtons"),
+        ("env.sensor.field_of_view_deg=2.1", "in degrees"),
+        ("env.sensor.rate_hz=20", "Use env.sensor_rate_hz"),
         ("env.obs.orange=false", "env/obs=nearest"),
         ("env.obs.kind=nearest env.obs.ahead_m=[0,9]", "env/obs=grid"),
         ("env.training_mismatch.rear_grip=[0,1]", "env/car=dynamic"),
@@ -244,3 +248,9 @@ def test_eval_refuses_a_key_of_training(cli, no_training, override):
 def test_an_environment_refuses_a_key_of_a_run(override):
     with pytest.raises(InputError, match=override):
         rlexp.make_env("fsracing", [override])
+
+
+def test_an_export_warns_of_a_policy_that_fails_its_test(configure):
+    notes = configure("env/car=dynamic").env.export_notes
+    assert "only 50%" in notes({"test": {"success": 0.5}})[0]
+    assert notes({"test": {"success": 1.0}}) == []
