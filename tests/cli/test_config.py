@@ -68,7 +68,10 @@ from rlexp.experiment.config import Train
         ("env=gym env.id=tally:TallyLearner agent=q", "subclass of gymnasium.Env"),
     ],
 )
-def test_bad_input_gets_one_message_and_leaves_nothing(cli, workdir, no_training, line, message):
+def test_bad_input_gets_one_message_and_leaves_nothing(
+    cli, workdir, no_training, monkeypatch, line, message
+):
+    monkeypatch.setattr("rlexp.envs.gym.probe._MAX_SEARCH_STEPS", 50)  # else it searches for 5 s
     (workdir / "broken.yaml").write_text("track: [")
     result = cli(line)
     assert result.code == 2
