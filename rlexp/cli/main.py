@@ -23,7 +23,8 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See python -m rlexp --help")
+        advice = " Options are key=value, as in seed=1." * message.startswith("unrecognized")
+        raise InputError(f"{message}.{advice} See python -m rlexp --help")
 
 
 def main() -> NoReturn:
@@ -33,7 +34,8 @@ def main() -> NoReturn:
     # The libraries make millions of objects that live on, and scanning them takes a second.
     gc.set_threshold(200_000)
     status = supervised(lambda: execute(sys.argv[1:]))
-    gc.freeze()
+    if "triton" not in sys.modules:  # torch may load it, and it lists frozen objects as leaks
+        gc.freeze()
     sys.exit(status)
 
 

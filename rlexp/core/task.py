@@ -189,6 +189,7 @@ class Task(Plugin):
     }
     score_label: ClassVar[str] = "Return"
     test_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect training
+    training_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that do not affect tests
     path_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that `data_digests` stands for
     reward_settings: ClassVar[tuple[str, ...]] = ()  # dotted keys that can change the reward
     packages: ClassVar[tuple[str, ...]] = ()  # installed ones whose version is part of the task
@@ -310,8 +311,8 @@ class Task(Plugin):
         """Lines to print with a suite's results, given the means of its columns."""
         return []
 
-    def export_notes(self) -> list[str]:
-        """Lines to print with an exported policy."""
+    def export_notes(self, suites: Mapping[str, Mapping[str, float | None]]) -> list[str]:
+        """Lines to print with an exported policy, given the means of its test suites."""
         return []
 
     def scene(self, env: Any) -> Scene:

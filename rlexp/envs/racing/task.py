@@ -19,7 +19,7 @@ from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
 from rlexp.envs.racing.event_tracks import event_tracks
 from rlexp.envs.racing.events import CIRCUIT, EVENTS
-from rlexp.envs.racing.mismatch import ROBUSTNESS
+from rlexp.envs.racing.mismatch import OF_TYRES, ROBUSTNESS, why_no_effect
 from rlexp.envs.racing.settings import BUILT_IN_CARS, PROBES, RacingSettings, Sensor
 from rlexp.envs.racing.tracks.sets import TrackSource, competition_installed, fingerprints
 
@@ -32,6 +32,7 @@ _TEST_EPISODES = 40
 _VALIDATION_EPISODES = 256  # over all tracks
 _ROBUSTNESS_EPISODES = 140  # of each change, over all tracks
 _TRIAL_STEPS = 200
+_MIN_SUCCESS_FOR_A_CAR = 0.9
 
 
 class Racing(RacingSettings):
@@ -44,6 +45,7 @@ class Racing(RacingSettings):
     score_label = "Penalised speed (km/h)"
     sketched_suites = ("test", "competition")
     test_settings = ("tracks.test", "event")
+    training_settings = ("tracks.train", "training", "training_mismatch")
     path_settings = ("tracks.train", "tracks.validation")
     reward_settings = ("extra_rewards",)
     commands: ClassVar[Mapping[str, Command]] = {
@@ -114,14 +116,20 @@ class Racing(RacingSettings):
             return self
         return self.model_copy(update={"obs": self.obs.model_copy(update={"range_m": trained_m})})
 
-    def export_notes(self) -> list[str]:
-        if not self.car.is_kinematic:
-            return []
-        return [
-            f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, "
-            "and is unlikely to finish a lap on tyres. Train one with:\n"
-            "  python -m rlexp +experiment=onboard"
-        ]
+    def export_notes(self, suites: Mapping[str, Mapping[str, float | None]]) -> list[str]:
+        if self.car.is_kinematic:
+            return [
+                f"This policy is not for a car: it learnt on the kinematic {self.car.model} model, "
+                "and is unlikely to finish a lap on tyres. Train one with:\n"
+                "  python -m rlexp +experiment=onboard"
+            ]
+        finished = suites.get("test", {}).get("success")
+        if finished is not None and finished < _MIN_SUCCESS_FOR_A_CAR:
+            return [
+                f"This policy is not for a car: it finished only {finished:.0%} of its test "
+                "episodes. Check the car's keys, or raise train.steps."
+            ]
+        return []
 
     def score(self, episodes: Columns) -> np.ndarray:
         """Speed with the cone penalty, or 0 without a lap. It does not depend on the reward."""
@@ -129,6 +137,14 @@ class Racing(RacingSettings):
         return np.nan_to_num(episodes["speed_kmh"] * slowed)
 
     def check(self, aug: Mapping[str, Augmentation]) -> None:
+        self.obs.check()
+        self._check_units()
+        for name, ends in self.training_mismatch.items():
+            if name in OF_TYRES and any(ends) and self.car.is_kinematic:
+                raise InputError(
+                    f"env.training_mismatch.{name} needs tyres, which the {self.car.model} model "
+                    "lacks. Use env/car=dynamic, or a model that extends it."
+                )
         if "warp" in aug and aug["warp"].level >= 1:
             raise InputError("aug.warp.level must be below 1, or the track folds over itself.")
         for name in aug.keys() & PROBES.keys():
@@ -172,6 +188,25 @@ class Racing(RacingSettings):
 
         return failure_maps(suite, episodes)
 
+    def _check_units(self) -> None:
+        """Values that pass their own range, but that only another unit explains."""
+        car, view_deg = self.car, self.sensor.field_of_view_deg
+        if (wheelbase_m := car.front_axle_m + car.rear_axle_m) > car.length_m:
+            raise InputError(
+                f"env.car.front_axle_m and rear_axle_m give a wheelbase of {wheelbase_m:g} m, "
+                f"longer than env.car.length_m={car.length_m:g}. Give all three in metres."
+            )
+        if car.drive_n <= car.rolling_n:
+            raise InputError(
+                f"env.car.drive_n={car.drive_n:g} cannot overcome rolling_n={car.rolling_n:g}. "
+                "Give the force of all wheels in newtons: their torque divided by their radius."
+            )
+        if view_deg <= 2 * np.pi:
+            raise InputError(
+                f"env.sensor.field_of_view_deg={view_deg:g} is too narrow to see a lane. Give it "
+                "in degrees, and not in radians."
+            )
+
     def _try_own_code(self) -> None:
         """A short random rollout finds most faults in a user's term or car before training."""
         try:
@@ -186,8 +221,11 @@ class Racing(RacingSettings):
     def _robustness_suite(self) -> Suite:
         """Its cases are changes to the car, and each episode draws one of the test tracks."""
         suite = self._suite("robustness", self.tracks.test, _ROBUSTNESS_EPISODES)
-        has_tyres = not self.car.is_kinematic
-        changes = {k: v for k, v in ROBUSTNESS.items() if has_tyres or "centre_height_m" not in v}
+        changes = {
+            case: change
+            for case, change in ROBUSTNESS.items()
+            if not any(why_no_effect(name, value, self.car) for name, value in change.items())
+        }
         cases, options = tuple(changes), {**suite.options, "changes": changes}
         trained_on = cases if suite.trained_on else ()
         return replace(suite, cases=cases, trained_on=trained_on, options=options, is_itemised=True)
