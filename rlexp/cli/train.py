@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from hydra.types import RunMode
 
@@ -61,11 +62,11 @@ def run(arguments: CommandLine) -> int:
         with LoggerProcess(jobs):
             return run_here(jobs[0], settings.jobs)
 
-    # One variant's report goes in a folder of its own.
-    is_part = any(sweep[0].key == "variant" for sweep in sweeps)
-    subfolder = f"only-{slug(str(jobs[0].config.variant))}" if is_part else ""
-    for study in {job.study for job in jobs}:
-        views.check(study / subfolder)
+    # The report on some of the variants goes in a folder of its own.
+    chosen = {str(each.value) for sweep in sweeps for each in sweep if each.key == "variant"}
+    subfolder = f"only-{slug('+'.join(sorted(chosen)))}" if chosen else ""
+    for folder in _by_report(jobs):
+        views.check(folder / subfolder)
     tree = composer.compose(first.overrides).tree
     afterwards = [
         importlib.import_module(command.module).after_sweep(composer, jobs, tree[key])
@@ -119,15 +120,26 @@ def _search(
     return int(trials.status_counts["failed"] > 0)
 
 
+def _by_report(jobs: Sequence[TrainJob]) -> dict[Path, list[TrainJob]]:
+    """Without a `name`, each task is a study. Several share a report, which compares them."""
+    has_several = len({job.study.name for job in jobs if not job.config.name}) > 1
+    found: dict[Path, list[TrainJob]] = {}
+    for job in jobs:
+        is_shared = has_several and not job.config.name
+        found.setdefault(job.study.parent if is_shared else job.study, []).append(job)
+    return found
+
+
 def _report(
     jobs: Sequence[TrainJob], views: SweepViews, subfolder: str = "", *, is_search: bool = False
 ) -> None:
     """Reports on every run of each study, so that a follow-up sweep adds to the report."""
     from rlexp.cli.report import report_runs
 
-    for study in dict.fromkeys(job.study for job in jobs):
-        own = [] if is_search else [job.folder for job in jobs if job.study == study]
-        runs, directory = [] if subfolder else list(walk_runs(study)), study / subfolder
+    for folder, its_jobs in _by_report(jobs).items():
+        own = [] if is_search else [job.folder for job in its_jobs]
+        studies = [] if subfolder else dict.fromkeys(job.study for job in its_jobs)
+        runs, directory = [run for each in studies for run in walk_runs(each)], folder / subfolder
         report_runs(runs, directory, own, choice=views.choice(directory))
     for hint in dict.fromkeys(hint for job in jobs for hint in job.config.env.hints()):
         print(hint)

@@ -3,6 +3,7 @@ import re
 import shutil
 
 import pandas as pd
+import pytest
 import yaml
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
 from tensorboard.context import RequestContext
@@ -181,3 +182,15 @@ def test_an_experiment_can_name_the_cluster(spawn, workdir):
     groups += [{"override /env": "corridor"}, {"override /agent": "tally"}]
     finish(spawn(f"-m {write_experiment(workdir, defaults=groups)}"))
     assert list(workdir.glob("runs/.cluster/.submitit/*"))
+
+
+@pytest.mark.parametrize(
+    ("more", "folder"), [("", "runs"), ("name=study variant=b,a", "runs/study/only-a+b")]
+)
+def test_a_sweep_over_tasks_ends_in_one_report(cli, workdir, monkeypatch, more, folder):
+    reports = []
+    monkeypatch.setattr("rlexp.cli.train.run_sweep", lambda *_: 0)
+    monkeypatch.setattr("rlexp.cli.report.report_runs", lambda *a, **_: reports.append(a))
+    assert cli(f"-m env=corridor,constant agent=tally {more}").code == 0
+    ((_, directory, runs),) = reports
+    assert directory.as_posix() == folder and len(runs) == 2

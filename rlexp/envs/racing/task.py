@@ -15,6 +15,7 @@ from typing_extensions import Self
 
 from rlexp.core.commands import Command
 from rlexp.core.errors import InputError, NotFiniteError
+from rlexp.core.mirror import Mirror, Reflection
 from rlexp.core.plugins import describe
 from rlexp.core.task import Augmentation, Columns, Feature, Interface, Metric, Policy, Setup, Suite
 from rlexp.envs.racing.event_tracks import event_tracks
@@ -81,6 +82,27 @@ class Racing(RacingSettings):
             features = [Feature(name, -2, 2) for name in motion]
             features += [Feature(f"{colour}_cones", -2, 2, 6) for colour in colours]
         return Interface(tuple(features), Box(-1, 1, (2,), np.float32))
+
+    def mirror(self) -> Mirror | None:
+        """Left for right, and blue for yellow. A user's own code may favour one side."""
+        aside_m, columns = np.array(self.obs.aside_m), self.frame_interface().columns
+        has_own_code = self.extra_rewards or self.car.model not in BUILT_IN_CARS
+        offsets = self.training_mismatch.get("steering_offset_rad", (0, 0))
+        if has_own_code or sum(offsets) or self.mismatch.steering_offset_rad:
+            return None
+        order = columns()
+        negated = columns(["lateral_speed", "yaw_rate", "steering_angle", "lateral_acceleration"])
+        if self.obs.kind == "nearest":
+            blue, yellow = columns(["blue_cones"]), columns(["yellow_cones"])
+            order[blue], order[yellow] = yellow, blue
+            negated = np.r_[negated, blue[1] : len(order) : 2]  # each cone's distance to the left
+        elif np.array_equal(aside_m, -aside_m[::-1]):
+            grid = columns(["cone_grid"])
+            order[grid] = grid.reshape(-1, 2 * len(aside_m))[:, ::-1].ravel()
+            negated = np.r_[negated, columns(["last_steering"])]
+        else:
+            return None
+        return Mirror(Reflection.of(order, negated.tolist()), Reflection.of([0, 1], negated=[0]))
 
     def tuning(self) -> str:
         if self.obs.kind == "nearest":

@@ -41,7 +41,9 @@ class Car(Settings):
     is_kinematic: ClassVar[bool] = False  # then it has no use for the dynamic model's options
     has_driven_axle: ClassVar[bool] = False  # whether `tick` honours `driven`
     synonyms: ClassVar[dict[str, str]] = {
-        "_target_": "Name a car's class with `model: module.Class`."
+        "_target_": "Name a car's class with `model: module.Class`.",
+        "steering_delay_s": "Use env.steering_delay_s.",
+        "wheelbase_m": "Give front_axle_m and rear_axle_m, each from the centre of mass.",
     }
 
     model: str = "grip"
