@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
+from rlexp.core.jit import inlined
 from rlexp.core.settings import Settings
 from rlexp.core.validation import nested_settings
 
@@ -20,7 +20,7 @@ _allowed: set[Callable[..., Any]] = set()
 def allow_in_kernels(*functions: Callable[..., Any]) -> None:
     """Each, and each function that it calls by name, is compiled as a part of its caller."""
     for function in set(functions) - _allowed:
-        _allowed.add(register_jitable(function))
+        _allowed.add(inlined(function))
         for callee in map(function.__globals__.get, function.__code__.co_names):
             if isinstance(callee, FunctionType) and not callee.__module__.startswith("numpy"):
                 allow_in_kernels(callee)

@@ -10,6 +10,7 @@ from typing_extensions import Self
 
 from rlexp.core.batched import push_frame
 from rlexp.core.errors import InputError, suggest
+from rlexp.core.jit import outer
 from rlexp.core.onnx_policy import OnnxPolicy
 from rlexp.core.task import Policy, reset_policy
 from rlexp.core.validation import validate
@@ -43,6 +44,7 @@ _CLOCK_SKEW_S = 0.05
 _SAME_PLACE_M = 0.2  # only within this distance can two scans be exactly alike
 _CREEP_MPS = 0.5  # a slower reading may be noise
 _NO_SCAN = np.zeros((3, 0), np.float32)
+_clean_readings, _perceive, _supervise = outer(clean_readings), outer(perceive), outer(supervise)
 
 
 class Motion(NamedTuple):
@@ -164,7 +166,7 @@ class Driver:
         if not np.isfinite(action).all():
             action[:], fault = (self._odometry["steering_command"][0], 0), BAD_INPUT
         status, odometry = self._status[0], self._odometry[0]
-        supervise(
+        _supervise(
             status, self._memory[0], odometry, fault, self._waited_s, self._plan, self._model,
             action,
         )  # fmt: skip
@@ -185,8 +187,8 @@ class Driver:
         slip_rad = math.atan2(lateral, forward) if forward > 0.05 else 0.0
         self._odometry[_READINGS] = (speed_mps, slip_rad, *rest)
         odometry, scan = self._odometry[0], _NO_SCAN if self._scan is None else self._scan
-        clean_readings(odometry, self._waited_s)
-        perceive(
+        _clean_readings(odometry, self._waited_s)
+        _perceive(
             self._memory[0], odometry, scan, -1 if self._scan is None else scan.shape[1],
             self._scan_age_s, self._waited_s, self._spec, self._model, self._frame,
         )  # fmt: skip

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numba
 import numpy as np
 
 from rlexp.core.batched import BatchedEnv
@@ -80,10 +81,11 @@ class RacingEnv(BatchedEnv):
         self.batch = simulator.Batch(
             self.cars, mismatches, self.cone_memories, self.odometries, self.has_signalled,
             self.crashes, self.cone_status, self.nearby, local, self.streams, self.frame, terms,
+            self.terminated, self.truncated, self.success,
         )  # fmt: skip
-        self._move_cars = integrator(task.car, self.cars, self.live)
-        endings = (self.terminated, self.truncated, self.success)
-        self._finish_step = bind(simulator.advance, (self.live, self.world, self.batch, *endings))
+        self._move_cars = integrator(task.car, self.cars)
+        fixed = (self.cases, self.randomisation, self.world, self.batch)
+        self._update = bind(simulator.update, fixed, numba.intp[::1], numba.boolean)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy is built anew, since the kernels are bound to this environment's arrays."""
@@ -100,7 +102,7 @@ class RacingEnv(BatchedEnv):
     def _begin(self, slots: np.ndarray) -> None:
         for records in (self.cars, self.odometries, *[self.statuses] * bool(self.plan)):
             records.view(np.uint8).reshape(self.num_envs, -1)[slots] = 0
-        simulator.begin(slots, self.cases, self.randomisation, self.world, self.batch)
+        self._update(np.ascontiguousarray(slots), True)
         self.is_retry[:] = self.cars["is_retry"]
 
     def _advance(self, actions: np.ndarray) -> None:
@@ -108,8 +110,9 @@ class RacingEnv(BatchedEnv):
             actions = actions.copy()
             cars = (self.live, self.statuses, self.batch)
             supervise_cars(*cars, self.plan, self.world.model, self.knows_map, actions)
-        self._move_cars(actions)
-        self._finish_step()
+        slots = self.live.nonzero()[0]
+        self._move_cars(slots, actions)
+        self._update(slots, False)
         if self.task.extra_rewards:
             step, built_in = self._step_outcome(), self.batch.terms[:, None].view(float)
             extra = [_value(*named, step) for named in self.task.extra_rewards.items()]

@@ -9,29 +9,31 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from rlexp.core.errors import InputError, suggest
-from rlexp.core.jit import inner
+from rlexp.core.jit import Record, outer, subroutine
 from rlexp.envs.racing.cars.car import Car, CarState, pedal_force_n, speed_command_mps
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct, bind
+from rlexp.envs.racing.lanes import LANES, Block, columns, in_lane, new_block
 from rlexp.envs.racing.maths import clip
 from rlexp.envs.racing.settings import BUILT_IN_CARS
 from rlexp.envs.racing.state import COMMANDS_KEPT, MAX_MODEL_STATES, car_dtype
 
 
-def integrator(model: Car, cars: np.ndarray, live: np.ndarray) -> Callable[[np.ndarray], None]:
-    """A function of the actions, which moves the `live` ones of `cars`."""
+def integrator(model: Car, cars: np.ndarray) -> Callable[[np.ndarray, np.ndarray], None]:
+    """A function of some slots and of all the actions, which moves the `cars` in those slots."""
     try:
-        cars = cars.view(car_dtype(model.states))
+        car_dtype(model.states)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"env.car.model={model.model}: `states` must be a tuple of up to {MAX_MODEL_STATES} "
             f"names that a car does not have yet ({error})."
         ) from error
+    block = new_block(model.states)
     try:
-        arguments = (as_struct(model, type(model)), cars, live)
-        return bind(_kernel(type(model)), arguments, numba.float32[:, ::1])
+        arguments = (as_struct(model, type(model)), cars, cars[:, None].view(float), block)
+        return bind(_kernel(type(model)), arguments, numba.intp[::1], numba.float32[:, ::1])
     except KeyError as error:  # how Numba reports a field that a record lacks
-        field = str(error.args[0])
-        advice = f"{suggest(field, cars.dtype.names or ())} Name fields of your own in `states`."
+        field, names = str(error.args[0]), block.records.dtype.names or ()
+        advice = f"{suggest(field, names)} Name fields of your own in `states`."
         raise InputError(f"env.car.model={model.model}: `car` has no {field}. {advice}") from error
     except NumbaError as error:
         raise InputError(
@@ -56,43 +58,73 @@ def actuate(model: Car, car: CarState, steering: float, drive: float) -> float:
     return force_n * (1 + mismatch.force)
 
 
+@subroutine
+def _take_action(model: Car, car: Record, steering: float, pedal: float) -> None:
+    steering, pedal = clip(steering, -1.0, 1.0), clip(pedal, -1.0, 1.0)
+    car.steering_change = abs(steering - car.steering_command)
+    car.steering_command, car.pedal_command = steering, pedal
+    now = car.commands[car.steps % COMMANDS_KEPT]
+    now[0], now[1] = steering, pedal
+    if model.takes_speed:
+        now[1] = speed_command_mps(model, car.speed_mps, pedal)
+    car.steps += 1
+
+
+@subroutine
+def _commands_due(model: Car, car: Record, tick: int) -> tuple[float, float]:
+    """An actuator follows the command of its delay ago."""
+    steered = pressed = car.steps - 1
+    if car.steering_delay_ticks + car.pedal_delay_ticks > 0:
+        steered += (tick - car.steering_delay_ticks) // model.ticks_per_step
+        pressed += (tick - car.pedal_delay_ticks) // model.ticks_per_step
+    return car.commands[steered % COMMANDS_KEPT, 0], car.commands[pressed % COMMANDS_KEPT, 1]
+
+
 @cache
 def _kernel(kind: type[Car]) -> Callable[..., None]:
-    tick = kind.tick
+    tick, (changing, constant) = kind.tick, columns(kind.states)
+    copied = changing + constant
 
-    def step(model: Car, cars: np.ndarray, live: np.ndarray, actions: np.ndarray) -> None:
-        """Hold each command for one step. An actuator follows the command of its delay ago."""
-        for i in range(len(cars)):
-            if live[i]:
-                car, steering = cars[i], clip(actions[i, 0], -1.0, 1.0)
-                car.steering_change = abs(steering - car.steering_command)
-                car.steering_command, car.pedal_command = steering, clip(actions[i, 1], -1.0, 1.0)
-                now = car.commands[car.steps % COMMANDS_KEPT]
-                now[0], now[1] = car.steering_command, car.pedal_command
-                if model.takes_speed:
-                    now[1] = speed_command_mps(model, car.speed_mps, car.pedal_command)
-                car.steps += 1
-
-        ticks = model.ticks_per_step
-        for k in range(ticks):
-            for i in range(len(cars)):  # innermost, so that the processor overlaps the cars
-                if not live[i]:
-                    continue
+    def step(
+        model: Car, cars: np.ndarray, numbers: np.ndarray, block: Block, slots: np.ndarray,
+        actions: np.ndarray,
+    ) -> None:  # fmt: skip
+        """Hold each command for one step. `numbers` is the same memory as `cars`."""
+        for first in range(0, len(slots), LANES):
+            last = min(first + LANES, len(slots)) - 1  # also fills any spare lanes
+            is_delayed = False
+            for lane in range(LANES):
+                i = slots[min(first + lane, last)]
                 car = cars[i]
-                steering, pedal = car.steering_command, car.pedal_command
-                if car.steering_delay_ticks + car.pedal_delay_ticks > 0 or model.takes_speed:
-                    steered = car.steps - 1 + (k - car.steering_delay_ticks) // ticks
-                    pressed = car.steps - 1 + (k - car.pedal_delay_ticks) // ticks
-                    steering = car.commands[steered % COMMANDS_KEPT, 0]
-                    pedal = car.commands[pressed % COMMANDS_KEPT, 1]
-                tick(model, car, actuate(model, car, steering, pedal))
+                if first + lane <= last:
+                    _take_action(model, car, actions[i, 0], actions[i, 1])
+                is_delayed |= car.steering_delay_ticks + car.pedal_delay_ticks > 0
+                for row in range(len(copied)):
+                    block.rows[row, lane] = numbers[i, copied[row]]
+
+            for k in range(model.ticks_per_step):
+                for lane in range(LANES if k == 0 or is_delayed else 0):
+                    car, moving = (
+                        cars[slots[min(first + lane, last)]],
+                        in_lane(block.records[0], lane),
+                    )
+                    moving.steering_due, moving.drive_due = _commands_due(model, car, k)
+                for lane in range(LANES):
+                    moving = in_lane(block.records[0], lane)
+                    tick(
+                        model, moving, actuate(model, moving, moving.steering_due, moving.drive_due)
+                    )
+
+            for lane in range(last - first + 1):
+                for row in range(len(changing)):
+                    numbers[slots[first + lane], changing[row]] = block.rows[row, lane]
 
     allow_in_kernels(tick, actuate, speed_command_mps)
     if kind not in BUILT_IN_CARS.values():
         # Never cached on disk: Numba freezes global values, such as a table read from a file.
-        return numba.njit(step, forceinline=True, boundscheck=True, error_model="numpy")
+        return numba.njit(step, boundscheck=True, nogil=True, error_model="numpy")
     step.__qualname__ = f"step_{kind.__name__}"  # a cache file for each model
-    return inner(step)
+    return outer(step)
 
 
 def _cause(error: NumbaError) -> str:

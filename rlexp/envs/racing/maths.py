@@ -18,7 +18,10 @@ def clip(value: float, low: float, high: float) -> float:
 def cos_sin(angle_rad: float) -> tuple[float, float]:
     """Both accurate to 1e-13."""
     half_turns = np.rint(angle_rad / math.pi)
-    x, sign = angle_rad - math.pi * half_turns, 1.0 - 2 * (int(half_turns) & 1)
+    x, sign = (
+        angle_rad - math.pi * half_turns,
+        1.0 - 2 * abs(half_turns - 2 * np.rint(half_turns / 2)),
+    )
     return sign * _series(x * x, _COS), sign * x * _series(x * x, _SIN)
 
 
@@ -30,15 +33,19 @@ def tan(x: float) -> float:
 
 
 def atan(slope: float) -> float:
-    """A series about the nearest of 0°, 45° and 90°, accurate to 1e-12."""
-    size = abs(slope)
-    rise, run, base_rad = size, 1.0, 0.0
-    if size > 1 / _TAN_22_5_DEG:
-        rise, run, base_rad = -1.0, size, math.pi / 2
-    elif size > _TAN_22_5_DEG:
-        rise, run, base_rad = size - 1, size + 1, math.pi / 4
-    x = rise / run
-    return math.copysign(base_rad + x * _series(x * x, _ATAN), slope)
+    return atan2(slope, 1.0)
+
+
+def atan2(y: float, x: float) -> float:
+    """A series about the nearest multiple of 45°, accurate to 1e-12."""
+    rise, run, base_rad = abs(y), abs(x), 0.0
+    if rise * _TAN_22_5_DEG > run:
+        rise, run, base_rad = -run, rise, math.pi / 2
+    elif rise > run * _TAN_22_5_DEG:
+        rise, run, base_rad = rise - run, rise + run, math.pi / 4
+    slope = rise / (run + 1e-300)
+    angle_rad = base_rad + slope * _series(slope * slope, _ATAN)
+    return math.copysign(math.pi - angle_rad if x < 0 else angle_rad, y)
 
 
 def _series(x: float, coefficients: tuple[float, ...]) -> float:

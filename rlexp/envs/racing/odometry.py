@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import STEP_S
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip
@@ -36,7 +36,7 @@ _SPEED_ERROR, _YAW_RATE_ERROR = (0.05, 0.3, 6e4), (0.02, 0.06, 1e6)
 _SPEED_RESIDUAL_M = 0.3
 
 
-@inner
+@subroutine
 def clean_readings(odometry: Record, dt_s: float) -> None:
     """Turn the raw readings in `odometry` into beliefs."""
     speed_mps = _screened(odometry, 0, odometry.speed_mps, dt_s)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip, cos_sin
@@ -98,7 +98,7 @@ def padded(count: int) -> int:
     return (count + PADDING - 1) & -PADDING
 
 
-@inner
+@subroutine
 def perceive(
     memory: Record, motion: Record, scan: np.ndarray, detected: int, age_s: float, dt_s: float,
     spec: ObservationSpec, model: Car, obs: np.ndarray,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, outer, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, STEP_S, Car, centre_height_m
 from rlexp.envs.racing.cars.grip import Grip
 from rlexp.envs.racing.compilation import allow_in_kernels, as_struct
@@ -64,8 +64,8 @@ class Pursuit:
         self.headers, self.cars, self.model = headers, cars, as_struct(model, Car)
         plans = [_plan(track, self.model, tuning.margin_m, iterations) for track in tracks]
         self.points, self.starts = np.concatenate(plans), np.cumsum([0, *map(len, plans)])
-        self._future, self._waits = cars.copy(), np.zeros(len(cars), bool)
-        self._move_future = integrator(model, self._future, self._waits)
+        self._future = cars.copy()
+        self._move_future = integrator(model, self._future)
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         actions = np.zeros((len(self.cars), 2), np.float32)
@@ -81,8 +81,7 @@ class Pursuit:
         self._future.view(np.uint8)[:] = self.cars.view(np.uint8)
         held = np.column_stack([self.cars["steering_command"], self.cars["pedal_command"]])
         for step in range(steps.max()):
-            self._waits[:] = steps > step
-            self._move_future(held.astype(np.float32))
+            self._move_future(np.flatnonzero(steps > step), held.astype(np.float32))
         return self._future
 
 
@@ -104,7 +103,7 @@ def _plan(track: Track, model: Car, margin_m: float, iterations: int) -> np.ndar
     return plan
 
 
-@inner
+@outer
 def _drive(
     present: np.ndarray, cars: np.ndarray, headers: np.ndarray, points: np.ndarray,
     starts: np.ndarray, model: Car, tuning: Tuning, actions: np.ndarray,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, outer, subroutine
 from rlexp.core.prefetch import prefetch
 from rlexp.core.streams import draw_bits, draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
@@ -81,110 +81,120 @@ class Batch(NamedTuple):
     streams: np.ndarray
     frame: np.ndarray
     terms: np.ndarray  # records of TERMS
+    terminated: np.ndarray
+    truncated: np.ndarray
+    success: np.ndarray
 
 
-@inner
-def begin(
-    slots: np.ndarray, cases: np.ndarray, randomisation: Randomisation, world: World, batch: Batch
-) -> None:
-    """Start an episode in each of `slots`, whose cars and odometries are all zeros."""
-    streams, model, has_variants = batch.streams, world.model, len(randomisation.probes) > 1
-    for i in slots:
-        car = batch.cars[i]
-        drawn_track = draw_index(streams, i, len(world.tracks.headers))
-        batch.has_signalled[i] = False
-        car.track = cases[i] if cases[i] >= 0 and not has_variants else drawn_track
-        variant = max(cases[i], 0) if has_variants else 0
-        probes, mismatch = randomisation.probes[variant], car.mismatch
-        _draw_mismatch(randomisation, variant, batch.mismatches[i], streams, i)
-        car.handedness = -1.0 if draw_chance(streams, i, randomisation.mirror_probability) else 1.0
-        crash = batch.crashes[i]
-        if crash.retries > 0:
-            crash.retries -= 1
-            car.is_retry, car.track, car.handedness = 1, crash.track, crash.handedness
-        car.mass_kg = model.mass_kg * _factor(randomisation.mass, streams, i)
-        car.mass_kg *= 1 + mismatch.mass
-        car.drag_kg_per_m = model.drag_kg_per_m * _factor(randomisation.drag, streams, i)
-        car.friction = model.friction * _factor(randomisation.friction, streams, i)
-        car.friction *= 1 - _level(probes.low_grip, streams, i)
-        car.speed_mps = draw_uniform(streams, i, 0.0, randomisation.start_speed_mps)
-        car.missing_cones = _level(probes.missing_cones, streams, i)
-        car.flicker = _level(probes.flicker, streams, i)
-        car.wrong_colours = _level(probes.wrong_colours, streams, i)
-        car.false_cones = _level(probes.false_cones, streams, i)
-        car.sensor_rate_hz = _level(probes.sensor_rate_hz, streams, i)
-        car.sensor_delay_steps = round(_level(probes.sensor_delay_s, streams, i) / STEP_S)
-        steering_delay_s = _level(probes.steering_delay_s, streams, i) + mismatch.steering_delay_s
-        car.steering_delay_ticks = round(steering_delay_s / model.tick_s)
-        pedal_delay_s = model.pedal_delay_s + mismatch.pedal_delay_s
-        car.pedal_delay_ticks = int(pedal_delay_s / model.tick_s + 0.5)
-        car.hit_half_length_m = model.hit_half_length_m + mismatch.body_m / 2
-        car.hit_half_width_m = model.hit_half_width_m + mismatch.body_m / 2
-        if mismatch.acceleration_spike_mps2 > 0:
-            car.spike_step = draw_index(streams, i, _SPIKE_STEPS)
-        lag_m = car.sensor_delay_steps * STEP_S * model.top_speed_mps
-        seen_m = world.sensor.range_m + abs(world.sensor.ahead_m + mismatch.sensor_ahead_m)
-        car.reach_m = max(seen_m + lag_m, car.hit_half_length_m + car.hit_half_width_m + 0.5)
-
-        cones.reset(car, world.tracks, batch.cone_status[i], streams, i)
-        _spawn(i, randomisation.start_offset_m, world, batch)
-        follow_centreline(car, world.tracks)
-        car.progress_m = 0.0
-        memory = batch.cone_memories[i]
-        memory.count, memory.steps, memory.peak_mps2 = 0, 0, 0.0
-        memory.recent_mps2[0] = memory.since_scan_s = memory.since_cones_s = 0.0
-        memory.recent_mps2[1] = memory.unmatched_share = 0.0
-        _observe(i, world, batch)
-
-
-@inner
-def advance(
-    live: np.ndarray, world: World, batch: Batch,
-    terminated: np.ndarray, truncated: np.ndarray, success: np.ndarray,
+@outer
+def update(
+    cases: np.ndarray, randomisation: Randomisation, world: World, batch: Batch,
+    slots: np.ndarray, is_start: bool,
 ) -> None:  # fmt: skip
-    """Finish the step of cars that have moved: cones, rewards, endings and observations."""
-    for i in range(len(live)):
-        _record_pose(batch.cars[i])
-    for i in range(len(live)):
-        if not live[i]:
-            continue
-        _prefetch_car(min(i + 2, len(live) - 1), world.tracks, batch)
-        car, nearby = batch.cars[i], batch.nearby[i]
-        if cones.is_stale(car):
-            cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
-        pose = car.poses[car.steps % HISTORY]
-        cones.to_car_frame(nearby, car.nearby, pose, batch.local)
-        proximity = cones.proximity(car, nearby, batch.local)
-        edge, orange = 0, 0
-        if proximity >= 1:
-            edge, orange = cones.knock_over(car, nearby, batch.local, batch.cone_status[i])
-            if edge + orange > 0:
-                cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
-                cones.to_car_frame(nearby, car.nearby, pose, batch.local)
-        car.cones_hit = edge + orange
-        car.cones += car.cones_hit
+    """Start an episode in each of `slots`, or else finish the step of those cars, which have moved.
 
-        tangent_x, tangent_y = follow_centreline(car, world.tracks)
-        car.heading_cos = pose[2] * tangent_x + pose[3] * tangent_y
-        car.heading_sin = pose[3] * tangent_x - pose[2] * tangent_y
-        alignment = car.heading_cos * car.speed_mps / world.model.top_speed_mps
-        batch.terms[i] = _NO_TERMS[0]
-        track, terms = world.tracks.headers[car.track], batch.terms[i]
-        terms.cone, terms.orange_cone = edge, orange
-        driving_terms(car, track, alignment, proximity, terms)
-        keep_telemetry(car, world.model.lock_rad)
-        over = apply_rules(car, track, world.rules, world.event, batch.has_signalled[i], terms)
-        success[i] = terms.lap > 0
-        crashed = car.cones_hit > 0 or (over and not success[i])
-        if crashed and track.closed and not car.is_retry:
-            crash = batch.crashes[i]
-            crash.track, crash.handedness = car.track, car.handedness
-            crash.station, crash.retries = car.station, world.rules.retries
-        terminated[i] = over and (world.rules.finish_is_final or not success[i])
-        truncated[i] = not terminated[i] and (over or is_out_of_time(car, track, world.rules))
-        if truncated[i] and not over:
-            car.failure = TIME_LIMIT
+    One kernel does both, so that the sensor and perception are compiled once.
+    """
+    for k in range(len(slots)):
+        i = slots[k]
+        if is_start:
+            _begin(i, cases[i], randomisation, world, batch)
+        else:
+            _prefetch_car(slots[min(k + 2, len(slots) - 1)], world.tracks, batch)
+            _advance(i, world, batch)
         _observe(i, world, batch)
+
+
+@subroutine
+def _begin(i: int, case: int, randomisation: Randomisation, world: World, batch: Batch) -> None:
+    """Draw the episode's conditions and place the car. It and its odometry are all zeros."""
+    streams, model, has_variants = batch.streams, world.model, len(randomisation.probes) > 1
+    car = batch.cars[i]
+    drawn_track = draw_index(streams, i, len(world.tracks.headers))
+    batch.has_signalled[i] = False
+    car.track = case if case >= 0 and not has_variants else drawn_track
+    variant = max(case, 0) if has_variants else 0
+    probes, mismatch = randomisation.probes[variant], car.mismatch
+    _draw_mismatch(randomisation, variant, batch.mismatches[i], streams, i)
+    car.handedness = -1.0 if draw_chance(streams, i, randomisation.mirror_probability) else 1.0
+    crash = batch.crashes[i]
+    if crash.retries > 0:
+        crash.retries -= 1
+        car.is_retry, car.track, car.handedness = 1, crash.track, crash.handedness
+    car.mass_kg = model.mass_kg * _factor(randomisation.mass, streams, i)
+    car.mass_kg *= 1 + mismatch.mass
+    car.drag_kg_per_m = model.drag_kg_per_m * _factor(randomisation.drag, streams, i)
+    car.friction = model.friction * _factor(randomisation.friction, streams, i)
+    car.friction *= 1 - _level(probes.low_grip, streams, i)
+    car.speed_mps = draw_uniform(streams, i, 0.0, randomisation.start_speed_mps)
+    car.missing_cones = _level(probes.missing_cones, streams, i)
+    car.flicker = _level(probes.flicker, streams, i)
+    car.wrong_colours = _level(probes.wrong_colours, streams, i)
+    car.false_cones = _level(probes.false_cones, streams, i)
+    car.sensor_rate_hz = _level(probes.sensor_rate_hz, streams, i)
+    car.sensor_delay_steps = round(_level(probes.sensor_delay_s, streams, i) / STEP_S)
+    steering_delay_s = _level(probes.steering_delay_s, streams, i) + mismatch.steering_delay_s
+    car.steering_delay_ticks = round(steering_delay_s / model.tick_s)
+    pedal_delay_s = model.pedal_delay_s + mismatch.pedal_delay_s
+    car.pedal_delay_ticks = int(pedal_delay_s / model.tick_s + 0.5)
+    car.hit_half_length_m = model.hit_half_length_m + mismatch.body_m / 2
+    car.hit_half_width_m = model.hit_half_width_m + mismatch.body_m / 2
+    if mismatch.acceleration_spike_mps2 > 0:
+        car.spike_step = draw_index(streams, i, _SPIKE_STEPS)
+    lag_m = car.sensor_delay_steps * STEP_S * model.top_speed_mps
+    seen_m = world.sensor.range_m + abs(world.sensor.ahead_m + mismatch.sensor_ahead_m)
+    car.reach_m = max(seen_m + lag_m, car.hit_half_length_m + car.hit_half_width_m + 0.5)
+
+    cones.reset(car, world.tracks, batch.cone_status[i], streams, i)
+    _spawn(i, randomisation.start_offset_m, world, batch)
+    follow_centreline(car, world.tracks)
+    car.progress_m = 0.0
+    memory = batch.cone_memories[i]
+    memory.count, memory.steps, memory.peak_mps2 = 0, 0, 0.0
+    memory.recent_mps2[0] = memory.since_scan_s = memory.since_cones_s = 0.0
+    memory.recent_mps2[1] = memory.unmatched_share = 0.0
+
+
+@subroutine
+def _advance(i: int, world: World, batch: Batch) -> None:
+    """Cones, rewards and endings."""
+    car, nearby = batch.cars[i], batch.nearby[i]
+    _record_pose(car)
+    if cones.is_stale(car):
+        cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
+    pose = car.poses[car.steps % HISTORY]
+    cones.to_car_frame(nearby, car.nearby, pose, batch.local)
+    proximity = cones.proximity(car, nearby, batch.local)
+    edge, orange = 0, 0
+    if proximity >= 1:
+        edge, orange = cones.knock_over(car, nearby, batch.local, batch.cone_status[i])
+        if edge + orange > 0:
+            cones.gather(car, world.tracks, batch.cone_status[i], world.sensor, nearby)
+            cones.to_car_frame(nearby, car.nearby, pose, batch.local)
+    car.cones_hit = edge + orange
+    car.cones += car.cones_hit
+
+    tangent_x, tangent_y = follow_centreline(car, world.tracks)
+    car.heading_cos = pose[2] * tangent_x + pose[3] * tangent_y
+    car.heading_sin = pose[3] * tangent_x - pose[2] * tangent_y
+    alignment = car.heading_cos * car.speed_mps / world.model.top_speed_mps
+    batch.terms[i] = _NO_TERMS[0]
+    track, terms = world.tracks.headers[car.track], batch.terms[i]
+    terms.cone, terms.orange_cone = edge, orange
+    driving_terms(car, track, alignment, proximity, terms)
+    keep_telemetry(car, world.model.lock_rad)
+    over = apply_rules(car, track, world.rules, world.event, batch.has_signalled[i], terms)
+    success = terms.lap > 0
+    crashed = car.cones_hit > 0 or (over and not success)
+    if crashed and track.closed and not car.is_retry:
+        crash = batch.crashes[i]
+        crash.track, crash.handedness = car.track, car.handedness
+        crash.station, crash.retries = car.station, world.rules.retries
+    terminated = over and (world.rules.finish_is_final or not success)
+    truncated = not terminated and (over or is_out_of_time(car, track, world.rules))
+    if truncated and not over:
+        car.failure = TIME_LIMIT
+    batch.terminated[i], batch.truncated[i], batch.success[i] = terminated, truncated, success
 
 
 @subroutine

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rlexp.core.jit import inner
+from rlexp.core.jit import outer
 from rlexp.envs.racing.cars.car import STEP_S, Car
 from rlexp.envs.racing.events import CIRCUIT, FIGURE_OF_EIGHT, SKIDPAD_START_M
 from rlexp.envs.racing.simulator import Batch
 from rlexp.envs.racing.supervisor import FINISHED, NO_FAULT, Supervision, supervise
 
 
-@inner
+@outer
 def supervise_cars(
     live: np.ndarray, statuses: np.ndarray, batch: Batch, plan: Supervision, model: Car,
     knows_map: bool, actions: np.ndarray,

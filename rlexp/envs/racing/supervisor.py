@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.events import CIRCUIT, Event
@@ -81,7 +81,7 @@ def supervision_of(task: RacingSettings, event: Event, *, is_guarded: bool) -> S
     )
 
 
-@inner
+@subroutine
 def supervise(
     status: Record, memory: Record, odometry: Record, input_fault: int, dt_s: float,
     plan: Supervision, model: Car, action: np.ndarray,

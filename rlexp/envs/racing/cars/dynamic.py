@@ -11,7 +11,7 @@ from rlexp.envs.racing.cars.car import (
     centre_height_m,
     rear_drive,
 )
-from rlexp.envs.racing.maths import atan, clip, cos_sin
+from rlexp.envs.racing.maths import atan, atan2, clip, cos_sin
 
 # Below this speed the slip angle is ill-defined, so tyres act as dampers.
 _SLIP_FLOOR_MPS = 2.0
@@ -63,7 +63,7 @@ class Dynamic(Car):
         car.lateral_mps2 = (front_y + rear_y) / car.mass_kg
         vx, vy = vx + car.forward_mps2 * dt_s, vy + car.lateral_mps2 * dt_s
         car.speed_mps = math.sqrt(vx**2 + vy**2)
-        course_in_car_rad = atan(vy / vx) if vx > 0 else math.atan2(vy, vx)
+        course_in_car_rad = atan2(vy, vx)
         cos_yaw, sin_yaw = cos_sin(car.yaw_rad)
         car.x_m += dt_s * (vx * cos_yaw - vy * sin_yaw)
         car.y_m += dt_s * (vx * sin_yaw + vy * cos_yaw)
@@ -77,7 +77,7 @@ def _tyre_force(
     tyres: Tyres, stiffness: float, push: float, along_mps: float, across_mps: float
 ) -> tuple[float, float]:
     """An axle's longitudinal and lateral force, as fractions of its grip."""
-    slip = stiffness * atan(across_mps / max(abs(along_mps), _SLIP_FLOOR_MPS))
+    slip = stiffness * atan2(across_mps, max(abs(along_mps), _SLIP_FLOOR_MPS))
     _, side = cos_sin(-tyres.shape * atan(slip - tyres.curvature * (slip - atan(slip))))
     scale = 1 / math.sqrt(max(1.0, push**2 + side**2))
     return push * scale, side * scale

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlexp.envs.racing.tracks.geometry import Floats, Points, even_stations_m
+from rlexp.envs.racing.tracks.arcs import close, passing_distances_m, trace
+from rlexp.envs.racing.tracks.geometry import Floats, Points
 from rlexp.envs.racing.tracks.track import SPACING_M
 
 _MIN_RADIUS_M = 3.8  # the car's centre turns on 3.75 m at full lock
@@ -30,11 +30,11 @@ def random_path(rng: Generator, clearance_m: float) -> tuple[Points, Floats]:
     while True:
         crowded_share *= 0.99  # bounds the search for a long loop that is also compact
         lengths_m, curvatures = np.array(_random_pieces(rng, length_m)).T
-        if _close(lengths_m, curvatures) and _in_range(lengths_m, curvatures):
-            coarse, _ = _trace(lengths_m, curvatures, spacing_m=2.0)
-            passing_m = _passing_distances_m(coarse)
+        if close(lengths_m, curvatures) and _in_range(lengths_m, curvatures):
+            coarse, _ = trace(lengths_m, curvatures, spacing_m=2.0)
+            passing_m = passing_distances_m(coarse)
             if passing_m.min() > clearance_m and np.mean(passing_m < _IN_VIEW_M) >= crowded_share:
-                return _trace(lengths_m, curvatures, SPACING_M)
+                return trace(lengths_m, curvatures, SPACING_M)
 
 
 def _uniform(rng: Generator, low: float, high: float) -> float:
@@ -110,34 +110,6 @@ def _random_pieces(rng: Generator, length_m: float) -> list[Piece]:
     return pieces
 
 
-def _chords(lengths_m: Floats, curvatures: Floats, entry_headings: Floats) -> Points:
-    turns = lengths_m * curvatures
-    directions: Any = np.exp(1j * (entry_headings + turns / 2))
-    return lengths_m * np.sinc(turns / math.tau) * directions
-
-
-def _close(lengths_m: Floats, curvatures: Floats) -> bool:
-    """Stretch the pieces in place, as little as will do, until the ends meet (Gauss-Newton).
-
-    Curvatures stay as drawn, so no corner becomes too tight.
-    """
-    for _ in range(10):
-        turns = lengths_m * curvatures
-        headings = turns.cumsum()
-        ends = _chords(lengths_m, curvatures, headings - turns).cumsum()
-        error = np.array([ends[-1].real, ends[-1].imag, headings[-1] - math.tau])
-        if np.abs(error).max() < 1e-4:
-            return True
-        # A longer piece pushes all that follows it forwards, and swings it about its end.
-        shifts = np.exp(1j * headings) + 1j * curvatures * (ends[-1] - ends)
-        jacobian = np.array([shifts.real, shifts.imag, curvatures]) * lengths_m
-        stretches = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + 1e-9 * np.eye(3), -error)
-        if np.abs(stretches).max() > 1:
-            return False
-        lengths_m *= np.exp(stretches)
-    return False
-
-
 def _in_range(lengths_m: Floats, curvatures: Floats) -> bool:
     shortest_m, longest_m = _LENGTH_RANGE_M
     widest_turn = float(np.abs(lengths_m * curvatures).max())
@@ -147,21 +119,3 @@ def _in_range(lengths_m: Floats, curvatures: Floats) -> bool:
         and widest_turn < _MAX_TURN_RAD
         and fits_gate
     )
-
-
-def _trace(lengths_m: Floats, curvatures: Floats, spacing_m: float) -> tuple[Points, Floats]:
-    turns = lengths_m * curvatures
-    headings = turns.cumsum() - turns
-    chords = _chords(lengths_m, curvatures, headings)
-    entries, entries_m = chords.cumsum() - chords, lengths_m.cumsum() - lengths_m
-    along_m = even_stations_m(lengths_m.sum(), spacing_m, closed=True)
-    piece = np.searchsorted(entries_m, along_m, side="right") - 1
-    onward = _chords(along_m - entries_m[piece], curvatures[piece], headings[piece])
-    return entries[piece] + onward, curvatures[piece]
-
-
-def _passing_distances_m(points: Points) -> Floats:
-    """From each of these points, 2 m apart, to the nearest one over 12 m away along the loop."""
-    indices = np.arange(len(points))
-    others = points.take(indices + indices[7:-6, None], mode="wrap")
-    return np.abs(others - points).min(axis=0)

@@ -15,7 +15,6 @@ from numpy.random import Generator
 from rlexp.core.archive import cached_tree
 from rlexp.core.sources import code_digest
 from rlexp.envs.racing.tracks import geometry
-from rlexp.envs.racing.tracks.base_path import random_path
 from rlexp.envs.racing.tracks.geometry import Floats, Points
 from rlexp.envs.racing.tracks.track import HIT_HALF_WIDTH_M, SPACING_M, Track
 
@@ -71,6 +70,8 @@ def generate(seed: int, name: str) -> Track:
 
 def generate_with_path(seed: int, name: str) -> tuple[Track, Points]:
     """The circuit, and a path round it that a car can take without touching a cone."""
+    from rlexp.envs.racing.tracks.base_path import random_path  # imports Numba
+
     rng = np.random.default_rng(seed)
     mean_width_m = rng.triangular(2.9, 3.2, 5.3)
     width_spread_m = rng.uniform(0.1, 0.6)
