@@ -25,7 +25,8 @@ def _per_second(count: int, work: Callable[[], object]) -> float:
 
 def _batched_rate(seed: int, task: str, count: int, *overrides: str, run: Path | None) -> float:
     """Replays a policy's actions, so that the cars race and only the simulator is timed."""
-    env, rng = make_vec(task, count, overrides), np.random.default_rng(seed)
+    env, rng = make_vec(task, count, overrides).env, np.random.default_rng(seed)
+    env.before_reset = None  # as learners step it, without the wrapper's `final_info`
     policy = load_agent(run) if run else lambda _: random_actions(env.interface.actions, count, rng)
     obs, actions = env.reset(seed=seed)[0], []
     for _ in range(600):

@@ -9,6 +9,7 @@ import numpy as np
 from rlexp.core.batched import BatchedEnv
 from rlexp.core.errors import InputError
 from rlexp.core.plugins import describe
+from rlexp.core.prefetch import LINE_BYTES, aligned_zeros
 from rlexp.core.task import Augmentation, Columns, Policy, Setup
 from rlexp.envs.racing import simulator
 from rlexp.envs.racing.cars.car import STEP_S, Car
@@ -20,7 +21,7 @@ from rlexp.envs.racing.integrator import integrator
 from rlexp.envs.racing.mismatch import MISMATCH, Mismatch
 from rlexp.envs.racing.odometry import ODOMETRY
 from rlexp.envs.racing.packed_tracks import pack
-from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, PADDING, spec_of
+from rlexp.envs.racing.perception import COLOUR, CONE_MEMORY, spec_of
 from rlexp.envs.racing.results import episode_columns
 from rlexp.envs.racing.rewards import BUILT_IN_TERMS, RewardTerm, StepOutcome
 from rlexp.envs.racing.rules import TERMS, Rules, scoring_rules
@@ -28,6 +29,7 @@ from rlexp.envs.racing.settings import MAX_FALSE_CONES, PROBES, RacingSettings, 
 from rlexp.envs.racing.state import car_dtype
 from rlexp.envs.racing.supervised_cars import supervise_cars
 from rlexp.envs.racing.supervisor import STATUS, supervision_of
+from rlexp.envs.racing.tracks.background import generate_during
 from rlexp.envs.racing.tracks.warp import with_warped_copies
 
 _NO_NOISE = {"detection_probability": 1.0, "range_noise_m": 0.0, "bearing_noise_rad": 0.0}
@@ -45,6 +47,11 @@ class RacingEnv(BatchedEnv):
         suite, count = setup.suite, setup.num_envs
         options: Mapping[str, Any] = suite.options if suite else {"tracks": task.tracks.train}
         event_name = options.get("event", "lap")
+        if setup.cores > 1 and not suite:  # on a first run, a small batch compiles the kernels
+            generate_during(
+                task.tracks.train,
+                lambda: RacingEnv(task, Setup(1, {}, suite=task.validation_suite())),
+            )
         self.tracks = event_tracks(event_name, options["tracks"])
         if suite and "changes" not in options:
             self.tracks = self.tracks[: len(suite.cases)]
@@ -65,21 +72,23 @@ class RacingEnv(BatchedEnv):
             rules=as_struct(scoring_rules(event) if suite else training, Rules),
             event=event,
         )
-        max_cones = int(self.world.tracks.headers["cones"].max()) + PADDING
+        max_cones = _whole_lines(int(self.world.tracks.headers["cones"].max()))
         self.cars = np.zeros(count, car_dtype())
-        self.cone_memories = np.zeros(count, CONE_MEMORY)
+        self.cone_memories = aligned_zeros((count,), CONE_MEMORY)
         self.odometries = np.zeros(count, ODOMETRY)
         self.statuses = np.zeros(count, STATUS)
         self.has_signalled = np.zeros(count, bool)
         self.crashes = np.zeros(count, simulator.CRASH)
         self.cone_status = np.zeros((count, max_cones), np.uint8)
-        self.nearby = np.zeros((count, IS_STANDING + 1, max_cones), np.float32)
-        local = np.zeros((COLOUR + 1, max_cones + MAX_FALSE_CONES + 1), np.float32)
+        self.nearby = aligned_zeros((count, IS_STANDING + 1, max_cones), np.float32)
+        local = aligned_zeros(
+            (COLOUR + 1, _whole_lines(max_cones + MAX_FALSE_CONES + 1)), np.float32
+        )
         # The same memory as `self.terms`, unless a user's own terms make its rows longer.
         terms = np.ascontiguousarray(self.terms[:, : len(BUILT_IN_TERMS)]).view(TERMS)[:, 0]
-        mismatches = self.cars["mismatch"][:, None].view(float)
+        numbers = self.cars[:, None].view(float)
         self.batch = simulator.Batch(
-            self.cars, mismatches, self.cone_memories, self.odometries, self.has_signalled,
+            self.cars, numbers, self.cone_memories, self.odometries, self.has_signalled,
             self.crashes, self.cone_status, self.nearby, local, self.streams, self.frame, terms,
             self.terminated, self.truncated, self.success,
         )  # fmt: skip
@@ -164,6 +173,11 @@ class RacingEnv(BatchedEnv):
         return Pursuit(
             self.tracks, self.world.tracks.headers, self.cars, self.task.car, 0.7 * lag_s
         )
+
+
+def _whole_lines(count: int) -> int:
+    """The length of a row of float32 that fills its cache lines, and so its SIMD vectors too."""
+    return count + -count % (LINE_BYTES // 4)
 
 
 def _value(name: str, term: RewardTerm, step: StepOutcome) -> np.ndarray:

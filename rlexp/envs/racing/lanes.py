@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from rlexp.envs.racing.mismatch import MISMATCH
-from rlexp.envs.racing.state import car_dtype
+from rlexp.envs.racing.state import MISMATCH_COLUMN, car_dtype
 
 LANES = 16
 _NUMBER_BYTES = 8
@@ -33,8 +33,7 @@ def columns(model_states: Sequence[str]) -> tuple[tuple[int, ...], tuple[int, ..
     """Where a block's rows lie among a car's numbers: those that a tick changes, then the rest."""
     fields: Any = car_dtype(model_states).fields
     changing = tuple(fields[name][1] // _NUMBER_BYTES for name in (*_SHARED, *model_states))
-    first = fields["mismatch"][1] // _NUMBER_BYTES
-    return changing, tuple(range(first, first + len(MISMATCH)))
+    return changing, tuple(range(MISMATCH_COLUMN, MISMATCH_COLUMN + len(MISMATCH)))
 
 
 def new_block(model_states: Sequence[str]) -> Block:

@@ -47,6 +47,7 @@ CONE_MEMORY = np.dtype(
         ("velocity", "f8", (3,)),  # forward, leftward and yaw, at the step before
         # Each step's forward and leftward travel, cos and sin of its turn, and duration.
         ("moves", "f4", (_MOVES_KEPT, 5)),
+        ("spare", "f8"),  # makes a record a whole number of cache lines
     ]
 )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlexp.core.jit import Record, outer, subroutine
-from rlexp.core.prefetch import prefetch
+from rlexp.core.prefetch import LINE_BYTES, prefetch
 from rlexp.core.streams import draw_bits, draw_chance, draw_index, draw_uniform
 from rlexp.envs.racing import cones
 from rlexp.envs.racing.cars.car import HISTORY, STEP_S, Car
@@ -15,7 +15,7 @@ from rlexp.envs.racing.events import Event
 from rlexp.envs.racing.maths import cos_sin
 from rlexp.envs.racing.odometry import clean_readings
 from rlexp.envs.racing.packed_tracks import PackedTracks, follow_centreline
-from rlexp.envs.racing.perception import ObservationSpec, last_move, perceive
+from rlexp.envs.racing.perception import COLOUR, ObservationSpec, X, Y, padded, perceive
 from rlexp.envs.racing.rules import (
     TERMS,
     TIME_LIMIT,
@@ -26,12 +26,14 @@ from rlexp.envs.racing.rules import (
     keep_telemetry,
 )
 from rlexp.envs.racing.settings import PROBES, Sensor
+from rlexp.envs.racing.state import BYTES_BEFORE_HISTORY, MISMATCH_COLUMN
 
 allow_in_kernels(cos_sin)
 
 _SPAWN_TRIES = 8
 _RUN_UP_M = (15.0, 38.0)  # from the start of a retry to the crash
 _SPIKE_STEPS = 100
+_PREFETCHED_CONES = 192  # all those of a circuit of the usual length
 _NO_TERMS = np.zeros(1, TERMS)
 
 # Where a car last crashed. Hard corners are rare, so training returns there.
@@ -70,7 +72,7 @@ class Batch(NamedTuple):
     """The state of every car, with a row for each."""
 
     cars: np.ndarray
-    mismatches: np.ndarray  # the same memory as `cars.mismatch`, as rows of numbers
+    numbers: np.ndarray  # the same memory as `cars`, as rows of numbers
     cone_memories: np.ndarray
     odometries: np.ndarray
     has_signalled: np.ndarray  # the finish of an event
@@ -96,12 +98,13 @@ def update(
     One kernel does both, so that the sensor and perception are compiled once.
     """
     for k in range(len(slots)):
-        i = slots[k]
+        i, following = slots[k], slots[min(k + 1, len(slots) - 1)]
         if is_start:
             _begin(i, cases[i], randomisation, world, batch)
         else:
-            _prefetch_car(slots[min(k + 2, len(slots) - 1)], world.tracks, batch)
+            _prefetch_for_advance(following, world.tracks, batch)
             _advance(i, world, batch)
+            _prefetch_for_observe(following, batch)
         _observe(i, world, batch)
 
 
@@ -115,7 +118,7 @@ def _begin(i: int, case: int, randomisation: Randomisation, world: World, batch:
     car.track = case if case >= 0 and not has_variants else drawn_track
     variant = max(case, 0) if has_variants else 0
     probes, mismatch = randomisation.probes[variant], car.mismatch
-    _draw_mismatch(randomisation, variant, batch.mismatches[i], streams, i)
+    _draw_mismatch(randomisation, variant, batch.numbers[i, MISMATCH_COLUMN:], streams, i)
     car.handedness = -1.0 if draw_chance(streams, i, randomisation.mirror_probability) else 1.0
     crash = batch.crashes[i]
     if crash.retries > 0:
@@ -201,7 +204,7 @@ def _advance(i: int, world: World, batch: Batch) -> None:
 def _draw_mismatch(
     randomisation: Randomisation, variant: int, mismatch: np.ndarray, streams: np.ndarray, i: int
 ) -> None:
-    for k in range(len(mismatch)):
+    for k in range(randomisation.mismatches.shape[1]):
         mismatch[k] = randomisation.mismatches[variant, k]
     ranges = randomisation.mismatch_ranges
     for row in range(len(ranges)):
@@ -249,18 +252,31 @@ def _spawn(i: int, max_offset_m: float, world: World, batch: Batch) -> None:
 
 
 @subroutine
-def _prefetch_car(i: int, tracks: PackedTracks, batch: Batch) -> None:
-    """Prefetch a car's data, since that of thousands of cars does not fit the CPU's caches."""
-    car, memory = batch.cars[i], batch.cone_memories[i]
-    prefetch(tracks.stations[tracks.headers[car.track].first_station + car.station], 32)
-    prefetch(memory.velocity, 4)
-    prefetch(memory.moves[last_move(memory)], 8)
-    prefetch(batch.odometries[i:], 1)
+def _prefetch_for_advance(i: int, tracks: PackedTracks, batch: Batch) -> None:
+    """Hundreds of cars do not fit the CPU's caches. Each address comes from an earlier prefetch."""
+    car, last = batch.cars[i], len(batch.cars) - 1
+    prefetch(batch.cars[i + 2 :], BYTES_BEFORE_HISTORY)
+    prefetch(tracks.headers[batch.cars[min(i + 1, last)].track :], tracks.headers.itemsize)
+    track = tracks.headers[car.track]
+    prefetch(tracks.stations[track.first_station + car.station], 2 * LINE_BYTES)
+    prefetch(car.poses[car.steps % HISTORY], LINE_BYTES)
+    for row in (X, Y, COLOUR, cones.IS_STANDING):
+        prefetch(batch.nearby[i, row], 4 * padded(car.nearby))
+    if cones.is_stale(car):
+        count = min(track.cones, _PREFETCHED_CONES)
+        prefetch(batch.cone_status[i], count)
+        for row in (X, Y, COLOUR):
+            prefetch(tracks.cones[row, track.first_cone :], 4 * count)
+
+
+@subroutine
+def _prefetch_for_observe(i: int, batch: Batch) -> None:
+    memory = batch.cone_memories[i]
+    prefetch(batch.odometries[i:], 2 * LINE_BYTES)
+    prefetch(memory.recent_mps2, 2 * LINE_BYTES)
+    prefetch(memory.moves[batch.cars[i].steps % len(memory.moves)], LINE_BYTES)
     for row in range(len(memory.cones)):
-        prefetch(memory.cones[row], 24)
-    for row in range(batch.nearby.shape[1]):
-        prefetch(batch.nearby[i, row], 48)
-    prefetch(batch.cars[i + 1 :], 2)
+        prefetch(memory.cones[row], 2 * LINE_BYTES)
 
 
 @subroutine

@@ -26,7 +26,7 @@ def track_maps(suite: Suite, steps: Columns) -> list[Sketch]:
         Sketch(
             figure=f"Tracks: {suite.name}",
             title=track.name,
-            layers=_layers(track, {k: v[steps["case"] == track.name] for k, v in steps.items()}),
+            layers=_layers(track, _rows(steps, steps["case"] == track.name)),
             axis_unit="m",
         )
         for track in _tracks(suite)[:_MAX_MAPS]
@@ -36,7 +36,7 @@ def track_maps(suite: Suite, steps: Columns) -> list[Sketch]:
 def traces(task: RacingSettings, suite: Suite, steps: Columns) -> list[Sketch]:
     """The suite's first episode, beside `pursuit` on the same track with the same friction."""
     first = (steps["case"] == suite.cases[0]) & (steps["episode"] == 0)
-    own = {name: column[first][:_MAX_TRACE_STEPS] for name, column in steps.items()}
+    own = _rows(steps, np.flatnonzero(first)[:_MAX_TRACE_STEPS])
     reference, sketches = _pursuit(task, suite, own["mu"][0]), []
     quantities = (("speed", 3.6, "Speed (km/h)"), ("steering_angle", 180 / np.pi, "Steering (°)"))
     for key, factor, label in quantities:
@@ -71,6 +71,10 @@ def failure_maps(suite: Suite, episodes: Columns) -> list[Sketch]:
             figure = f"Failures: {suite.name}"
             sketches.append(Sketch(figure=figure, title=title, layers=layers, axis_unit="m"))
     return sketches
+
+
+def _rows(steps: Columns, chosen: np.ndarray) -> Columns:
+    return {name: column[chosen] for name, column in steps.items()}
 
 
 def _tracks(suite: Suite) -> list[Track]:

@@ -79,6 +79,8 @@ _FIELDS = [
     ("commands", "f4", (COMMANDS_KEPT, 2)),
     ("poses", "f4", (HISTORY, 4)),
 ]
+BYTES_BEFORE_HISTORY = np.dtype(_FIELDS[:-2]).itemsize
+MISMATCH_COLUMN = (BYTES_BEFORE_HISTORY - MISMATCH.itemsize) // 8  # in a car as a row of numbers
 
 
 def car_dtype(model_states: Sequence[str] = ()) -> np.dtype:

@@ -99,8 +99,9 @@ def _random_pieces(rng: Generator, length_m: float) -> list[Piece]:
         feature = _FEATURES[int(rng.random() * len(_FEATURES))](rng)
         if rng.random() < 0.5:
             feature.append((_uniform(rng, 1, 9), 0.0))
-        covered_m += sum(piece_m for piece_m, _ in feature)
-        turn = sum(piece_m * curvature for piece_m, curvature in feature)
+        turn = 0.0
+        for piece_m, curvature in feature:
+            covered_m, turn = covered_m + piece_m, turn + piece_m * curvature
         ahead = heading - math.tau * covered_m / length_m
         side = 1 if rng.random() < 0.5 else -1
         if abs(ahead + side * turn) > max(_MAX_DEVIATION_RAD, abs(ahead - side * turn)):

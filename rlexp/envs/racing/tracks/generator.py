@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlexp.core.archive import cached_tree
+from rlexp.core.files import cache_dir
 from rlexp.core.sources import code_digest
 from rlexp.envs.racing.tracks import geometry
 from rlexp.envs.racing.tracks.geometry import Floats, Points
@@ -53,13 +54,21 @@ def load_set(name: str) -> tuple[Track, ...]:
         ends = {f"{key}_ends": np.cumsum(list(map(len, fields[key]))) for key in _ARRAYS}
         return ends | {key: np.concatenate(fields[key]) for key in _ARRAYS}
 
-    saved = cached_tree(f"generated/{name}-{code_digest(__name__)[:16]}", generate_all)
+    saved = cached_tree(_cache_key(name), generate_all)
     columns = [np.split(saved[key], saved[f"{key}_ends"][:-1]) for key in _ARRAYS]
     rows = zip(seeds, *columns, strict=True)
     return tuple(
         Track(stem, left, right, orange, True, centreline, widths_m, tuple(start.tolist()))
         for stem, left, right, orange, centreline, widths_m, start in rows
     )
+
+
+def is_cached(name: str) -> bool:
+    return (cache_dir() / f"{_cache_key(name)}.npz").is_file()
+
+
+def _cache_key(name: str) -> str:
+    return f"generated/{name}-{code_digest(__name__)[:16]}"
 
 
 def generate(seed: int, name: str) -> Track:
