@@ -22,12 +22,12 @@ def integrator(model: Car, cars: np.ndarray) -> Callable[[np.ndarray, np.ndarray
     """A function of some slots and of all the actions, which moves the `cars` in those slots."""
     try:
         car_dtype(model.states)
+        block = new_block(model.states)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"env.car.model={model.model}: `states` must be a tuple of up to {MAX_MODEL_STATES} "
             f"names that a car does not have yet ({error})."
         ) from error
-    block = new_block(model.states)
     try:
         arguments = (as_struct(model, type(model)), cars, cars[:, None].view(float), block)
         return bind(_kernel(type(model)), arguments, numba.intp[::1], numba.float32[:, ::1])
@@ -91,29 +91,23 @@ def _kernel(kind: type[Car]) -> Callable[..., None]:
     ) -> None:  # fmt: skip
         """Hold each command for one step. `numbers` is the same memory as `cars`."""
         for first in range(0, len(slots), LANES):
-            last = min(first + LANES, len(slots)) - 1  # also fills any spare lanes
+            last = min(first + LANES, len(slots)) - 1  # its car also fills any spare lanes
             is_delayed = False
             for lane in range(LANES):
                 i = slots[min(first + lane, last)]
-                car = cars[i]
                 if first + lane <= last:
-                    _take_action(model, car, actions[i, 0], actions[i, 1])
-                is_delayed |= car.steering_delay_ticks + car.pedal_delay_ticks > 0
+                    _take_action(model, cars[i], actions[i, 0], actions[i, 1])
+                is_delayed |= cars[i].steering_delay_ticks + cars[i].pedal_delay_ticks > 0
                 for row in range(len(copied)):
                     block.rows[row, lane] = numbers[i, copied[row]]
 
             for k in range(model.ticks_per_step):
                 for lane in range(LANES if k == 0 or is_delayed else 0):
-                    car, moving = (
-                        cars[slots[min(first + lane, last)]],
-                        in_lane(block.records[0], lane),
-                    )
-                    moving.steering_due, moving.drive_due = _commands_due(model, car, k)
+                    i, car = slots[min(first + lane, last)], in_lane(block.records[0], lane)
+                    car.steering_due, car.drive_due = _commands_due(model, cars[i], k)
                 for lane in range(LANES):
-                    moving = in_lane(block.records[0], lane)
-                    tick(
-                        model, moving, actuate(model, moving, moving.steering_due, moving.drive_due)
-                    )
+                    car = in_lane(block.records[0], lane)
+                    tick(model, car, actuate(model, car, car.steering_due, car.drive_due))
 
             for lane in range(last - first + 1):
                 for row in range(len(changing)):

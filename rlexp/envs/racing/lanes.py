@@ -33,22 +33,26 @@ def columns(model_states: Sequence[str]) -> tuple[tuple[int, ...], tuple[int, ..
     """Where a block's rows lie among a car's numbers: those that a tick changes, then the rest."""
     fields: Any = car_dtype(model_states).fields
     changing = tuple(fields[name][1] // _NUMBER_BYTES for name in (*_SHARED, *model_states))
-    return changing, tuple(range(MISMATCH_COLUMN, MISMATCH_COLUMN + len(MISMATCH)))
+    return changing, tuple(range(MISMATCH_COLUMN, MISMATCH_COLUMN + len(MISMATCH.names or ())))
 
 
 def new_block(model_states: Sequence[str]) -> Block:
-    number, mismatch = np.dtype("f8"), MISMATCH.names or ()
-    fields = dict.fromkeys((*_SHARED, *model_states), number)
-    fields["mismatch"] = _spread(dict.fromkeys(mismatch, number))
-    record = _spread(fields | dict.fromkeys(_COMMANDS, number))
+    changing, mismatch = (*_SHARED, *model_states), MISMATCH.names or ()
+    record = _spread(
+        [*_numbers(changing), ("mismatch", _spread(_numbers(mismatch))), *_numbers(_COMMANDS)]
+    )
     rows = np.zeros((record.itemsize // _ROW_BYTES, LANES))
     return Block(rows, rows.reshape(-1).view(record))
 
 
-def _spread(fields: dict[str, Any]) -> np.dtype:
-    ends = np.cumsum([max(kind.itemsize, _ROW_BYTES) for kind in fields.values()]).tolist()
-    layout = {"names": [*fields], "formats": [*fields.values()], "offsets": [0, *ends[:-1]]}
-    return np.dtype(layout | {"itemsize": ends[-1]})
+def _numbers(names: Sequence[str]) -> list[tuple[str, np.dtype]]:
+    return [(name, np.dtype("f8")) for name in names]
+
+
+def _spread(fields: list[tuple[str, np.dtype]]) -> np.dtype:
+    names, kinds = zip(*fields, strict=True)
+    *starts, end = np.cumsum([0, *(max(kind.itemsize, _ROW_BYTES) for kind in kinds)]).tolist()
+    return np.dtype({"names": names, "formats": kinds, "offsets": starts, "itemsize": end})
 
 
 def _in_lane(_typing: Any, record: Any, _lane: Any) -> Any:

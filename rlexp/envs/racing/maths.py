@@ -18,10 +18,8 @@ def clip(value: float, low: float, high: float) -> float:
 def cos_sin(angle_rad: float) -> tuple[float, float]:
     """Both accurate to 1e-13."""
     half_turns = np.rint(angle_rad / math.pi)
-    x, sign = (
-        angle_rad - math.pi * half_turns,
-        1.0 - 2 * abs(half_turns - 2 * np.rint(half_turns / 2)),
-    )
+    is_odd = abs(half_turns - 2 * np.rint(half_turns / 2))  # AVX2 cannot convert to integers
+    x, sign = angle_rad - math.pi * half_turns, 1.0 - 2 * is_odd
     return sign * _series(x * x, _COS), sign * x * _series(x * x, _SIN)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlexp.envs.racing.integrator import actuate
-from rlexp.envs.racing.maths import atan, cos_sin, tan
+from rlexp.envs.racing.maths import atan, atan2, cos_sin, tan
 from rlexp.envs.racing.mismatch import Mismatch
 
 G = 9.81
@@ -50,6 +50,11 @@ def test_cos_sin(angle):
 def test_tan_and_atan(angle, slope):
     assert tan(angle) == pytest.approx(math.tan(angle), abs=1e-11)
     assert atan(slope) == pytest.approx(math.atan(slope), abs=1e-12)
+
+
+@given(st.integers(-50, 50), st.integers(-50, 50))
+def test_atan2_in_every_quadrant(y, x):
+    assert atan2(y, x) == pytest.approx(math.atan2(y, x), abs=1e-12)
 
 
 @given(commands, st.floats(0, 28))

@@ -4,12 +4,14 @@ import copy
 import pickle
 
 import gymnasium
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from gymnasium.utils.env_checker import check_env
 
 import rlexp
+from rlexp.envs.racing.lanes import LANES
 from rlexp.envs.racing.perception import BLUE, COLOUR, X, Y
 from rlexp.envs.racing.tracks.sets import load_tracks
 from rlexp.experiment.evaluation import Evaluator
@@ -172,6 +174,23 @@ def test_a_mirrored_track_with_mirrored_steering_is_the_mirror_image():
     (cones, colours), (reflected, swapped) = known(plain), known(mirrored)
     np.testing.assert_allclose(reflected, cones.conjugate(), atol=1e-4)
     assert np.array_equal(swapped, BLUE - colours)
+
+
+def test_a_car_moves_alike_in_any_lane_and_one_that_has_ended_stays():
+    line = f"{EXACT} env/car=dynamic env.steering_delay_s=0.06"
+    alone, many = started(line), started(line, LANES + 3)
+    many.live[2] = False
+    actions = np.random.default_rng(0).uniform(0, 0.5, (10, LANES + 3, 2))
+    for step in actions:
+        alone.step(step[-1:])
+        many.step(step)
+    moved = ["x_m", "y_m", "yaw_rad", "speed_mps", "steps"]
+    assert many.cars[moved][-1].item() == alone.cars[moved].item()
+    assert many.cars["steps"][2] == many.cars["speed_mps"][2] == 0
+
+
+def test_one_car_and_many_share_one_compiled_simulator():
+    assert numba.typeof(started("").batch) == numba.typeof(started("", 2).batch)
 
 
 def test_no_car_starts_on_a_cone():

@@ -8,8 +8,9 @@ import pytest
 
 from rlexp.core import archive
 from rlexp.core.errors import InputError
-from rlexp.core.files import bundled
+from rlexp.core.files import bundled, cache_dir
 from rlexp.envs.racing.tracks import generator, reader, sets
+from rlexp.envs.racing.tracks.background import generate_during
 from rlexp.envs.racing.tracks.formats.writers import write_track
 from rlexp.envs.racing.tracks.generator import generate
 from rlexp.envs.racing.tracks.measurements import measurements
@@ -76,6 +77,19 @@ def test_the_disk_cache_returns_what_was_generated_and_mends_itself(tmp_path, mo
     for before, after in zip(fresh, load("generated_validation"), strict=True):
         for key, value in vars(before).items():
             assert np.array_equal(value, getattr(after, key))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
+def test_another_process_generates_a_missing_set_once(tmp_path, monkeypatch):
+    generate(0, "track")  # compiles the search, for the other process too
+    (tmp_path / "rlexp").mkdir()
+    for name in ("kernels", "sources"):
+        (tmp_path / "rlexp" / name).symlink_to(cache_dir() / name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    work = []
+    for _ in range(2):
+        generate_during(["builtin", "generated_validation"], lambda: work.append("done"))
+    assert work == ["done"] and generator.is_cached("generated_validation")
 
 
 def test_the_cache_gives_what_the_reader_gives_and_follows_an_edit(tmp_path, monkeypatch):
