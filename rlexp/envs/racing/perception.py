@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlexp.core.jit import Record, inner, subroutine
+from rlexp.core.jit import Record, subroutine
 from rlexp.envs.racing.cars.car import GRAVITY_MPS2, Car
 from rlexp.envs.racing.compilation import allow_in_kernels
 from rlexp.envs.racing.maths import clip, cos_sin
@@ -47,6 +47,7 @@ CONE_MEMORY = np.dtype(
         ("velocity", "f8", (3,)),  # forward, leftward and yaw, at the step before
         # Each step's forward and leftward travel, cos and sin of its turn, and duration.
         ("moves", "f4", (_MOVES_KEPT, 5)),
+        ("spare", "f8"),  # makes a record a whole number of cache lines
     ]
 )
 
@@ -98,7 +99,7 @@ def padded(count: int) -> int:
     return (count + PADDING - 1) & -PADDING
 
 
-@inner
+@subroutine
 def perceive(
     memory: Record, motion: Record, scan: np.ndarray, detected: int, age_s: float, dt_s: float,
     spec: ObservationSpec, model: Car, obs: np.ndarray,

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlexp.envs.racing.tracks.geometry import Floats, Points, even_stations_m
+from rlexp.envs.racing.tracks.arcs import close, passing_distances_m, trace
+from rlexp.envs.racing.tracks.geometry import Floats, Points
 from rlexp.envs.racing.tracks.track import SPACING_M
 
 _MIN_RADIUS_M = 3.8  # the car's centre turns on 3.75 m at full lock
@@ -30,11 +30,11 @@ def random_path(rng: Generator, clearance_m: float) -> tuple[Points, Floats]:
     while True:
         crowded_share *= 0.99  # bounds the search for a long loop that is also compact
         lengths_m, curvatures = np.array(_random_pieces(rng, length_m)).T
-        if _close(lengths_m, curvatures) and _in_range(lengths_m, curvatures):
-            coarse, _ = _trace(lengths_m, curvatures, spacing_m=2.0)
-            passing_m = _passing_distances_m(coarse)
+        if close(lengths_m, curvatures) and _in_range(lengths_m, curvatures):
+            coarse, _ = trace(lengths_m, curvatures, spacing_m=2.0)
+            passing_m = passing_distances_m(coarse)
             if passing_m.min() > clearance_m and np.mean(passing_m < _IN_VIEW_M) >= crowded_share:
-                return _trace(lengths_m, curvatures, SPACING_M)
+                return trace(lengths_m, curvatures, SPACING_M)
 
 
 def _uniform(rng: Generator, low: float, high: float) -> float:
@@ -99,8 +99,9 @@ def _random_pieces(rng: Generator, length_m: float) -> list[Piece]:
         feature = _FEATURES[int(rng.random() * len(_FEATURES))](rng)
         if rng.random() < 0.5:
             feature.append((_uniform(rng, 1, 9), 0.0))
-        covered_m += sum(piece_m for piece_m, _ in feature)
-        turn = sum(piece_m * curvature for piece_m, curvature in feature)
+        turn = 0.0
+        for piece_m, curvature in feature:
+            covered_m, turn = covered_m + piece_m, turn + piece_m * curvature
         ahead = heading - math.tau * covered_m / length_m
         side = 1 if rng.random() < 0.5 else -1
         if abs(ahead + side * turn) > max(_MAX_DEVIATION_RAD, abs(ahead - side * turn)):
@@ -108,34 +109,6 @@ def _random_pieces(rng: Generator, length_m: float) -> list[Piece]:
         heading += side * turn
         pieces += [(piece_m, side * curvature) for piece_m, curvature in feature]
     return pieces
-
-
-def _chords(lengths_m: Floats, curvatures: Floats, entry_headings: Floats) -> Points:
-    turns = lengths_m * curvatures
-    directions: Any = np.exp(1j * (entry_headings + turns / 2))
-    return lengths_m * np.sinc(turns / math.tau) * directions
-
-
-def _close(lengths_m: Floats, curvatures: Floats) -> bool:
-    """Stretch the pieces in place, as little as will do, until the ends meet (Gauss-Newton).
-
-    Curvatures stay as drawn, so no corner becomes too tight.
-    """
-    for _ in range(10):
-        turns = lengths_m * curvatures
-        headings = turns.cumsum()
-        ends = _chords(lengths_m, curvatures, headings - turns).cumsum()
-        error = np.array([ends[-1].real, ends[-1].imag, headings[-1] - math.tau])
-        if np.abs(error).max() < 1e-4:
-            return True
-        # A longer piece pushes all that follows it forwards, and swings it about its end.
-        shifts = np.exp(1j * headings) + 1j * curvatures * (ends[-1] - ends)
-        jacobian = np.array([shifts.real, shifts.imag, curvatures]) * lengths_m
-        stretches = jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + 1e-9 * np.eye(3), -error)
-        if np.abs(stretches).max() > 1:
-            return False
-        lengths_m *= np.exp(stretches)
-    return False
 
 
 def _in_range(lengths_m: Floats, curvatures: Floats) -> bool:
@@ -147,21 +120,3 @@ def _in_range(lengths_m: Floats, curvatures: Floats) -> bool:
         and widest_turn < _MAX_TURN_RAD
         and fits_gate
     )
-
-
-def _trace(lengths_m: Floats, curvatures: Floats, spacing_m: float) -> tuple[Points, Floats]:
-    turns = lengths_m * curvatures
-    headings = turns.cumsum() - turns
-    chords = _chords(lengths_m, curvatures, headings)
-    entries, entries_m = chords.cumsum() - chords, lengths_m.cumsum() - lengths_m
-    along_m = even_stations_m(lengths_m.sum(), spacing_m, closed=True)
-    piece = np.searchsorted(entries_m, along_m, side="right") - 1
-    onward = _chords(along_m - entries_m[piece], curvatures[piece], headings[piece])
-    return entries[piece] + onward, curvatures[piece]
-
-
-def _passing_distances_m(points: Points) -> Floats:
-    """From each of these points, 2 m apart, to the nearest one over 12 m away along the loop."""
-    indices = np.arange(len(points))
-    others = points.take(indices + indices[7:-6, None], mode="wrap")
-    return np.abs(others - points).min(axis=0)
