@@ -38,7 +38,7 @@ class NumpyPolicy:
             if layer > 0:
                 values = np.maximum(values, 0.0) if self.activation == "relu" else np.tanh(values)
             inputs, values = values, np.empty((len(values), len(bias)))
-            _affine(inputs, weight, bias, values)
+            _affine(inputs, weight, bias, values, np.empty(len(weight), np.uint64))
         if self.low is None or self.high is None:
             if self.mask_start is not None:
                 values[np.asarray(obs)[:, self.mask_start :][:, : values.shape[1]] == 0] = -np.inf
@@ -49,17 +49,23 @@ class NumpyPolicy:
 
 
 @inner
-def _affine(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, outputs: np.ndarray) -> None:
-    last = inputs.shape[1] - 1
+def _affine(
+    inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, outputs: np.ndarray, used: np.ndarray
+) -> None:
+    """It lists a row's nonzero inputs in `used`, since half of a ReLU layer's are zero."""
     for row in range(len(inputs)):
-        x, out = inputs[row], outputs[row]
+        x, out, count = inputs[row], outputs[row], 0
+        for k in range(len(x)):
+            used[count] = k
+            count += x[k] != 0
         for j in range(len(bias)):
             out[j] = bias[j]
-        for k in range(0, last + 1, 4):  # four inputs for each pass over the outputs
-            w0, w1 = weight[k], weight[min(k + 1, last)]
-            w2, w3 = weight[min(k + 2, last)], weight[min(k + 3, last)]
-            x0, x1 = x[k], x[k + 1] if k + 1 <= last else 0.0
-            x2, x3 = x[k + 2] if k + 2 <= last else 0.0, x[k + 3] if k + 3 <= last else 0.0
+        for n in range(0, count, 4):  # four inputs for each pass over the outputs
+            k0, k1 = used[n], used[min(n + 1, count - 1)]
+            k2, k3 = used[min(n + 2, count - 1)], used[min(n + 3, count - 1)]
+            w0, w1, w2, w3 = weight[k0], weight[k1], weight[k2], weight[k3]
+            x0, x1 = x[k0], x[k1] if n + 1 < count else 0.0
+            x2, x3 = x[k2] if n + 2 < count else 0.0, x[k3] if n + 3 < count else 0.0
             for j in range(len(bias)):
                 out[j] += x0 * w0[j] + x1 * w1[j] + x2 * w2[j] + x3 * w3[j]
 

@@ -12,7 +12,7 @@ from llvmlite import binding
 from numba import types
 from numba.extending import get_cython_function_address, intrinsic
 
-from rlexp.core.jit import inner, subroutine
+from rlexp.core.jit import outer, subroutine
 
 # These change their first operand in place, element by element.
 ADD, SUB, MUL, DIV, MAX, MIN, LESS, LESS_EQUAL, EQUAL, WHERE = range(10)
@@ -28,7 +28,7 @@ binding.add_symbol("rlexp_sgemm", get_cython_function_address("scipy.linalg.cyth
 _sgemm: Any = types.ExternalFunction("rlexp_sgemm", types.void(*[types.int64] * 13))
 
 
-@inner
+@outer
 def run(program: np.ndarray, bases: np.ndarray) -> None:
     addresses = bases[-ROWS:]  # scratch space
     for n in range(len(program)):
