@@ -5,5 +5,6 @@ agent:
   teacher_share: 0.4
   gae_lambda: 0.85
   entropy_weight: 0.0
+  symmetric: false # its robustness has been measured only without
 train:
   steps: 30_000_000

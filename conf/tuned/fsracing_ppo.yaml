@@ -13,5 +13,5 @@ agent:
   entropy_weight: 0.005
   hidden: [128, 96]
 train:
-  steps: 20_000_000
+  steps: 12_000_000
   validations: 5

@@ -15,5 +15,5 @@ agent:
   hidden: [96, 96]
   learn_temperature: false
 train:
-  steps: 26_000_000
+  steps: 22_000_000
   validations: 4

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from gymnasium.spaces import Discrete
+from pydantic import Field
 
 from rlexp.agents.exploration import Epsilon
 from rlexp.agents.neural_agents import OffPolicyAgent
 from rlexp.agents.synonyms import DQN, by_name
 from rlexp.core.agent import Learner
-from rlexp.core.settings import Count, Positive
+from rlexp.core.settings import Count, NonNegative, Positive
 from rlexp.core.task import Interface
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ class Dqn(OffPolicyAgent):
     """Gradient steps between updates of the target network; with agent.tau=1 it is copied."""
     huber_delta: Positive = 1.0
     """The TD error beyond which the Huber loss grows linearly."""
+    action_gap: Annotated[NonNegative, Field(lt=1)] = 0.0
+    """Advantage learning (Bellemare et al., 2016): widens the lead of the best action."""
     max_grad_norm: Positive = 10.0
     """Maximum norm of the gradient; a larger gradient is scaled down to it."""
 
@@ -69,5 +72,10 @@ class Dqn(OffPolicyAgent):
         return loss
 
     def td_target(self, model: Model, batch: Transitions) -> Tensor:
-        """y = r + γ max Q′(s′, ·)."""
-        return batch.rewards + batch.discounts * model.targets.q(batch.next_obs).amax(1)
+        """y = r + γ max Q′(s′, ·), less `action_gap` times how far Q′(s, a) lies below the best."""
+        td_target = batch.rewards + batch.discounts * model.targets.q(batch.next_obs).amax(1)
+        if not self.action_gap:
+            return td_target
+        q_values = model.targets.q(batch.obs)
+        gap = q_values.amax(1) - q_values.gather(1, batch.actions[:, None]).squeeze(1)
+        return td_target - self.action_gap * gap

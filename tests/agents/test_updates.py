@@ -215,6 +215,17 @@ def test_a_time_limit_is_not_an_ending(learner_for, agent):
     assert value == pytest.approx(10, abs=0.5)
 
 
+def test_an_action_gap_lowers_the_target_of_all_but_the_best_action(learner_for):
+    learner = learner_for("env=cartpole agent=dqn agent.action_gap=0.5", 5)
+    model, batch = learner.model, learner.buffer.sample(64)
+    plain = learner.agent.model_copy(update={"action_gap": 0.0}).td_target(model, batch)
+    left, right = model.targets.q(batch.obs).T
+    lead_of_other = torch.where(batch.actions == 0, right - left, left - right)
+    assert 0 < (lead_of_other > 0).sum() < 64
+    expected = plain - 0.5 * lead_of_other.relu()
+    torch.testing.assert_close(learner.agent.td_target(model, batch), expected)
+
+
 def test_dqn_flips_a_coin_for_each_environment(learner_for):
     line = "env=constant agent=dqn agent.num_envs=2000 agent.learning_starts=0"
     learner = learner_for(f"{line} agent.epsilon.start=0.4 agent.epsilon.end=0.4", 1)
