@@ -21,7 +21,7 @@ SAME_SETTINGS = [  # stock SAC updates its actor every time
     "env=pendulum agent=sac agent.actor_interval=1",
     "env=fsracing agent=ppo",
     "env=cartpole agent=ppo",
-    "env=pong agent=dqn",
+    "env=pong agent=dqn agent.layer_norm=false agent.action_gap=0",
     "env=cartpole agent=dqn",
 ]
 
@@ -67,7 +67,7 @@ def _thousands(contenders: list[str], line: str, seeds: range) -> list[list[floa
 def rates(seeds: range) -> Table:
     table = [["Task and settings", "rlexp", *PEERS, *(f"÷ {name}" for name in PEERS)]]
     for line in SAME_SETTINGS:
-        measured = _thousands(["rlexp", *PEERS.values()], line, seeds)
+        measured = _thousands(["rlexp:2", *PEERS.values()], line, seeds)
         ours, *theirs = map(median, measured)
         ratios = [f"{ours / peer:.1f}" for peer in theirs]
         table.append([f"`{line}`", *map(spread, measured), *ratios])

@@ -110,7 +110,7 @@ def time_to_score(library: str, agent: str, task_id: str, *numbers: str) -> dict
     return {"first_s": first_s, "whole_s": elapsed_s() if elapsed_s() < limit_s else math.inf}
 
 
-def _started(seed: str, overrides: tuple[str, ...]) -> tuple[Any, Any]:
+def _started(seed: str, overrides: tuple[str, ...], cores: int = 1) -> tuple[Any, Any]:
     """The config of a command line, and its training environment."""
     import torch
 
@@ -123,21 +123,26 @@ def _started(seed: str, overrides: tuple[str, ...]) -> tuple[Any, Any]:
     torch.set_num_threads(1)
     use_modules_in(OWN)
     config = run_config(Composer().compose([*map(parse_single, overrides)]).tree)
-    env = config.env.make_env(Setup(config.agent.num_envs, config.reward))
+    env = config.env.make_env(Setup(config.agent.num_envs, config.reward, cores=cores))
     env.reset(seed=int(seed))
     return config, env
 
 
 def steps_per_second(contender: str, seed: str, *overrides: str) -> dict[str, Any]:
-    """A contender is a library, or LIBRARY:defaults or LIBRARY:singles on unbatched tasks."""
+    """A contender is a library, rlexp:2 on two cores, or LIBRARY:defaults or LIBRARY:singles.
+
+    The last two take unbatched tasks.
+    """
     from twins import twin
 
     from rlexp.agents.stock.adapter import Adapter
     from rlexp.cli.api import SingleEnv
     from rlexp.core.task import Setup
 
-    config, env = _started(seed, overrides)
-    agent, (library, _, kind) = config.agent, contender.partition(":")
+    library, _, kind = contender.partition(":")
+    cores, kind = (int(kind), "") if kind.isdigit() else (1, kind)
+    config, env = _started(seed, overrides, cores)
+    agent = config.agent
 
     def single() -> SingleEnv:
         return SingleEnv(config.env.make_env(Setup(1, config.reward)))

@@ -127,5 +127,5 @@ def test_a_duel_of_two_networks_resumes_exactly(cli, workdir, monkeypatch):
     )
     assert len(unbroken) == 2 and unbroken == stopped
     first, second = (load_tree(path)["weights"] for path in (workdir / "stopped").rglob("last.npz"))
-    layers = [side["parameters"]["q.layers.2.weight"].ravel() for side in (first, second)]
+    layers = [side["parameters"]["q.layers.3.weight"].ravel() for side in (first, second)]
     assert abs(np.corrcoef(*layers)[0, 1]) < 0.3  # they started apart

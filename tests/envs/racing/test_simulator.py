@@ -166,7 +166,7 @@ def test_late_steering_moves_the_wheels_later():
 
 @pytest.mark.parametrize("kind", ["grid", "nearest"])
 def test_a_mirrored_track_with_mirrored_steering_is_the_mirror_image(kind):
-    line = f"{EXACT} env/obs={kind} env.obs.memory_s=0"
+    line = f"{EXACT} env/obs={kind} env.obs.memory_s=0 env.sensor.range_m=9"  # within the grid
     plain, mirrored = started(line), started(f"{line} +aug=mirror aug.mirror.probability=1")
     order, signs = plain.task.mirror().observations
     pursuit = plain.baseline("pursuit")

@@ -1,7 +1,7 @@
 """Gives each array of a listing its memory, and writes the table that the interpreter reads."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from rlexp.agents.deep.native import interpreter as op
 from rlexp.agents.deep.native.arrays import Instruction, UnsupportedError
 
-_SHORT_LOOP = 8
+_SHORT_LOOP, _MARGIN = 8, 64
 
 
 def storage_of(tensor: Tensor) -> int:
@@ -40,7 +40,7 @@ def allocate(
                 continue
         for storage in (storage for storage in used if storage not in blocks):
             spare = free[sizes[storage]]
-            blocks[storage] = spare.pop() if spare else torch.zeros(sizes[storage])
+            blocks[storage] = spare.pop() if spare else _new_block(sizes[storage])
         for storage in ending:
             free[sizes[storage]].append(blocks[storage])
         remaining.append(instruction)
@@ -56,7 +56,7 @@ def encode(
         counts, strides = _LOOPS.get(opcode, _rows)(*operands)
         table = [[opcode, 0, *counts]]
         for operand, own_strides in zip(operands, strides, strict=True):
-            storage, base, address = storage_of(operand), 0, 4 * operand.storage_offset()
+            storage, base, address = storage_of(operand), 0, 4 * int(operand.storage_offset())
             if storage in blocks:
                 address += blocks[storage].data_ptr()
             elif storage in inputs:
@@ -68,6 +68,11 @@ def encode(
             table.append([base, address, *own_strides])
         tables.append(table + [[0] * op.COLUMNS] * (op.ROWS - len(table)))
     return np.array(tables, np.int64).reshape(-1, op.ROWS, op.COLUMNS)
+
+
+def _new_block(size: int) -> Tensor:
+    """With a margin: loops over arrays that lie close do not vectorise, and may round otherwise."""
+    return torch.zeros(size + 2 * _MARGIN)[_MARGIN:-_MARGIN]
 
 
 def _storage_size(tensor: Tensor) -> int:
@@ -114,4 +119,4 @@ def _blas_arguments(result: Tensor, right: Tensor, left: Tensor, *factors: Tenso
     return (right.shape[1], *left.shape), orders
 
 
-_LOOPS = {op.COPY: _copy_loops, op.MATMUL: _blas_arguments}
+_LOOPS: dict[int, Callable[..., Loops]] = {op.COPY: _copy_loops, op.MATMUL: _blas_arguments}

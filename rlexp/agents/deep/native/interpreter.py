@@ -200,5 +200,5 @@ _as_float = _instruction("bitcast", types.float32(types.int32))
 
 
 @subroutine
-def _select(condition: bool, if_true: f32, if_false: f32) -> f32:
+def _select(condition: Any, if_true: f32, if_false: f32) -> f32:
     return if_true if condition else if_false

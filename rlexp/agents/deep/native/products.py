@@ -22,7 +22,7 @@ def product(left: Array, right: Array, bias: Array | None = None) -> Array:
     left, right = (x if _suits_blas(x) else x.copy() for x in (left, right))
 
     def multiply(*matrices: torch.Tensor, adds: bool) -> None:
-        listing.emit(op.MATMUL, *map(listing.array, (*matrices, 1, adds)))
+        listing.emit(op.MATMUL, *map(left.like, matrices), listing.array(1), listing.array(adds))
 
     if left.layout.stride(1) != 1:  # a weight's gradient, which sums over the batch
         size = _piece_rows(rows * columns) or inner

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from rlexp.agents.deep.native import interpreter
-from rlexp.agents.deep.native.arrays import Array, Listing, UnsupportedError
+from rlexp.agents.deep.native.arrays import Listing, UnsupportedError
 from rlexp.agents.deep.native.encoding import allocate, encode, storage_of
 from rlexp.agents.deep.native.operators import OPERATORS
 from rlexp.agents.deep.second_thread import second_thread
@@ -28,17 +28,14 @@ class NativeProgram:
         if not all(x.is_cpu and x.dtype in _DTYPES for x in trace.tensors.values()):
             raise UnsupportedError
         # Torch draws the noise beforehand, so that it is the same as under autograd.
-        noise = [(call, trace.tensors[call.results[0]]) for call in calls if call.op in _DRAWS]  # type: ignore[index]
-        self._draws = [partial(_DRAWS[call.op], tensor) for call, tensor in noise]
-        calls = [call for call in calls if call.op not in _DRAWS]
-        self._memory: list[Any] = []  # the tables hold only addresses
-        self._lanes: list[tuple[np.ndarray, np.ndarray]] = []
-        self._outputs: dict[str, Tensor] = dict.fromkeys(trace.outputs)  # type: ignore[arg-type]
-        self._casts = {k: v.dtype for k, v in trace.outputs.items() if v.dtype != torch.float32}
-        halves, outputs = (
-            independent_halves(calls, trace) if threads > 1 else [calls],
-            trace.outputs,
-        )
+        draws = [(_DRAWS[c.op], noise) for c in calls if c.op in _DRAWS for noise in c.results]
+        self._draws = [partial(draw, trace.tensors[noise]) for draw, noise in draws if noise]
+        calls, outputs = [call for call in calls if call.op not in _DRAWS], trace.outputs
+        self._memory: list[Tensor] = []  # kept alive, since the tables hold only addresses
+        self._lanes: list[tuple[np.ndarray, np.ndarray]] = []  # a table and its base addresses
+        self._outputs = {name: torch.empty(value.shape) for name, value in outputs.items()}
+        self._casts = {k: v.dtype for k, v in outputs.items() if v.dtype != torch.float32}
+        halves = independent_halves(calls, trace) if threads > 1 else [calls]
         for half in halves:
             made = new_storages(half)
             own = {k: v for k, v in outputs.items() if v.storage in made or half is halves[-1]}
@@ -66,37 +63,39 @@ class NativeProgram:
         return self._outputs | {k: self._outputs[k].to(dtype) for k, dtype in self._casts.items()}
 
     def _add_lane(self, calls: list[Call], trace: Trace, outputs: dict[str, Value]) -> None:
-        listing = Listing()
-
-        def array(item: Any) -> Any:
-            if isinstance(item, list):
-                return [*map(array, item)]
-            return Array(listing, trace.tensors[item]) if isinstance(item, Value) else item
-
-        for call in (call for call in calls if not is_view(call)):
-            kwargs = {name: array(item) for name, item in call.kwargs.items()}
-            try:
-                results = _operator(call)(*array(call.args), **kwargs)
-            except TypeError as error:  # an argument that our form of the operator lacks
-                raise UnsupportedError from error
-            for value, result in zip(
-                call.results, [results] if call.is_single else results, strict=True
-            ):
-                if value:
-                    array(value).assign(result)
-        copies = {name: array(value).copy().layout for name, value in outputs.items()}
-
+        listing = _listing(calls, trace)
+        copies = {k: listing.array(trace.tensors[v]).copy().layout for k, v in outputs.items()}
         temporary = new_storages(calls) | {*map(storage_of, listing.temporaries)}
         kept = {*map(storage_of, copies.values())}
         instructions, blocks = allocate(listing.instructions, temporary, kept)
         table = encode(instructions, blocks, [value.storage for value in trace.inputs])
         self._lanes.append((table, np.zeros(1 + len(trace.inputs) + interpreter.ROWS, np.int64)))
         for name, copy in copies.items():
-            self._outputs[name] = (
-                blocks[storage_of(copy)].view(copy.shape) if copy.numel() else copy
-            )
+            if copy.numel():
+                self._outputs[name] = blocks[storage_of(copy)].view(copy.shape)
         operands = (operand for instruction in instructions for operand in instruction.operands)
         self._memory += [*blocks.values(), *(x for x in operands if storage_of(x) not in blocks)]
+
+
+def _listing(calls: list[Call], trace: Trace) -> Listing:
+    """A view needs no instruction, since each operand has its own offset and strides."""
+    listing = Listing()
+
+    def array(item: Any) -> Any:
+        if isinstance(item, list):
+            return [*map(array, item)]
+        return listing.array(trace.tensors[item]) if isinstance(item, Value) else item
+
+    for call in (call for call in calls if not is_view(call)):
+        kwargs = {name: array(item) for name, item in call.kwargs.items()}
+        try:
+            found = _operator(call)(*array(call.args), **kwargs)
+        except TypeError as error:  # an argument that our form of the operator lacks
+            raise UnsupportedError from error
+        for value, result in zip(call.results, [found] if call.is_single else found, strict=True):
+            if value:
+                array(value).assign(result)
+    return listing
 
 
 def _operator(call: Call) -> Callable[..., Any]:
