@@ -26,11 +26,21 @@ OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SLOW = [  # only `make test-all` runs these; quicker tests go through the same code
     r"an_experiment_ends_in_its_report\[(?!onboard|control)",
-    r"examples_of_a_page_work\[(extending-racing|stable-baselines3)",
+    r"examples_of_a_page_work\[(extending-racing|stable-baselines3|agents|racing|runs|config)",
     r"the_notebook_runs",
     r"real_circuits_survive_scrambling",
     r"a_noisy_recording_is_read_right_or_refused\[.*(miscoloured|missing)",
     r"crashes_twice.*\[line1",
+    r"test_it_learns\[(line4|line6|env=pendulum agent=ddpg)",
+    r"trained_on_like_a_built_in\[agent=(ddpg|dropout_sac)",
+    r"a_sweep_sets_a_variant_beside_built_in",
+    r"a_search_prunes_resumes",
+    r"submitit_fills_the_same_folders",
+    r"any_history_reports_what_was_trained",
+    r"an_installed_task_counts_by_its_version",
+    r"videos_need_no_display",
+    r"q_solves_layouts_that_it_has_not_seen",
+    r"one_layout_is_learnt_by_heart",
 ]
 USED_BY_MANY_JOBS = [
     *(f"rlexp.agents.{name}" for name in ("dqn", "ppo", "q", "sac", "q_table", "stock.learner")),

@@ -13,7 +13,7 @@ variants:
   hopper_ppo: [env.id=Hopper-v5, agent=ppo, train.steps=7e5]
   walker_ppo: [env.id=Walker2d-v5, agent=ppo, train.steps=1e6]
   ant_ppo: [env.id=Ant-v5, agent=ppo, train.steps=1.8e6]
-  bipedal_ppo: [env.id=BipedalWalker-v3, agent=ppo, train.steps=9e5]
+  bipedal_ppo: [env.id=BipedalWalker-v3, agent=ppo, train.steps=1.8e6]
   lander_ppo: [env.id=LunarLander-v3, agent=ppo, train.steps=1e6]
   lander_dqn: [env.id=LunarLander-v3, agent=dqn, train.steps=1e6]
 hydra:
