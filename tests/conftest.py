@@ -24,11 +24,11 @@ from rlexp.core.files import bundled
 
 OWN = Path(__file__).parent / "own"  # a user's own tasks, agent and YAML
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-SLOW = [  # only `make test-all` runs these; quicker tests go through the same code
+SLOW = [  # only `make test-all` runs these, so that CI stays within its time
     r"an_experiment_ends_in_its_report\[(?!onboard|control)",
-    r"examples_of_a_page_work\[(extending-racing|stable-baselines3|agents|racing|runs|config)",
+    r"examples_of_a_page_work\[(extending|stable-baselines3|agents|racing|runs|config)",
     r"the_notebook_runs",
-    r"real_circuits_survive_scrambling",
+    r"circuits_survive_scrambling",
     r"a_noisy_recording_is_read_right_or_refused\[.*(miscoloured|missing)",
     r"crashes_twice.*\[line1",
     r"test_it_learns\[(line4|line6|env=pendulum agent=ddpg)",
@@ -41,6 +41,11 @@ SLOW = [  # only `make test-all` runs these; quicker tests go through the same c
     r"videos_need_no_display",
     r"q_solves_layouts_that_it_has_not_seen",
     r"one_layout_is_learnt_by_heart",
+    r"two_launchers_on_one_folder",
+    r"ppo_imitates_its_teacher",
+    r"fitting_network_that_exports\[.*qrdqn",
+    r"the_sb3_file_loads_and_trains_on",
+    r"the_training_loop_counts_and_a_message_does_not\[envs",
 ]
 USED_BY_MANY_JOBS = [
     *(f"rlexp.agents.{name}" for name in ("dqn", "ppo", "q", "sac", "q_table", "stock.learner")),
